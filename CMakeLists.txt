@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+
+include(cmake/Toolchain.cmake)
+project(TeraCL VERSION 0.1.0 LANGUAGES C CXX)
+
+include(GNUInstallDirs)
+include(CTest)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(compiler)
+add_subdirectory(kmd_shim)
+add_subdirectory(runtime)
+add_subdirectory(icd)
+add_subdirectory(tools)
+add_subdirectory(samples)
+add_subdirectory(bench)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

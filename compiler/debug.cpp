@@ -1,0 +1,66 @@
+#include "compiler/debug.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace teracl {
+namespace {
+
+struct DebugWord {
+  std::string_view word;
+  std::string_view meaning;
+};
+
+constexpr auto kWords = std::to_array<DebugWord>({
+    // Runtime.
+    {"errors", "print each failed API call with its cause"},
+
+    // Shared passes.
+    {"ir", "print each kernel's IR as the back ends receive it"},
+    {"verify", "check the IR after every pass"},
+
+    // CPU back end.
+    {"cpu-ir", "print each work-group function's IR"},
+
+    // r600 back end.
+    {"r600-asm", "print each kernel's GPU code"},
+});
+
+void print_words(std::string_view unknown) {
+  std::string text = fmt::format("TeraCL: TERACL_DEBUG has no word '{}'. The words are:\n", unknown);
+  for (const DebugWord& row : kWords) text += fmt::format("  {:<20} {}\n", row.word, row.meaning);
+  std::fputs(text.c_str(), stderr);
+}
+
+std::vector<std::string_view> read_words() {
+  std::vector<std::string_view> words;
+  const char* variable = std::getenv("TERACL_DEBUG");
+  if (variable == nullptr) return words;
+  std::istringstream list(variable);
+  for (std::string word; std::getline(list >> std::ws, word, ',');) {
+    const auto* row = std::ranges::find(kWords, word, &DebugWord::word);
+    if (row != kWords.end()) {
+      words.push_back(row->word);
+    } else if (!word.empty()) {
+      print_words(word);
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+bool debug_enabled(std::string_view word) {
+  // Never destroyed: the driver's threads may still be compiling while the host exits.
+  static const auto& words = *new std::vector<std::string_view>(read_words());
+  return std::ranges::find(words, word) != words.end();
+}
+
+}  // namespace teracl

@@ -1,0 +1,1 @@
+teracl_library(teracl_primitives LLVM SOURCES primitives.cpp)

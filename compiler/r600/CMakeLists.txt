@@ -1,0 +1,3 @@
+add_subdirectory(isa)
+add_subdirectory(legalize)
+add_subdirectory(machine)

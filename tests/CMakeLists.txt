@@ -1,0 +1,5 @@
+add_subdirectory(api)
+add_subdirectory(compiler)
+add_subdirectory(kmd_shim)
+add_subdirectory(runtime)
+add_subdirectory(tools)

@@ -1,0 +1,2 @@
+add_subdirectory(drm)
+add_subdirectory(virtual)
