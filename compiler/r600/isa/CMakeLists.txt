@@ -1,0 +1,1 @@
+teracl_library(teracl_r600_isa SOURCES chip.cpp)

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace teracl::r600 {
+
+// What machine code must obey. The hardware checks none of it: it computes rubbish or hangs.
+enum class Rule : std::uint8_t {
+  Encoding,   // a field out of range, or a clause outside the code
+  Opcode,     // unknown, or not on this chip
+  SlotClass,  // the wrong slot, or a multi-slot operation that is incomplete
+  Modifier,   // a modifier that the instruction cannot have
+  ReadPorts,  // GPR ports and bank swizzles
+  ConstantPorts,
+  Literals,
+  Kcache,  // a constant that the clause does not lock
+  WriteConflict,
+  Predicate,
+  Forwarding,   // PV or PS without a producer
+  ClauseLocal,  // a temporary or the address register, read before this clause set it
+  ClauseSize,
+  FetchDependency,
+  Lds,  // LDS instructions and their queues
+  Barrier,
+  GprCount,
+  ControlFlow,  // targets, nesting and stack balance
+  StackSize,    // less than the deepest nesting plus the spare elements that any source asks for
+  ProgramEnd,
+  PushErratum,
+  // Cautious rules, which LLVM's or Mesa's own code breaks.
+  StackReserve,     // less than Mesa reserves
+  CautiousPush,     // ALU_PUSH_BEFORE where only one of Mesa and LLVM avoids it
+  CautiousLds,      // LDS work outside slot x, or beside slot t or other LDS work
+  CautiousBarrier,  // GROUP_BARRIER shares its group
+  CautiousEnd,      // the end-of-program bit on LOOP_END or POP
+};
+
+// Such as "read-ports".
+[[nodiscard]] std::string_view name(Rule rule);
+
+struct Violation {
+  Rule rule;
+  std::string message;  // names the instruction, and ends with the rule's name in brackets
+};
+
+// Words that cannot be decoded, or a program that cannot be encoded.
+class InvalidCode : public std::runtime_error {
+ public:
+  explicit InvalidCode(const Violation& violation) : std::runtime_error(violation.message), rule_(violation.rule) {}
+  [[nodiscard]] Rule rule() const { return rule_; }
+
+ private:
+  Rule rule_;
+};
+
+[[nodiscard]] Violation violation(Rule rule, std::string_view where, std::string_view what);
+
+}  // namespace teracl::r600
