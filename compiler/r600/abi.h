@@ -50,9 +50,9 @@ inline constexpr std::uint32_t kOffsetMask = (1U << kTagShift) - 1;
 inline constexpr std::uint32_t kLocalBase = 0xC0000000;
 inline constexpr std::uint32_t kPrivateBase = 0xE0000000;
 
-// Nothing lives at the start of a heap. So null differs from every buffer, and a pointer less a fetch instruction's
+// Nothing lives at the start of a window. So null differs from every buffer, and a pointer less a fetch instruction's
 // offset never wraps.
-inline constexpr std::uint32_t kHeapGuardBytes = 4096;
+inline constexpr std::uint32_t kGuardBytes = 4096;
 
 // The widest store, and the room that a window keeps free at its end for stores through wild pointers.
 inline constexpr std::uint32_t kMaxAccessBytes = 16;

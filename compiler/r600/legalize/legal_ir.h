@@ -65,8 +65,7 @@ enum class LegalOp : std::uint8_t {
   // Global memory. A fetch reads at the byte address + OFFSET, which is a multiple of its size or of 4; narrow ones
   // extend with zeros. If COHERENT is 1, it uses the window's uncached resource and must see every earlier store and
   // atomic of its work-item to that window. Otherwise it uses the cached one, and may move up past any store or
-  // barrier,
-  // but not down past one. No fetch may be speculated.
+  // barrier, but not down past one. No fetch may be speculated.
   Fetch8,    // i32 (WINDOW, COHERENT, address, OFFSET)
   Fetch16,   // i32 (WINDOW, COHERENT, address, OFFSET)
   Fetch32,   // i32 (WINDOW, COHERENT, address, OFFSET)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <bitset>
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "compiler/kernel_info.h"
+#include "compiler/r600/abi.h"
+
+namespace teracl::r600 {
+
+// The most work-items in a group.
+inline constexpr std::uint32_t kMaxGroupSize = 256;
+
+// The most private memory for one work-item, spills aside.
+inline constexpr std::uint32_t kMaxPrivateBytes = 512 * 1024;
+
+// What a kernel's code may assume of its launches. The defaults describe the usual launch.
+struct Variant {
+  bool one_heap = true;          // Every buffer and the constant data lie in heap 0.
+  bool disjoint_buffers = true;  // No buffer parameter overlaps another.
+  bool local_fits = true;        // The group's local memory fits in LDS. Otherwise the rest lies in scratch.
+  std::optional<compiler::Extent> local_size{};
+
+  auto operator<=>(const Variant&) const = default;
+};
+
+// What a launch must provide for a kernel's code.
+struct KernelLayout {
+  // The dword of the argument block at which each parameter starts, and then the block's end. A buffer is a pointer,
+  // and a local parameter an offset in local memory.
+  std::vector<std::uint32_t> parameter_words;
+  std::vector<std::byte> constant_data;
+  std::uint32_t local_bytes = 0;  // Of its own variables, which come first in local memory.
+  std::uint32_t private_bytes = 0;
+  std::uint32_t private_alignment = abi::kMaxAccessBytes;
+  std::bitset<abi::kWindowCount> windows{};  // Those that it reads or writes.
+  bool has_atomics = false;                  // It needs the return buffer.
+};
+
+}  // namespace teracl::r600
