@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "compiler/r600/isa/chip.h"
+#include "compiler/r600/isa/program.h"
+
+namespace llvm {
+class Function;
+}  // namespace llvm
+
+namespace teracl::r600 {
+
+struct MachineOptions {
+  // All waves of a work-group must fit one SIMD's registers together. What does not fit in this many is spilled.
+  unsigned max_gprs = kFirstClauseTemporary;
+};
+
+// Static counts: each instruction once, however often it runs.
+struct CodeCounts {
+  unsigned alu_groups = 0;
+  unsigned alu_slots = 0;
+  unsigned move_slots = 0;  // the MOVs among them
+  unsigned fetches = 0;
+  unsigned stores = 0;  // RAT instructions, atomics included
+  unsigned clauses = 0;
+};
+
+struct MachineCode {
+  std::vector<std::uint32_t> words;  // they have passed the validator
+  unsigned gprs = 0;
+  unsigned stack_size = 0;
+  unsigned spill_bytes = 0;  // that each work-item uses from its SpillBase on; a multiple of 16
+  bool uses_return_buffer = false;
+  CodeCounts counts;
+};
+
+// Compiles a function in legal IR (legalize/legal_ir.h), which it changes on the way. Throws CompileError.
+[[nodiscard]] MachineCode generate_machine_code(llvm::Function& function, const Chip& chip,
+                                                const MachineOptions& options = {});
+
+}  // namespace teracl::r600
