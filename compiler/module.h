@@ -51,6 +51,11 @@ using SpecializationValues = std::map<std::uint32_t, std::vector<std::byte>>;
                                     const Features& features, std::string& log);
 [[nodiscard]] Module compile_spirv(std::span<const std::byte> spirv, const SpecializationValues& values,
                                    std::string_view options);
+// From LLVM's text form of kernel IR. Text that names no target is taken as spir.
+[[nodiscard]] Module compile_ir(std::string_view text);
+
+// The module's kernel IR in LLVM's text form.
+[[nodiscard]] std::string print_ir(const Module& module);
 
 // Throws InvalidInput unless `spirv` is a valid OpenCL module. Returns the byte size of each specialisation constant.
 [[nodiscard]] std::map<std::uint32_t, std::size_t> check_spirv(std::span<const std::byte> spirv);
@@ -59,7 +64,8 @@ using SpecializationValues = std::map<std::uint32_t, std::vector<std::byte>>;
 // and no kernel needs more than `features`. `options` are clLinkProgram's; clBuildProgram passes none.
 [[nodiscard]] Module link(std::span<const Module* const> modules, std::string_view options, const Features& features);
 
-// The program binary format. Loading throws InvalidInput.
+// The program binary format. Loading throws InvalidInput. Linking a loaded executable checks it against a device.
+[[nodiscard]] bool is_binary(std::span<const std::byte> bytes);
 [[nodiscard]] std::vector<std::byte> save_binary(const Module& module);
 [[nodiscard]] Module load_binary(std::span<const std::byte> binary);
 
