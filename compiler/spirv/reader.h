@@ -20,8 +20,8 @@ namespace teracl::compiler::spirv {
 // specialisation constant, by its SpecId; a Boolean takes one byte.
 [[nodiscard]] std::map<std::uint32_t, std::size_t> check(std::span<const std::byte> bytes);
 
-// Gives verified kernel IR, as Clang makes it for spir or spir64. Throws InvalidInput as check() does, and CompileError
-// for a construct that is not supported.
+// Gives verified kernel IR, as Clang makes it for spir or spir64. Throws CompileError for a construct that is not
+// supported. It does not repeat check(), yet is safe on any bytes: it throws InvalidInput for what has no meaning.
 //
 // Imports are declarations and exports have external linkage; all else but kernels is internal. Local variables are
 // internal globals in the local address space. Debug information is dropped.

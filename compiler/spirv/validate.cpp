@@ -1,0 +1,144 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "compiler/error.h"
+#include "compiler/spirv/binary.h"
+#include "compiler/spirv/grammar.h"
+#include "compiler/spirv/reader.h"
+#include "compiler/spirv/tools_object.h"
+
+namespace teracl::compiler::spirv {
+namespace {
+
+// The copy of a module that SPIRV-Tools sees. Producers bend rules that have no bearing on what a kernel computes, so
+// the copy has no debug information or hints, and spells some forms as the validator wants them. What it leaves out,
+// the translation checks as far as it uses it.
+class NormalisedCopy {
+ public:
+  explicit NormalisedCopy(const Binary& binary) : words_(binary.header().begin(), binary.header().end()) {
+    // The newest version's rules are the widest, and producers understate the version that they need.
+    words_[1] = spv::Version;
+    emit(spv::OpCapability, {spv::CapabilityLinkage});
+    for (const Instruction& in : binary.instructions()) add(in);
+  }
+
+  [[nodiscard]] Words words() const { return words_; }
+
+ private:
+  void emit(spv::Op op, Words operands) {
+    words_.push_back(first_word(op, operands.size() + 1));
+    words_.insert(words_.end(), operands.begin(), operands.end());
+  }
+  void emit(spv::Op op, std::initializer_list<std::uint32_t> operands) { emit(op, Words(operands)); }
+  void keep(const Instruction& in) { emit(in.op, in.words.subspan(1)); }
+
+  // Keeps only the fact that `in` defines a value.
+  void mask(const Instruction& in) {
+    if (in.type != void_type_) emit(spv::OpUndef, {in.type, in.result});
+  }
+
+  void add_integer_zero(const Instruction& in, std::uint32_t width) {
+    if (width > 32) {
+      emit(spv::OpConstant, {in.type, in.result, 0, 0});
+    } else {
+      emit(spv::OpConstant, {in.type, in.result, 0});
+    }
+  }
+
+  // llvm-spirv lists a parent once for each edge from it.
+  void add_phi(const Instruction& in) {
+    std::vector<std::uint32_t> operands{in.type, in.result};
+    std::unordered_set<Id> parents;
+    for (std::size_t i = 0; i < in.size(); i += 2) {
+      if (parents.insert(in[i + 1]).second) operands.insert(operands.end(), {in[i], in[i + 1]});
+    }
+    emit(spv::OpPhi, operands);
+  }
+
+  void add(const Instruction& in) {
+    switch (in.op) {
+      case spv::OpEntryPoint:  // Interface lists are often incomplete.
+      case spv::OpExecutionMode:
+      case spv::OpExecutionModeId:
+      case spv::OpExtInstImport:
+      case spv::OpMemberDecorate:
+      case spv::OpDecorateId: return;
+      case spv::OpCapability:
+        if (is_known(Kind::Capability, in[0])) keep(in);
+        return;
+      case spv::OpDecorate:
+        if (in[1] == spv::DecorationLinkageAttributes || in[1] == spv::DecorationSpecId) keep(in);
+        return;
+      case spv::OpTypeVoid: void_type_ = in.result; return keep(in);
+      case spv::OpTypeInt: integer_widths_[in.result] = in[0]; return keep(in);
+      case spv::OpConstantNull: {  // Clang indexes structs with it.
+        const auto integer = integer_widths_.find(in.type);
+        return integer == integer_widths_.end() ? keep(in) : add_integer_zero(in, integer->second);
+      }
+      case spv::OpFunction:  // Without the control mask.
+        return emit(in.op, {in.type, in.result, spv::FunctionControlMaskNone, in[1]});
+      case spv::OpPhi: return add_phi(in);
+      case spv::OpExtInst:  // Debug information; arrays as printf formats; scalars beside vectors.
+      case spv::OpAny:      // Clang applies these two to integers.
+      case spv::OpAll: return mask(in);
+      default:
+        if (!is_annotation(in.op)) keep(in);
+    }
+  }
+
+  std::vector<std::uint32_t> words_;
+  Id void_type_ = 0;
+  std::unordered_map<Id, std::uint32_t> integer_widths_;
+};
+
+void validate(const Binary& binary) {
+  const NormalisedCopy copy(binary);
+  const ToolsObject<spv_context_t> context(spvContextCreate(SPV_ENV_UNIVERSAL_1_6));
+  const ToolsObject<spv_validator_options_t> options(spvValidatorOptionsCreate());
+  spvValidatorOptionsSetFriendlyNames(options.get(), false);
+  spv_const_binary_t module{copy.words().data(), copy.words().size()};
+  spv_diagnostic fault = nullptr;
+  const spv_result_t result = spvValidateWithOptions(context.get(), options.get(), &module, &fault);
+  const ToolsObject<spv_diagnostic_t> owned_fault(fault);
+  if (result == SPV_SUCCESS) return;
+  std::string_view cause = fault != nullptr ? fault->error : "the validator gave no reason";
+  while (cause.ends_with('\n')) cause.remove_suffix(1);
+  throw InvalidInput(fmt::format("invalid SPIR-V: {}", cause));
+}
+
+// A module that uses an extension newer than the validator may well be valid. Translating it fails, and says why.
+bool is_beyond_validator(const Binary& binary) {
+  const auto instructions = binary.instructions();
+  const auto has_new_capability = [](const Instruction& in) {
+    return in.op == spv::OpCapability && !is_known(Kind::Capability, in[0]);
+  };
+  return std::ranges::any_of(instructions, has_new_capability) &&
+         !std::ranges::all_of(instructions, [](const Instruction& in) { return is_known(Kind::Op, in.op); });
+}
+
+std::map<std::uint32_t, std::size_t> specialization_sizes(const Binary& binary) {
+  std::unordered_map<Id, std::uint32_t> spec_ids;
+  std::unordered_map<Id, std::size_t> type_sizes;
+  std::map<std::uint32_t, std::size_t> sizes;
+  for (const Instruction& in : binary.instructions()) {
+    if (in.op == spv::OpFunction) break;
+    if (in.op == spv::OpDecorate && in[1] == spv::DecorationSpecId) spec_ids[in[0]] = in[2];
+    if (in.op == spv::OpTypeBool) type_sizes[in.result] = 1;
+    if (in.op == spv::OpTypeInt || in.op == spv::OpTypeFloat) type_sizes[in.result] = in[0] / 8;
+    if (const auto id = spec_ids.find(in.result); id != spec_ids.end()) sizes[id->second] = type_sizes[in.type];
+  }
+  return sizes;
+}
+
+}  // namespace
+
+std::map<std::uint32_t, std::size_t> check(std::span<const std::byte> bytes) {
+  const Binary binary(bytes);
+  if (!is_beyond_validator(binary)) validate(binary);
+  return specialization_sizes(binary);
+}
+
+}  // namespace teracl::compiler::spirv
