@@ -157,6 +157,7 @@ void claim_name(Translation& t, llvm::GlobalValue& global, const std::string& na
   t.require(!name.empty() && (holder == nullptr || holder->hasLocalLinkage()),
             fmt::format("the symbol name '{}' is empty or used twice", name));
   if (holder != nullptr) holder->setName(name + ".internal");
+  global.setDSOLocal(false);
   global.setName(name);
 }
 

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <exception>
+
+#include "compiler/error.h"
+#include "tools/files.h"
+#include "tools/spirv_commands.h"
+
+namespace teracl::tools {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kUsageError = 2;
+
+// The command line. Each command runs from its callback, during parsing.
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "teracl " TERACL_VERSION);
+    app_.require_subcommand(0, 1);
+    add_report();
+    add_translate();
+    app_.footer(
+        "Examples:\n"
+        "  teracl report kernels.spv\n"
+        "  teracl translate kernels.spvasm\n"
+        "\n"
+        "A file's format is told by its content, not its name. `teracl COMMAND --help` describes a command.");
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+      if (!app_.get_subcommands().empty()) return status_;
+      std::fputs(app_.help().c_str(), stderr);
+      return kUsageError;
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : kUsageError;
+    } catch (const compiler::CompileError& error) {
+      fmt::print(stderr, "teracl: {}: {}\n", file_, error.what());
+      return kFailure;
+    }
+  }
+
+ private:
+  CLI::App& add_command(const char* name, const char* purpose, std::string_view examples) {
+    return *app_.add_subcommand(name, purpose)->footer(fmt::format("Examples:\n{}", examples));
+  }
+
+  void add_file(CLI::App& command, const char* formats) {
+    command.add_option("file", file_, fmt::format("{}; - reads standard input", formats))->required()->type_name("");
+  }
+
+  void add_report() {
+    CLI::App& command = add_command("report", "List what a SPIR-V module declares", "  teracl report kernels.spv");
+    add_file(command, "SPIR-V as binary, assembly or .spt text");
+    command.callback([this] { print(report(read_file(file_))); });
+  }
+
+  void add_translate() {
+    CLI::App& command = add_command("translate", "Print the unoptimised LLVM IR of a SPIR-V module",
+                                    "  teracl translate kernels.spv > kernels.ll");
+    add_file(command, "SPIR-V as binary, assembly or .spt text");
+    command.callback([this] { print(translate(read_file(file_))); });
+  }
+
+  CLI::App app_{"The tools of TeraCL, an OpenCL driver for TeraScale Radeons and the CPU.", "teracl"};
+  std::string file_;
+  int status_ = 0;
+};
+
+}  // namespace
+}  // namespace teracl::tools
+
+int main(int argc, char** argv) {
+  try {
+    return teracl::tools::CommandLine().run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "teracl: %s\n", error.what());
+    return teracl::tools::kFailure;
+  }
+}
