@@ -1,0 +1,99 @@
+#include "compiler/builtins/image_abi.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace teracl::compiler {
+namespace {
+
+struct ChannelOrder {
+  cl_channel_order order;
+  std::uint32_t count;
+  std::uint32_t read_swizzle;
+  std::uint32_t write_swizzle;
+};
+
+constexpr auto kOrders = std::to_array<ChannelOrder>({
+    {CL_R, 1, 0x5440, 0x0},
+    {CL_A, 1, 0x0444, 0x3},
+    {CL_RG, 2, 0x5410, 0x10},
+    {CL_RA, 2, 0x1440, 0x30},
+    {CL_RGBA, 4, 0x3210, 0x3210},
+    {CL_BGRA, 4, 0x3012, 0x3012},
+    {CL_ARGB, 4, 0x0321, 0x2103},
+    {CL_ABGR, 4, 0x0123, 0x0123},
+    {CL_INTENSITY, 1, 0x0000, 0x0},
+    {CL_LUMINANCE, 1, 0x5000, 0x0},
+    {CL_DEPTH, 1, 0x5440, 0x0},
+});
+
+struct ChannelType {
+  cl_channel_type type;
+  std::uint32_t bytes;
+  bool is_integer;
+};
+
+constexpr auto kTypes = std::to_array<ChannelType>({
+    {CL_UNORM_INT8, 1, false},
+    {CL_UNORM_INT16, 2, false},
+    {CL_SNORM_INT8, 1, false},
+    {CL_SNORM_INT16, 2, false},
+    {CL_SIGNED_INT8, 1, true},
+    {CL_SIGNED_INT16, 2, true},
+    {CL_SIGNED_INT32, 4, true},
+    {CL_UNSIGNED_INT8, 1, true},
+    {CL_UNSIGNED_INT16, 2, true},
+    {CL_UNSIGNED_INT32, 4, true},
+    {CL_HALF_FLOAT, 2, false},
+    {CL_FLOAT, 4, false},
+});
+
+// The combinations that the standard defines.
+constexpr bool is_valid(cl_channel_order order, const ChannelType& type) {
+  switch (order) {
+    case CL_BGRA:
+    case CL_ARGB:
+    case CL_ABGR: return type.bytes == 1;
+    case CL_INTENSITY:
+    case CL_LUMINANCE: return !type.is_integer;
+    case CL_DEPTH: return type.type == CL_UNORM_INT16 || type.type == CL_FLOAT;
+    default: return true;
+  }
+}
+
+std::vector<cl_image_format> list_formats() {
+  std::vector<cl_image_format> formats;
+  for (const ChannelOrder& order : kOrders) {
+    for (const ChannelType& type : kTypes) {
+      if (is_valid(order.order, type)) formats.push_back({order.order, type.type});
+    }
+  }
+  return formats;
+}
+
+}  // namespace
+
+std::span<const cl_image_format> image_formats() {
+  static const std::vector<cl_image_format>& formats = *new std::vector(list_formats());
+  return formats;
+}
+
+ImageDescriptor describe_image(const cl_image_format& format, const Extent& size, std::uint64_t row_pitch,
+                               std::uint64_t slice_pitch) {
+  const ChannelOrder& order = *std::ranges::find(kOrders, format.image_channel_order, &ChannelOrder::order);
+  const ChannelType& type = *std::ranges::find(kTypes, format.image_channel_data_type, &ChannelType::type);
+  return {.width = static_cast<std::uint32_t>(size[0]),
+          .height = static_cast<std::uint32_t>(size[1]),
+          .depth = static_cast<std::uint32_t>(size[2]),
+          .row_pitch = static_cast<std::uint32_t>(row_pitch),
+          .slice_pitch = slice_pitch,
+          .channel_order = order.order,
+          .channel_type = type.type,
+          .channel_bytes = type.bytes,
+          .channel_count = order.count,
+          .read_swizzle = order.read_swizzle,
+          .write_swizzle = order.write_swizzle};
+}
+
+}  // namespace teracl::compiler

@@ -1,0 +1,149 @@
+// Exponentials, logarithms and hyperbolic functions, without branches or tables.
+#include "real.h"
+
+// The high parts are short enough for their products with an exponent to be exact.
+#define LN2_HIGH BY_WIDTH(0x1.62e4p-1f, 0x1.62e42fefa4p-1)
+#define LN2_LOW BY_WIDTH(0x1.7f7d1cp-20f, -0x1.8432a1b0e2634p-43)
+#define LOG10_2_HIGH BY_WIDTH(0x1.344p-2f, 0x1.34413509f8p-2)
+#define LOG10_2_LOW BY_WIDTH(0x1.3509f8p-18f, -0x1.80433b83b532ap-44)
+#define LN2 REAL(0.6931471805599453)
+#define LOG10_2 REAL(0.3010299956639812)
+#define LOG2_10 REAL(3.321928094887362)
+
+// x = k * ln 2 + r
+typedef struct {
+  Real k;
+  Real r;
+} Reduced;
+
+static Reduced reduce(Real x) {
+  const Real k = round_product(x, LOG2_E);
+  return (Reduced){k, mad(k, -LN2_LOW, mad(k, -LN2_HIGH, x))};
+}
+
+static Real small_expm1(Real r) {
+  const Real tail = POLYNOMIAL(r, (0.00139475951f, 0.00836724695f, 0.0416662656f, 0.166665375f, 0.5f),
+                               (2.511570613862691e-08, 2.76277009136756e-07, 2.7557224312717984e-06,
+                                2.4801501114311e-05, 0.0001984126990676103, 0.0013888888935027143, 0.008333333333313068,
+                                0.041666666666566, 0.16666666666666688, 0.5000000000000007));
+  return mad(r * r, tail, r);
+}
+
+Real FUNCTION(exp)(Real x) {
+  const Reduced reduced = reduce(clamp(x, -EXP2_LIMIT * LN2, EXP2_LIMIT * LN2));
+  return scale(1 + small_expm1(reduced.r), reduced.k);
+}
+
+Real FUNCTION(exp2)(Real x) {
+  x = clamp(x, -EXP2_LIMIT, EXP2_LIMIT);
+  const Real k = round_product(x, 1);
+  return scale(small_exp2(x - k), k);
+}
+
+Real FUNCTION(exp10)(Real x) {
+  x = clamp(x, -EXP2_LIMIT * LOG10_2, EXP2_LIMIT * LOG10_2);
+  const Real k = round_product(x, LOG2_10);
+  return scale(small_exp2(mad(k, -LOG10_2_LOW, mad(k, -LOG10_2_HIGH, x)) * LOG2_10), k);
+}
+
+// It works at half scale, where 2^k cannot overflow.
+Real FUNCTION(expm1)(Real x) {
+  const Reduced reduced = reduce(clamp(x, -(kFractionBits + 4) * LN2, (kBias + 1.25f) * LN2));
+  const Real small = small_expm1(reduced.r);
+  const Real power = whole_exp2(reduced.k - 1);
+  return reduced.k == 0 ? copysign(small, x) : 2 * mad(power, small, power - 0.5f);
+}
+
+// sinh and cosh of k * ln 2, halved, and of r, less 1 for cosh.
+typedef struct {
+  Real sinh_k, cosh_k, sinh_r, cosh_r;
+} Hyperbolic;
+
+static Hyperbolic hyperbolic_parts(Real x) {
+  const Reduced reduced = reduce(at_most(fabs(x), (kBias + 2.25f) * LN2));
+  const Real r = reduced.r, z = r * r;
+  const Real up = whole_exp2(reduced.k - 2), down = whole_exp2(-2 - at_most(reduced.k, (Real)64));
+  const Real odd = POLYNOMIAL(z, (0.00836724881f, 0.166665375f),
+                              (2.511017948283379e-08, 2.7557241162272305e-06, 0.00019841269888894777,
+                               0.008333333333320654, 0.16666666666666677));
+  const Real even = POLYNOMIAL(z, (0.00139473728f, 0.0416662507f, 0.5f),
+                               (2.7632824478268367e-07, 2.4801485798205752e-05, 0.0013888888950817338,
+                                0.04166666666650179, 0.5000000000000014));
+  return (Hyperbolic){up - down, up + down, mad(r * z, odd, r), z * even};
+}
+
+Real FUNCTION(sinh)(Real x) {
+  const Hyperbolic h = hyperbolic_parts(x);
+  return copysign(h.sinh_k == 0 ? h.sinh_r : 2 * (h.sinh_k + mad(h.cosh_k, h.sinh_r, h.sinh_k * h.cosh_r)), x);
+}
+
+Real FUNCTION(cosh)(Real x) {
+  const Hyperbolic h = hyperbolic_parts(x);
+  return 2 * (h.cosh_k + mad(h.sinh_k, h.sinh_r, h.cosh_k * h.cosh_r));
+}
+
+Real FUNCTION(tanh)(Real x) {
+  const Real a = at_most(fabs(x), (Real)20), z = a * a;
+  const Real tail = POLYNOMIAL(z, (-0.00628247438f, 0.0210777596f, -0.0538538583f, 0.133326024f, -0.333333194f),
+                               (5.1090416707469793e-05, -0.00021040607443051652, 0.0005792031849401718,
+                                -0.0014532400903879172, 0.003591724654989847, -0.00886319515291286, 0.0218694860260862,
+                                -0.05396825387837229, 0.13333333333173736, -0.3333333333333235));
+  const Reduced reduced = reduce(2 * a);
+  const Real power = whole_exp2(reduced.k);
+  const Real large = 1 - 2 / mad(power, small_expm1(reduced.r), power + 1);
+  return copysign(a < 0.55f ? mad(a * z, tail, a) : large, x);
+}
+
+// ln(1 + f) - f, for a centred significand 1 + f.
+static Real log_tail(Real f) {
+#if REAL_BITS == 32
+  return f * f *
+         HORNER(Real, f, -0.0782341734f, 0.130048349f, -0.132087782f, 0.141634673f, -0.166111529f, 0.200030163f,
+                -0.250015229f, 0.333333075f, -0.499999881f);
+#else
+  // With s = f / (2 + f), ln(1 + f) = 2 atanh(s), and 2s = f - sf.
+  const Real s = f / (2 + f), z = s * s;
+  return s * mad(z,
+                 HORNER(Real, z, 0.1479594795695855, 0.15314050734504017, 0.18183564318769702, 0.22222198573326254,
+                        0.285714287423863, 0.3999999999941468, 0.6666666666666734),
+                 -f);
+#endif
+}
+
+static Real log_or_limit(Real x, Real result) {
+  result = x < (Real)INFINITY ? result : x;
+  result = x < 0 ? NAN : result;
+  return x == 0 ? -INFINITY : result;
+}
+
+Real FUNCTION(log)(Real x) {
+  const Centered parts = center(x);
+  const Real f = parts.significand - 1;
+  return log_or_limit(x, mad(parts.exponent, LN2, f + log_tail(f)));
+}
+
+Real FUNCTION(log2)(Real x) {
+  const Centered parts = center(x);
+  const Real f = parts.significand - 1;
+  return log_or_limit(x, parts.exponent + mad(f, LOG2_E, log_tail(f) * LOG2_E));
+}
+
+Real FUNCTION(log10)(Real x) {
+  const Centered parts = center(x);
+  const Real f = parts.significand - 1, log10_e = REAL(0.4342944819032518);
+  const Real small = mad(f, log10_e, mad(log_tail(f), log10_e, parts.exponent * LOG10_2_LOW));
+  return log_or_limit(x, mad(parts.exponent, LOG10_2_HIGH, small));
+}
+
+// ln(1 + x) = ln(sum) + lost / sum, where the quotient needs only a few bits.
+Real FUNCTION(log1p)(Real x) {
+  const Real sum = 1 + x;
+  const Centered parts = center_normal(sum);
+  const Real f = parts.significand - 1;
+  const Real lost = (x - (sum - 1)) * whole_exp2(-at_most(parts.exponent, (Real)(kBias - 1)));
+  const Real correction = mad(lost, mad(f, f, -f), lost);
+  const Real small = f + (log_tail(f) + mad(parts.exponent, LN2_LOW, correction));
+  return log_or_limit(sum, copysign(mad(parts.exponent, LN2_HIGH, small), x));
+}
+
+Real FUNCTION(native_powr)(Real x, Real y) { return FUNCTION(exp2)(y * FUNCTION(log2)(x)); }
