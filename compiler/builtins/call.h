@@ -74,6 +74,7 @@ struct Builtin {
 [[nodiscard]] std::span<const Builtin> atomic_builtins();
 [[nodiscard]] std::span<const Builtin> conversion_builtins();
 [[nodiscard]] std::span<const Builtin> geometric_builtins();
+[[nodiscard]] std::span<const Builtin> image_builtins();
 [[nodiscard]] std::span<const Builtin> integer_builtins();
 [[nodiscard]] std::span<const Builtin> math_builtins();
 [[nodiscard]] std::span<const Builtin> printf_builtins();

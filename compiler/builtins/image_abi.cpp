@@ -26,27 +26,32 @@ constexpr auto kOrders = std::to_array<ChannelOrder>({
     {CL_INTENSITY, 1, 0x0000, 0x0},
     {CL_LUMINANCE, 1, 0x5000, 0x0},
     {CL_DEPTH, 1, 0x5440, 0x0},
+    {CL_sRGBA, 4, 0x3210, 0x3210},
+    {CL_sBGRA, 4, 0x3012, 0x3012},
 });
+
+enum class Meaning : std::uint8_t { Normalized, Integer, Real };
 
 struct ChannelType {
   cl_channel_type type;
   std::uint32_t bytes;
-  bool is_integer;
+  Meaning meaning;
+  bool has_sign_bit;
 };
 
 constexpr auto kTypes = std::to_array<ChannelType>({
-    {CL_UNORM_INT8, 1, false},
-    {CL_UNORM_INT16, 2, false},
-    {CL_SNORM_INT8, 1, false},
-    {CL_SNORM_INT16, 2, false},
-    {CL_SIGNED_INT8, 1, true},
-    {CL_SIGNED_INT16, 2, true},
-    {CL_SIGNED_INT32, 4, true},
-    {CL_UNSIGNED_INT8, 1, true},
-    {CL_UNSIGNED_INT16, 2, true},
-    {CL_UNSIGNED_INT32, 4, true},
-    {CL_HALF_FLOAT, 2, false},
-    {CL_FLOAT, 4, false},
+    {CL_UNORM_INT8, 1, Meaning::Normalized, false},
+    {CL_UNORM_INT16, 2, Meaning::Normalized, false},
+    {CL_SNORM_INT8, 1, Meaning::Normalized, true},
+    {CL_SNORM_INT16, 2, Meaning::Normalized, true},
+    {CL_SIGNED_INT8, 1, Meaning::Integer, true},
+    {CL_SIGNED_INT16, 2, Meaning::Integer, true},
+    {CL_SIGNED_INT32, 4, Meaning::Integer, true},
+    {CL_UNSIGNED_INT8, 1, Meaning::Integer, false},
+    {CL_UNSIGNED_INT16, 2, Meaning::Integer, false},
+    {CL_UNSIGNED_INT32, 4, Meaning::Integer, false},
+    {CL_HALF_FLOAT, 2, Meaning::Real, false},
+    {CL_FLOAT, 4, Meaning::Real, false},
 });
 
 // The combinations that the standard defines.
@@ -56,8 +61,10 @@ constexpr bool is_valid(cl_channel_order order, const ChannelType& type) {
     case CL_ARGB:
     case CL_ABGR: return type.bytes == 1;
     case CL_INTENSITY:
-    case CL_LUMINANCE: return !type.is_integer;
+    case CL_LUMINANCE: return type.meaning != Meaning::Integer;
     case CL_DEPTH: return type.type == CL_UNORM_INT16 || type.type == CL_FLOAT;
+    case CL_sRGBA:
+    case CL_sBGRA: return type.type == CL_UNORM_INT8;
     default: return true;
   }
 }
@@ -83,6 +90,8 @@ ImageDescriptor describe_image(const cl_image_format& format, const Extent& size
                                std::uint64_t slice_pitch) {
   const ChannelOrder& order = *std::ranges::find(kOrders, format.image_channel_order, &ChannelOrder::order);
   const ChannelType& type = *std::ranges::find(kTypes, format.image_channel_data_type, &ChannelType::type);
+  const std::uint32_t bits = 8 * type.bytes;
+  const std::uint32_t largest = ~0U >> (32 - bits + (type.has_sign_bit ? 1 : 0));
   return {.width = static_cast<std::uint32_t>(size[0]),
           .height = static_cast<std::uint32_t>(size[1]),
           .depth = static_cast<std::uint32_t>(size[2]),
@@ -90,10 +99,14 @@ ImageDescriptor describe_image(const cl_image_format& format, const Extent& size
           .slice_pitch = slice_pitch,
           .channel_order = order.order,
           .channel_type = type.type,
-          .channel_bytes = type.bytes,
-          .channel_count = order.count,
+          .pixel_bytes = type.bytes * order.count,
+          .channel_bits = bits,
+          .sign_bit = type.has_sign_bit ? largest + 1 : 0,
+          .largest = largest,
+          .unit = type.meaning == Meaning::Normalized ? 1.0F / static_cast<float>(largest) : 0.0F,
           .read_swizzle = order.read_swizzle,
-          .write_swizzle = order.write_swizzle};
+          .write_swizzle = order.write_swizzle,
+          .is_srgb = order.order == CL_sRGBA || order.order == CL_sBGRA};
 }
 
 }  // namespace teracl::compiler

@@ -19,6 +19,7 @@ std::string stem_of(llvm::StringRef name) {
   if (name.starts_with("vload") || name.starts_with("vstore")) {
     return name.substr(0, name.rfind("_rt")).rtrim("0123456789").str();
   }
+  if (name.starts_with("read_image") || name.starts_with("write_image")) return name.rtrim("fhiu").str();
   if (name.consume_front("atom_")) return "atomic_" + name.str();
   if (name.starts_with("atomic_")) name.consume_back("_explicit");
   return name.str();
@@ -29,7 +30,7 @@ const Overloads* find_overloads(llvm::StringRef name) {
   static const auto& index = *[] {
     auto* map = new llvm::StringMap<Overloads>(512);
     for (const std::span<const Builtin> table :
-         {atomic_builtins(), conversion_builtins(), geometric_builtins(), integer_builtins(), math_builtins(),
+         {atomic_builtins(), conversion_builtins(), geometric_builtins(), image_builtins(), integer_builtins(), math_builtins(),
           printf_builtins(), relational_builtins(), vector_builtins(), work_group_builtins()}) {
       for (const Builtin& builtin : table) (*map)[builtin.name].push_back(&builtin);
     }

@@ -31,11 +31,11 @@ function(teracl_library_part source)
             -fno-strict-aliasing -cl-fp32-correctly-rounded-divide-sqrt -Xclang -disable-lifetime-markers
             -cl-no-stdinc -include opencl-c-base.h ${ARGN} -S -emit-llvm "${CMAKE_CURRENT_SOURCE_DIR}/${source}"
             -o ${part}.ll
-    DEPENDS ${source} constants.h library.h real.h VERBATIM)
+    DEPENDS ${source} constants.h image_descriptor.h library.h real.h VERBATIM)
   set(parts ${parts} ${part}.ll PARENT_SCOPE)
 endfunction()
 
-foreach(source conversion.cl fma.cl integer.cl work_group.cl)
+foreach(source conversion.cl fma.cl image.cl integer.cl work_group.cl)
   teracl_library_part(${source})
 endforeach()
 foreach(bits 32 64)
