@@ -1,0 +1,31 @@
+find_package(PNG REQUIRED)
+
+# teracl_compile_kernels(TARGET SOURCE...): leaves NAME.32.spv and NAME.64.spv beside the program TARGET for each
+# OpenCL C file NAME.cl, and a copy of the file.
+function(teracl_compile_kernels target)
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source STEM name)
+    add_custom_command(
+      OUTPUT ${name}.32.spv ${name}.64.spv ${name}.cl.txt
+      COMMAND "${TERACL_CLANG}" --target=spirv32 -cl-std=CL1.2 -O2 -Werror -c "${source}" -o ${name}.32.spv
+      COMMAND "${TERACL_CLANG}" --target=spirv64 -cl-std=CL1.2 -O2 -Werror -c "${source}" -o ${name}.64.spv
+      COMMAND "${CMAKE_COMMAND}" -E copy "${source}" ${name}.cl.txt
+      DEPENDS "${source}" COMMENT "Compiling ${name}.cl to SPIR-V" VERBATIM)
+    target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${name}.64.spv")
+  endforeach()
+endfunction()
+
+add_library(teracl_sample_support STATIC opencl.cpp reference.cpp sample.cpp)
+target_link_libraries(teracl_sample_support PUBLIC "${TERACL_OPENCL_LOADER}")
+target_compile_options(teracl_sample_support PRIVATE -ffp-contract=off)
+
+add_custom_target(samples)
+foreach(sample vector_add matrix_multiply reduction mandelbrot)
+  add_executable(${sample} ${sample}.cpp)
+  target_link_libraries(${sample} PRIVATE teracl_sample_support)
+  teracl_compile_kernels(${sample} ${sample}.cl)
+  add_dependencies(samples ${sample})
+endforeach()
+target_link_libraries(mandelbrot PRIVATE PNG::PNG)
