@@ -201,8 +201,6 @@
   X(Else, "ELSE", 0x0D, Flow, Both) \
   X(Pop, "POP", 0x0E, Flow, Both) \
   X(WaitAck, "WAIT_ACK", 0x1A, Flow, Both) \
-  X(TexAck, "TEX_ACK", 0x1B, Fetch, Both) \
-  X(VtxAck, "VTX_ACK", 0x1C, Fetch, EvergreenOnly) \
   X(End, "CF_END", 0x20, Flow, CaymanOnly) \
   X(Export, "EXPORT", 0x53, Export, Both) \
   X(ExportDone, "EXPORT_DONE", 0x54, Export, Both) \
@@ -211,10 +209,7 @@
   X(Alu, "ALU", 0x08, Alu, Both) \
   X(AluPushBefore, "ALU_PUSH_BEFORE", 0x09, Alu, Both) \
   X(AluPopAfter, "ALU_POP_AFTER", 0x0A, Alu, Both) \
-  X(AluPop2After, "ALU_POP2_AFTER", 0x0B, Alu, Both) \
-  X(AluContinue, "ALU_CONTINUE", 0x0D, Alu, EvergreenOnly) \
-  X(AluBreak, "ALU_BREAK", 0x0E, Alu, EvergreenOnly) \
-  X(AluElseAfter, "ALU_ELSE_AFTER", 0x0F, Alu, Both)
+  X(AluPop2After, "ALU_POP2_AFTER", 0x0B, Alu, Both)
 
 // Enumerator, mnemonic, opcode, kind.
 #define TERACL_R600_FETCH_OPS(X) \

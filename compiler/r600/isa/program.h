@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "compiler/r600/isa/opcodes.h"
@@ -124,6 +125,7 @@ struct AluInstruction {
   [[nodiscard]] constexpr bool writes_gpr() const {
     return dst.write && info(op).encoding != AluEncoding::Lds && info(op).sources != 0 && op != AluOp::MovaInt;
   }
+  [[nodiscard]] constexpr std::span<const Source> sources() const { return {src.data(), info(op).sources}; }
   bool operator==(const AluInstruction&) const = default;
 };
 

@@ -26,6 +26,9 @@ inline constexpr unsigned kMaxGroupLiterals = 4;
 // At most two (constant, xy or zw) pairs in the group, and two constants of any kind in slot t.
 [[nodiscard]] bool constant_ports_fit(const AluGroup& group);
 
+// The cycle, 0 to 2, in which a slot reads a source. The swizzle must exist: 0 to 5, or 0 to 3 in slot t.
+[[nodiscard]] unsigned read_cycle(unsigned slot, unsigned bank_swizzle, unsigned source);
+
 // Whether the GPR reads fit the ports under the bank swizzles that the instructions have.
 [[nodiscard]] bool read_ports_fit(const AluGroup& group);
 

@@ -31,11 +31,12 @@ enum class Rule : std::uint8_t {
   ProgramEnd,
   PushErratum,
   // Cautious rules, which LLVM's or Mesa's own code breaks.
-  StackReserve,     // less than Mesa reserves
-  CautiousPush,     // ALU_PUSH_BEFORE where only one of Mesa and LLVM avoids it
-  CautiousLds,      // LDS work outside slot x, or beside slot t or other LDS work
-  CautiousBarrier,  // GROUP_BARRIER shares its group
-  CautiousEnd,      // the end-of-program bit on LOOP_END or POP
+  StackReserve,      // less than Mesa reserves
+  CautiousPush,      // ALU_PUSH_BEFORE where only one of Mesa and LLVM avoids it
+  CautiousLds,       // LDS work outside slot x, or beside slot t or other LDS work
+  CautiousBarrier,   // GROUP_BARRIER shares its group
+  CautiousEnd,       // the end-of-program bit on LOOP_END or POP
+  CautiousModifier,  // a float modifier on an integer instruction
 };
 
 // Such as "read-ports".
