@@ -29,6 +29,9 @@ Value* direct(const Call& c) {
 
 Value* library(const Call& c) { return c.call_typed(c.name(), c.operands); }
 
+// libclc loses the sign of zero in some odd functions.
+Value* odd(const Call& c) { return c.intrinsic(id::copysign, {library(c), c[0]}); }
+
 // The function without its half_ or native_ prefix, where a cruder one would save little.
 Value* precise(const Call& c) { return c.call_typed(c.name().split('_').second, c.operands); }
 
@@ -214,11 +217,11 @@ constexpr Builtin ternary(std::string_view name, Value* (*lower)(const Call&)) {
 using enum Shape;
 // clang-format off
 constexpr Builtin kBuiltins[] = {
-    unary("acos"), unary("acosh"), unary("acospi"), unary("asin"), unary("asinh"), unary("asinpi"), unary("atan"),
-    unary("atanh"), unary("atanpi"), unary("cbrt"), unary("cosh"), unary("cospi"), unary("erf"),
-    unary("erfc"), unary("exp"), unary("exp10"), unary("exp2"), unary("expm1"), unary("lgamma"), unary("log"),
-    unary("log10"), unary("log1p"), unary("log2"), unary("logb"), unary("sinh"), unary("sinpi"),
+    unary("acos"), unary("acosh"), unary("acospi"), unary("asinh"), unary("atanh"), unary("cbrt"), unary("cosh"),
+    unary("cospi"), unary("erfc"), unary("exp"), unary("exp10"), unary("exp2"), unary("expm1"), unary("lgamma"),
+    unary("log"), unary("log10"), unary("log1p"), unary("log2"), unary("logb"), unary("sinh"), unary("sinpi"),
     unary("tanh"), unary("tanpi"), unary("tgamma"),
+    unary("asin", odd), unary("asinpi", odd), unary("atan", odd), unary("atanpi", odd), unary("erf", odd),
     unary("sin", trigonometric), unary("cos", trigonometric), unary("tan", trigonometric),
     binary("atan2"), binary("atan2pi"), binary("fmod"), binary("hypot"), binary("pow", power), binary("powr"),
     binary("remainder"),

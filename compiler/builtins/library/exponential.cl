@@ -1,4 +1,4 @@
-// Exponentials, logarithms and hyperbolic functions, without branches or tables.
+// Exponentials, logarithms and the functions that are built on them, without branches or tables.
 #include "real.h"
 
 // The high parts are short enough for their products with an exponent to be exact.
@@ -145,5 +145,60 @@ Real FUNCTION(log1p)(Real x) {
   const Real small = f + (log_tail(f) + mad(parts.exponent, LN2_LOW, correction));
   return log_or_limit(sum, copysign(mad(parts.exponent, LN2_HIGH, small), x));
 }
+
+// From here on a square may overflow, and the functions equal ln(2x).
+#define HUGE_ARGUMENT BY_WIDTH(0x1p60f, 0x1p500)
+
+static Real log1p_or_doubled(Real moderate, Real x) {
+  const bool is_huge = x > HUGE_ARGUMENT;
+  return FUNCTION(log1p)(is_huge ? x : moderate) + (is_huge ? LN2 : 0);
+}
+
+Real FUNCTION(asinh)(Real x) {
+  const Real a = fabs(x);
+  return copysign(log1p_or_doubled(a + a * a / (1 + sqrt(mad(a, a, 1))), a), x);
+}
+
+Real FUNCTION(acosh)(Real x) {
+  const Real t = x - 1, result = log1p_or_doubled(t + sqrt(mad(t, t, 2 * t)), x);
+  return x < 1 ? NAN : result;
+}
+
+Real FUNCTION(atanh)(Real x) { return copysign(0.5f * FUNCTION(log1p)(2 * fabs(x) / (1 - fabs(x))), x); }
+
+// An estimate to 20 bits, and one step of Halley's method.
+Real FUNCTION(cbrt)(Real x) {
+  const Centered parts = center(fabs(x));
+  const Real k = round_product(parts.exponent, 1 / (Real)3), rest = mad(k, -3, parts.exponent);
+  const Real target = parts.significand * whole_exp2(rest);
+  const Real root = HORNER(Real, parts.significand, 0.026541166f, -0.177370638f, 0.506409943f, -0.831391871f, 1.05364943f, 0.422161072f) *
+                    (rest == 0 ? 1 : rest > 0 ? 1.25992105f : 0.793700526f);
+  const Real square = root * root;
+  const Real result = mad(root, mad(square, -root, target) / mad(square, 2 * root, target), root) * whole_exp2(k);
+  return x != 0 && is_finite(x) ? copysign(result, x) : x;
+}
+
+#if REAL_BITS == 32
+float __clc_erf_f32(float x) {
+  const float a = at_most(fabs(x), 4.0f);
+  const float small = a * HORNER(float, a * a, -0.000566015777f, 0.00492479f, -0.0267177075f, 0.112804115f,
+                                 -0.376123548f, 1.12837911f);
+  const float log2_erfc = HORNER(float, a, 0.000267723779f, -0.00424092822f, 0.0314583108f, -0.148651257f,
+                                 -0.920765281f, -1.62597489f, -0.000510348997f);
+  const float k = round_product(log2_erfc, 1), large = mad(small_exp2(log2_erfc - k), -whole_exp2(k), 1);
+  return copysign(a < 1 ? small : large, x);
+}
+
+// exp(-a^2) times a slowly varying factor. The square is split so that its larger part is exact.
+float __clc_erfc_f32(float x) {
+  const float a = at_most(fabs(x), 10.2f), high = as_float(as_int(a) & -4096), t = 2 / (2 + a);
+  const float factor = t * HORNER(float, t - 0.5f, -0.0591243356f, 0.0483483784f, 0.095327802f, -0.103004143f,
+                                  -0.171867535f, 0.145741045f, 0.558939219f, 0.687160969f, 0.510791361f);
+  const float k = round_product(a * a, -LOG2_E);
+  const float r = mad(high - a, high + a, mad(k, -LN2_LOW, mad(k, -LN2_HIGH, -high * high)));
+  const float result = scale(mad(factor, small_expm1(r), factor), k);
+  return x == 0 ? 1 : x < 0 ? 2 - result : result;
+}
+#endif
 
 Real FUNCTION(native_powr)(Real x, Real y) { return FUNCTION(exp2)(y * FUNCTION(log2)(x)); }

@@ -22,6 +22,12 @@ typedef struct {
   Real low;
 } Extended;
 
+// For a product that is smaller than the sum, unless that is zero.
+static Extended add_product(Extended sum, Real a, Real b) {
+  const Real product = a * b, high = sum.high + product;
+  return (Extended){high, sum.low + (((sum.high - high) + product) + product_error(a, b, product))};
+}
+
 // 2 atanh(s) / ln 2, with s = (m - 1) / (m + 1) for the significand m.
 static Extended extended_log2(Real x) {
   const Real slope = BY_WIDTH(0x1.715476p+1f, 0x1.71547652b82fep+1);
@@ -32,14 +38,20 @@ static Extended extended_log2(Real x) {
   const Real inverse = 1 / denominator;
   const Real s = numerator * inverse, back = s * denominator, z = s * s;
   const Real s_low = mad(-s, denominator_low, (numerator - back) - product_error(s, denominator, back)) * inverse;
-  const Real tail = POLYNOMIAL(z, (0.340218514f, 0.411706328f, 0.577082872f, 0.961796701f),
-                               (0.19117381935258138, 0.1911590631092426, 0.22198878367423047, 0.26230757613310995,
-                                0.32059890409744585, 0.4121985830773552, 0.5770780163556755, 0.9617966939259756));
-  const Real head = slope * s;
-  const Real high = parts.exponent + head;
-  Real low = ((parts.exponent - high) + head) + product_error(slope, s, head);
-  low = mad(s_low, mad(z, slope, slope), mad(s, slope_low, low));
-  return (Extended){high, mad(s * z, tail, low)};
+  Extended sum = add_product((Extended){parts.exponent, -(Real)0}, slope, s);
+  sum.low = mad(s_low, mad(z, slope, slope), mad(s, slope_low, sum.low));
+  const Real cube = s * z;
+#if REAL_BITS == 32
+  return (Extended){sum.high, mad(cube, HORNER(Real, z, 0.340218514f, 0.411706328f, 0.577082872f, 0.961796701f), sum.low)};
+#else
+  // A double's exponents are larger, so the cubic term needs the extra precision too.
+  const Real cubic = 0x1.ec709dc3a03fdp-1;
+  const Real cube_low = mad(s, product_error(s, s, z), product_error(s, z, cube));
+  const Real tail = HORNER(Real, z, 0.1903811480617443, 0.19125561806480224, 0.221983978322497, 0.26230770154247995,
+                           0.32059890226886617, 0.4121985830919658, 0.577078016355618, 0x1.d27f05548af0cp-55);
+  sum = add_product(sum, cubic, cube);
+  return (Extended){sum.high, mad(cube, tail, mad(cube_low, cubic, sum.low))};
+#endif
 }
 
 // |x|^(y + y_low). It gives no particular result for a zero, infinite or NaN x together with a zero y.
@@ -49,7 +61,7 @@ static Real magnitude_power(Real x, Real y, Real y_low) {
   y = clamp(y, -REAL(0x1p70), REAL(0x1p70));
   const Real high = y * logarithm.high;
   Real low = mad(y, logarithm.low, product_error(y, logarithm.high, high));
-  if (y_low != 0) low = mad(y_low, logarithm.high + logarithm.low, low);
+  low = y_low == 0 ? low : mad(y_low, logarithm.high + logarithm.low, low);
   const Real total = high + low;
   const Real k = round_product(clamp(total, -EXP2_LIMIT, EXP2_LIMIT), 1);
   const Real result = scale(small_exp2(fabs(total) > EXP2_LIMIT ? 0 : (high - k) + low), k);
@@ -71,7 +83,7 @@ Real VARIANT(powr)(Real x, Real y) {
 }
 
 Real VARIANT(pown)(Real x, int n) {
-  const int low = BY_WIDTH(fabs(n >> 24) > 1 ? n & 0xff : fabs(n >> 23) > 1 ? n & 1 : 0, 0);
+  const int low = REAL_BITS == 32 && fabs(n >> 23) > 1 ? n & 0xff : 0;  // What a float may not hold.
   const Real result = magnitude_power(x, n - low, low);
   return n == 0 ? 1 : (n & 1) != 0 ? copysign(result, x) : result;
 }
