@@ -15,6 +15,7 @@ struct LoweringOptions {
   bool has_square_root_and_divide = true;  // Correctly rounded. Without them the built-ins assume only OpenCL's bounds.
   std::optional<Extent> local_size{};      // When given, the LocalSize primitive is folded to it.
   bool optimize = true;                    // Without it, only what the contract below needs is run.
+  unsigned unroll_budget = 192;            // A loop of constant length is unrolled if that gives no more instructions.
 };
 
 // One kernel, ready for a back end. The module keeps SPIR's data layout at the program's own address width.
@@ -24,12 +25,14 @@ struct LoweringOptions {
 // - It calls only primitives and LLVM intrinsics that need no C library: arithmetic, bit counts, funnel shifts,
 //   saturation, min and max, rounding, sqrt, fma, fmuladd, fabs and copysign, on scalars. There is no frem, and no
 //   memcpy, memset, lifetime, assume, debug or with.overflow intrinsic.
+// - Whether a*b+c may be fused is settled: it is llvm.fmuladd, and no contract or reassoc flag is left.
 // - Atomics are atomicrmw, cmpxchg, atomic loads and stores, and fence.
 // - Vectors remain only as parameters and in loads, stores, bitcasts, and insertelement and extractelement with a
 //   constant index. No value is a struct or an array, except the result of cmpxchg.
 // - Layouts are frozen: each getelementptr has one index over i8 or an array of i8, and each alloca and global
 //   variable is an array of i8. No operand is a constant expression. Allocas are in the entry block.
-// - The global variables are local memory, and constant data without pointers in it.
+// - The global variables are local memory, and constant data without pointers in it. Other constants lie in the
+//   ProgramData parameter, a global pointer that is cast to the constant address space for them.
 // - Control flow is reducible and has no switch or unreachable; loops are in simplified form; one block returns.
 struct LoweredKernel {
   std::unique_ptr<llvm::LLVMContext> context;

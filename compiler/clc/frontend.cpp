@@ -1,0 +1,157 @@
+#include "compiler/clc/frontend.h"
+
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSet.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include "compiler/clc/source_limits.h"
+#include "compiler/error.h"
+#include "compiler/limits.h"
+
+namespace teracl::compiler::clc {
+namespace {
+
+// The source and its embedded headers share a folder that exists only in memory, so those headers are found first.
+constexpr std::string_view kProgramFolder = "/<program>/";
+constexpr const char* kSourcePath = "/<program>/<source>";
+constexpr const char* kBaseHeaderPath = "/<teracl>/opencl-c-base.h";
+
+constexpr std::string_view kBaseHeader =
+#include "opencl_c_base.inc"
+    ;
+
+void add_feature_arguments(const CompileOptions& options, const Features& features,
+                           std::vector<std::string>& arguments) {
+  std::string enabled = "-cl-ext=-all";
+  for (const std::string& name : language_extensions(features)) enabled += ",+" + name;
+  for (const std::string& name : language_features(features)) enabled += ",+" + name;
+  arguments.push_back(enabled);
+  if (!features.images) arguments.emplace_back("-U__IMAGE_SUPPORT__");
+  if (options.standard == "CL2.0" && !features.generic_address_space) {
+    throw CompileError("this device does not support OpenCL C 2.0, which needs the generic address space");
+  }
+}
+
+std::vector<std::string> clang_arguments(const CompileOptions& options, const Features& features) {
+  std::vector<std::string> arguments{
+      features.address_bits == 32 ? "-triple=spir-unknown-unknown" : "-triple=spir64-unknown-unknown",
+      "-cl-std=" + options.standard, "-xcl", kSourcePath, "-D__OPENCL_VERSION__=300", "-cl-kernel-arg-info",
+      "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins", "-include", kBaseHeaderPath,
+      fmt::format("-I{}", kProgramFolder),
+      // No pass runs, but at -O0 Clang would drop the bodies of inline functions.
+      "-O1", "-fgnu89-inline", "-ffp-contract=on",
+      // Real kernels read one type as another, and other drivers let them.
+      "-relaxed-aliasing", "-disable-lifetime-markers", "-discard-value-names", "-disable-pragma-debug-crash",
+      "-ferror-limit", "50", "-fbracket-depth", std::to_string(kMaxBracketDepth),
+      // Older compilers only warned of these, so programs in use depend on it.
+      "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
+      "-Wno-error=return-mismatch", "-Wno-invalid-source-encoding"};
+  add_feature_arguments(options, features, arguments);
+  if (options.uniform_groups) arguments.emplace_back("-cl-uniform-work-group-size");
+  arguments.insert(arguments.end(), options.clang_arguments.begin(), options.clang_arguments.end());
+  arguments.emplace_back("-I.");
+  return arguments;
+}
+
+std::shared_ptr<clang::CompilerInvocation> make_invocation(const std::vector<std::string>& arguments) {
+  std::string faults;
+  llvm::raw_string_ostream stream(faults);
+  clang::DiagnosticOptions diagnostic_options;
+  clang::TextDiagnosticPrinter printer(stream, diagnostic_options);
+  clang::DiagnosticsEngine diagnostics(clang::DiagnosticIDs::create(), diagnostic_options, &printer, false);
+  std::vector<const char*> pointers;
+  pointers.reserve(arguments.size());
+  for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
+  auto invocation = std::make_shared<clang::CompilerInvocation>();
+  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, pointers, diagnostics)) throw InvalidOptions(faults);
+  return invocation;
+}
+
+void add_file(clang::CompilerInvocation& invocation, const std::string& path, llvm::StringRef text) {
+  // A length may count the terminating NUL.
+  invocation.getPreprocessorOpts().addRemappedFile(
+      path, llvm::MemoryBuffer::getMemBufferCopy(text.rtrim('\0'), path).release());
+}
+
+// Only generates IR. Clang's own actions would also set up a back end.
+class GenerateIr : public clang::ASTFrontendAction {
+ public:
+  explicit GenerateIr(llvm::LLVMContext& context) : context_(context) {}
+
+  // CompilerInstance::ExecuteAction would print a count of errors, and move deep recursion to a smaller stack.
+  std::unique_ptr<llvm::Module> run(clang::CompilerInstance& compiler) {
+    if (!compiler.createTarget() || !BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front()))
+      return nullptr;
+    enforce_source_limits(compiler.getPreprocessor());
+    llvm::consumeError(Execute());
+    std::unique_ptr<llvm::Module> module = generator_->ReleaseModule();
+    EndSourceFile();
+    return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : std::move(module);
+  }
+
+ protected:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef /*file*/) override {
+    std::unique_ptr<clang::CodeGenerator> generator = clang::CreateLLVMCodeGen(compiler, "program", context_);
+    generator_ = generator.get();
+    return generator;
+  }
+
+ private:
+  llvm::LLVMContext& context_;
+  clang::CodeGenerator* generator_ = nullptr;
+};
+
+// Objects that include the same header define the same inline functions, and must still link.
+void let_inline_functions_merge(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration() || function.hasLocalLinkage()) continue;
+    if (function.hasAvailableExternallyLinkage() || function.hasFnAttribute(llvm::Attribute::InlineHint) ||
+        function.hasFnAttribute(llvm::Attribute::AlwaysInline)) {
+      function.setLinkage(llvm::GlobalValue::WeakODRLinkage);
+    }
+  }
+}
+
+std::string without_program_folder(std::string_view text) {
+  std::string result;
+  for (const llvm::StringRef piece : llvm::split(text, kProgramFolder)) result += piece;
+  return result;
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> compile(std::string_view source, const CompileOptions& options,
+                                      std::span<const Header> headers, const Features& features,
+                                      llvm::LLVMContext& context, std::string& log) {
+  const std::shared_ptr<clang::CompilerInvocation> invocation = make_invocation(clang_arguments(options, features));
+  add_file(*invocation, kBaseHeaderPath, kBaseHeader);
+  add_file(*invocation, kSourcePath, source);
+  llvm::StringSet<> names;
+  for (const Header& header : headers) {
+    // The standard gives the first of several headers with one name.
+    if (names.insert(header.name).second) add_file(*invocation, std::string(kProgramFolder) + header.name, header.text);
+  }
+
+  std::string diagnostics;
+  llvm::raw_string_ostream stream(diagnostics);
+  clang::TextDiagnosticPrinter printer(stream, invocation->getDiagnosticOpts());
+  clang::CompilerInstance compiler(invocation);
+  compiler.createVirtualFileSystem();
+  compiler.createDiagnostics(&printer, /*ShouldOwnClient=*/false);
+  context.setDiscardValueNames(true);
+  std::unique_ptr<llvm::Module> module = GenerateIr(context).run(compiler);
+  if (module == nullptr) throw CompileError(without_program_folder(diagnostics));
+  log += without_program_folder(diagnostics);
+  let_inline_functions_merge(*module);
+  return module;
+}
+
+}  // namespace teracl::compiler::clc

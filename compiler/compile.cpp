@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+#include <llvm/AsmParser/Parser.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/Support/SourceMgr.h>
+
+#include "compiler/bitcode.h"
+#include "compiler/clc/frontend.h"
+#include "compiler/clc/options.h"
+#include "compiler/error.h"
+#include "compiler/large_stack.h"
+#include "compiler/module.h"
+#include "compiler/spirv/reader.h"
+
+namespace teracl::compiler {
+namespace {
+
+Module make_object(const llvm::Module& ir) {
+  Module object;
+  object.bitcode = write_bitcode(ir);
+  object.address_bits = ir.getDataLayout().getPointerSizeInBits();
+  return object;
+}
+
+std::unique_ptr<llvm::Module> parse_ir(std::string_view text, llvm::LLVMContext& context) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  const std::string terminated(text);
+  llvm::SMDiagnostic fault;
+  std::unique_ptr<llvm::Module> ir = llvm::parseAssemblyString(terminated, fault, context);
+  if (ir == nullptr) {
+    throw InvalidInput(fmt::format("line {} of the LLVM IR: {}", fault.getLineNo(), fault.getMessage().str()));
+  }
+  return ir;
+}
+
+}  // namespace
+
+Module compile_source(std::string_view source, std::string_view options, std::span<const Header> headers,
+                      const Features& features, std::string& log) {
+  const clc::CompileOptions parsed = clc::parse_compile_options(options);
+  return with_large_stack([&] {
+    const auto context = make_context();
+    return make_object(*clc::compile(source, parsed, headers, features, *context, log));
+  });
+}
+
+Module compile_spirv(std::span<const std::byte> spirv, const SpecializationValues& values, std::string_view options) {
+  const clc::CompileOptions parsed = clc::parse_compile_options(options);
+  return with_large_stack([&] {
+    const auto context = make_context();
+    const std::unique_ptr<llvm::Module> ir = spirv::read(spirv, values, *context);
+    if (parsed.uniform_groups) {
+      for (llvm::Function& function : *ir) function.addFnAttr("uniform-work-group-size", "true");
+    }
+    return make_object(*ir);
+  });
+}
+
+Module compile_ir(std::string_view text) {
+  return with_large_stack([&] {
+    const auto context = make_context();
+    const std::unique_ptr<llvm::Module> ir = parse_ir(text, *context);
+    if (ir->getTargetTriple().empty()) ir->setTargetTriple(llvm::Triple("spir-unknown-unknown"));
+    if (!ir->getTargetTriple().isSPIR()) {
+      throw InvalidInput(fmt::format("the LLVM IR is for {}, not spir or spir64", ir->getTargetTriple().str()));
+    }
+    ir->setDataLayout(ir->getTargetTriple().computeDataLayout());
+    check_valid(*ir);
+    llvm::StripDebugInfo(*ir);
+    return make_object(*ir);
+  });
+}
+
+std::string print_ir(const Module& module) {
+  return with_large_stack([&] { return to_text(*read_bitcode(module.bitcode, *make_context())); });
+}
+
+std::map<std::uint32_t, std::size_t> check_spirv(std::span<const std::byte> spirv) {
+  return with_large_stack([&] { return spirv::check(spirv); });
+}
+
+}  // namespace teracl::compiler

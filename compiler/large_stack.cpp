@@ -1,0 +1,70 @@
+#include "compiler/large_stack.h"
+
+#include <llvm/Support/ErrorHandling.h>
+#include <pthread.h>
+
+#include <cfenv>
+#include <csignal>
+#include <exception>
+#include <mutex>
+#include <new>
+#include <string>
+
+#include "compiler/error.h"
+
+namespace teracl::compiler {
+namespace {
+
+// Address space only: a page costs memory once it is touched.
+constexpr std::size_t kStackBytes = std::size_t{256} << 20;
+
+thread_local bool on_large_stack = false;
+
+struct Job {
+  const std::function<void()>& work;
+  std::exception_ptr failure{};
+};
+
+// LLVM would otherwise print and exit. Its frames have unwind tables but no clean-ups, so what they own is leaked.
+void install_error_handlers() {
+  llvm::install_fatal_error_handler(
+      [](void*, const char* reason, bool) { throw CompileError(std::string("internal compiler error: ") + reason); });
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
+}
+
+void* run_job(void* argument) {
+  Job& job = *static_cast<Job*>(argument);
+  on_large_stack = true;
+  // A thread inherits its creator's rounding mode, and LLVM folds some constants with the host's arithmetic.
+  std::fesetenv(FE_DFL_ENV);
+  try {
+    job.work();
+  } catch (...) {
+    job.failure = std::current_exception();
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void run_on_large_stack(const std::function<void()>& work) {
+  if (on_large_stack) return work();
+  static std::once_flag handlers_installed;
+  std::call_once(handlers_installed, install_error_handlers);
+
+  sigset_t all_signals;
+  sigfillset(&all_signals);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_attr_setsigmask_np(&attributes, &all_signals);
+  Job job{work};
+  pthread_t thread{};
+  const int status = pthread_create(&thread, &attributes, run_job, &job);
+  pthread_attr_destroy(&attributes);
+  if (status != 0) throw std::bad_alloc();
+  pthread_join(thread, nullptr);
+  if (job.failure) std::rethrow_exception(job.failure);
+}
+
+}  // namespace teracl::compiler

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+// Past these, a build is refused. docs/compiler.md lists them for users.
+namespace teracl::compiler {
+
+inline constexpr std::uint64_t kMaxSourceTokens = 20'000'000;  // After preprocessing; each macro expansion counts too.
+inline constexpr std::uint64_t kMaxExpressionOperators = 50'000;
+inline constexpr unsigned kMaxBracketDepth = 1024;
+inline constexpr unsigned kMaxCallDepth = 10'000;
+inline constexpr std::uint64_t kMaxInlinedInstructions = 4'000'000;  // Unoptimised, in one kernel with all it calls.
+inline constexpr std::uint64_t kMaxInitializedBytes = 256U << 20;    // Of a program's variables, or of one constant.
+
+}  // namespace teracl::compiler

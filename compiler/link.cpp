@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+#include <llvm/Linker/Linker.h>
+
+#include "compiler/bitcode.h"
+#include "compiler/builtins/lower_builtins.h"
+#include "compiler/call_graph.h"
+#include "compiler/clc/options.h"
+#include "compiler/describe_kernel.h"
+#include "compiler/error.h"
+#include "compiler/large_stack.h"
+#include "compiler/module.h"
+#include "compiler/program_data.h"
+
+namespace teracl::compiler {
+namespace {
+
+struct OptionalFeature {
+  Need need;
+  bool Features::* supported;
+  std::string_view name;
+};
+
+constexpr auto kOptionalFeatures = std::to_array<OptionalFeature>({
+    {kNeedsDoubles, &Features::doubles, "double precision (cl_khr_fp64)"},
+    {kNeedsHalves, &Features::halves, "half precision (cl_khr_fp16)"},
+    {kNeedsImages, &Features::images, "images"},
+    {kNeedsInt64Atomics, &Features::int64_atomics, "64-bit atomics (cl_khr_int64_base_atomics)"},
+    {kNeedsGenericAddressSpace, &Features::generic_address_space, "the generic address space"},
+    {kNeedsProgramVariables, &Features::program_variables, "program-scope global variables"},
+});
+
+void check_features(const llvm::Function& kernel, const Reach& reach, const Features& features) {
+  for (const OptionalFeature& feature : kOptionalFeatures) {
+    if ((reach.needs & feature.need) == 0 || features.*feature.supported) continue;
+    throw CompileError(
+        fmt::format("kernel '{}' uses {}, which this device does not support", kernel.getName().str(), feature.name));
+  }
+}
+
+void describe_executable(const llvm::Module& linked, const Features& features, Module& executable) {
+  if (linked.getNamedGlobal("llvm.global_ctors") != nullptr) {
+    throw CompileError("program-scope variables with constructors are not supported");
+  }
+  const BlockLayout block = lay_out_program_data(linked);
+  CallGraph calls;
+  for (const llvm::Function& function : linked) {
+    if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL) continue;
+    const Reach reach = calls.reach_of(function);
+    check_features(function, reach, features);
+    executable.kernels.push_back(describe_kernel(function, reach, block));
+  }
+  executable.data = make_program_data(block);
+  executable.printf_strings = collect_printf_strings(linked);
+}
+
+std::unique_ptr<llvm::Module> merge(std::span<const Module* const> modules, llvm::LLVMContext& context) {
+  std::unique_ptr<llvm::Module> merged = read_bitcode(modules.front()->bitcode, context);
+  if (modules.size() == 1) return merged;
+  llvm::Linker linker(*merged);
+  for (const Module* module : modules.subspan(1)) {
+    if (module->address_bits != modules.front()->address_bits) {
+      throw CompileError("modules with 32-bit and 64-bit addresses cannot be linked together");
+    }
+    if (linker.linkInModule(read_bitcode(module->bitcode, context))) throw CompileError("the modules cannot be linked");
+  }
+  return merged;
+}
+
+}  // namespace
+
+Module link(std::span<const Module* const> modules, std::string_view options, const Features& features) {
+  const clc::LinkOptions parsed = clc::parse_link_options(options);
+  if (modules.empty()) throw CompileError("there is nothing to link");
+  return with_large_stack([&] {
+    const auto context = make_context();
+    const std::unique_ptr<llvm::Module> linked = merge(modules, *context);
+    Module result;
+    result.kind = parsed.create_library ? ModuleKind::Library : ModuleKind::Executable;
+    result.address_bits = modules.front()->address_bits;
+    result.bitcode = modules.size() == 1 ? modules.front()->bitcode : write_bitcode(*linked);
+    if (!parsed.create_library) describe_executable(*linked, features, result);
+    return result;
+  });
+}
+
+}  // namespace teracl::compiler

@@ -1,0 +1,101 @@
+#include "compiler/passes/lower_kernel.h"
+
+#include <llvm/Transforms/Scalar/DCE.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+
+#include <cstdio>
+
+#include "compiler/bitcode.h"
+#include "compiler/builtins/lower_builtins.h"
+#include "compiler/debug.h"
+#include "compiler/error.h"
+#include "compiler/large_stack.h"
+#include "compiler/passes/lowering_passes.h"
+#include "compiler/passes/pass_runner.h"
+
+namespace teracl::compiler {
+namespace {
+
+llvm::Value* hidden_parameter(llvm::Function& entry, const KernelInfo& kernel, Parameter::Source source) {
+  const auto parameter = std::ranges::find(kernel.parameters, source, &Parameter::source);
+  return parameter != kernel.parameters.end() ? entry.getArg(parameter - kernel.parameters.begin()) : nullptr;
+}
+
+std::vector<unsigned> restricted_arguments(const llvm::Function& kernel) {
+  std::vector<unsigned> indices;
+  for (const llvm::Argument& argument : kernel.args()) {
+    if (argument.hasNoAliasAttr()) indices.push_back(argument.getArgNo());
+  }
+  return indices;
+}
+
+std::optional<Extent> known_local_size(const KernelInfo& kernel, const LoweringOptions& options) {
+  if (options.local_size) return options.local_size;
+  return kernel.uniform_groups_only ? kernel.required_group_size : std::nullopt;
+}
+
+void optimize_for_32_bit_lanes(PassRunner& passes, const LoweringOptions& options) {
+  // SPIR names no native integer, and then LLVM moves arithmetic to any width.
+  llvm::Module& module = *passes.function().getParent();
+  const std::string layout = module.getDataLayoutStr();
+  module.setDataLayout(layout + "-n32");
+  optimize(passes, options);
+  module.setDataLayout(layout);
+}
+
+// Nothing here may fold or combine, which could undo an earlier step.
+void establish_contract(PassRunner& passes, const BlockLayout& block, llvm::Value* block_address) {
+  passes.run("expand_memory_intrinsics", expand_memory_intrinsics);
+  passes.run("expand_intrinsics", expand_intrinsics);
+  passes.run("expand_aggregates", expand_aggregates);
+  normalize_flow(passes);
+  scalarize(passes);
+  passes.run("settle_contraction", settle_contraction);
+  passes.run(llvm::DCEPass());
+  passes.run("expand_constant_expressions", expand_constant_expressions);
+  passes.run("place_variables", [&](llvm::Function& entry) { return place_variables(entry, block, block_address); });
+  passes.run("freeze_layouts", freeze_layouts);
+}
+
+llvm::Function& lower(llvm::Module& module, const Module& executable, const KernelInfo& kernel,
+                      const LoweringOptions& options) {
+  const llvm::Function* original = module.getFunction(kernel.name);
+  if (original == nullptr) throw CompileError("the program has no kernel '" + kernel.name + "'");
+  const BlockLayout block = lay_out_program_data(module);
+  const std::vector<unsigned> restricted = restricted_arguments(*original);
+  llvm::Function& entry = extract_kernel(module, kernel);
+
+  PassRunner passes(entry);
+  passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
+  passes.run("lower_builtins", [&](llvm::Function&) {
+    lower_builtins(entry, options,
+                   {hidden_parameter(entry, kernel, Parameter::Source::PrintfBuffer), executable.printf_strings});
+    mark_unaliased_parameters(entry, kernel, restricted);
+    return true;
+  });
+  if (const std::optional<Extent> size = known_local_size(kernel, options)) {
+    passes.run("fold_local_size", [&](llvm::Function&) { return fold_local_size(entry, *size); });
+  }
+  if (options.optimize && !debug_enabled("no-optimize")) optimize_for_32_bit_lanes(passes, options);
+  establish_contract(passes, block, hidden_parameter(entry, kernel, Parameter::Source::ProgramData));
+  return entry;
+}
+
+}  // namespace
+
+LoweredKernel lower_kernel(const Module& executable, const KernelInfo& kernel, const LoweringOptions& options) {
+  return with_large_stack([&] {
+    LoweredKernel lowered;
+    lowered.context = make_context();
+    lowered.context->setDiscardValueNames(!debug_enabled("ir"));
+    lowered.module = read_bitcode_lazily(executable.bitcode, *lowered.context);
+    lowered.entry = &lower(*lowered.module, executable, kernel, options);
+    lowered.context->setDiscardValueNames(false);
+    if (debug_enabled("ir")) std::fputs(to_text(*lowered.module).c_str(), stderr);
+    check_supported(*lowered.entry);
+    if (debug_enabled("verify")) check_contract(*lowered.entry);
+    return lowered;
+  });
+}
+
+}  // namespace teracl::compiler

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <llvm/IR/Function.h>
+#include <llvm/IR/InstIterator.h>
+
+#include <vector>
+
+#include "compiler/passes/lower_kernel.h"
+#include "compiler/program_data.h"
+
+// The steps of lower_kernel. Each that returns a bool says whether it changed the function.
+namespace teracl::compiler {
+
+class PassRunner;
+
+// The instructions of one class, as a list that stays valid while they are replaced.
+template <typename Wanted>
+[[nodiscard]] std::vector<Wanted*> instructions_of(llvm::Function& function) {
+  std::vector<Wanted*> found;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (auto* wanted = llvm::dyn_cast<Wanted>(&instruction)) found.push_back(wanted);
+  }
+  return found;
+}
+
+inline void replace_and_erase(llvm::Instruction& old_value, llvm::Value* new_value) {
+  old_value.replaceAllUsesWith(new_value);
+  old_value.eraseFromParent();
+}
+
+// extract_kernel.cpp
+
+// Gives a function that has the kernel's name and KernelInfo's parameters, with the kernel and all that it calls
+// inlined. It reads only those bodies of a lazy module, and deletes the other functions.
+llvm::Function& extract_kernel(llvm::Module& module, const KernelInfo& kernel);
+
+// Marks what is known of aliasing on the parameters. `restricted` are the arguments that were declared noalias.
+void mark_unaliased_parameters(llvm::Function& entry, const KernelInfo& kernel, llvm::ArrayRef<unsigned> restricted);
+
+// optimize.cpp
+
+void optimize(PassRunner& passes, const LoweringOptions& options);
+void scalarize(PassRunner& passes);
+
+// unroll_loops.cpp
+
+// Unrolls the loops of constant length that are small, that ask for it, or that index a private array. They must be
+// in simplified and LCSSA form.
+bool unroll_loops(PassRunner& passes, unsigned budget);
+
+// peepholes.cpp
+
+// Folds LocalSize, and bounds LocalId.
+bool fold_local_size(llvm::Function& function, const Extent& local_size);
+// Folds AddressSpaceOf where the pointer's origin shows it.
+bool fold_address_spaces(llvm::Function& function);
+// Turns Clang's load, insert and store of a whole vector into a store of the one component. Otherwise two work-items
+// that set different components of one vector would race.
+bool narrow_component_stores(llvm::Function& function);
+// Forms llvm.fmuladd where the flags allow, and then takes away the flags that would let a back end change a result.
+bool settle_contraction(llvm::Function& function);
+// InstCombine writes sext(trunc(x)) as two shifts, which hides a 32-bit index from the back ends.
+bool restore_sign_extensions(llvm::Function& function);
+
+// expand_aggregates.cpp
+
+// Turns loads and stores of large structs and arrays into memcpy and memset.
+bool copy_large_aggregates(llvm::Function& function);
+// Splits each struct and array value into its scalars and vectors.
+bool expand_aggregates(llvm::Function& function);
+
+// expand_intrinsics.cpp
+
+bool expand_memory_intrinsics(llvm::Function& function);
+// Drops hints, and expands overflow checks, three-way comparisons and tests of floating-point class.
+bool expand_intrinsics(llvm::Function& function);
+
+// freeze_layouts.cpp
+
+bool expand_constant_expressions(llvm::Function& function);
+// Variables of the block become offsets from `block`. Constant expressions must be gone.
+bool place_variables(llvm::Function& function, const BlockLayout& layout, llvm::Value* block);
+// Rewrites getelementptrs, allocas and variables in bytes, and deletes what the function does not use.
+bool freeze_layouts(llvm::Function& function);
+
+// normalize_flow.cpp
+
+void normalize_flow(PassRunner& passes);
+
+// check_contract.cpp
+
+// Throws CompileError, naming it, for a call or an alloca that no back end could compile.
+void check_supported(const llvm::Function& entry);
+// Throws CompileError unless all of lower_kernel.h's contract holds.
+void check_contract(llvm::Function& entry);
+
+}  // namespace teracl::compiler

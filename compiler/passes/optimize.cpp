@@ -1,0 +1,96 @@
+// A short pipeline, since compile time is part of what a launch costs. It has no pass that threads jumps, unswitches
+// loops or widens induction variables: those make divergent control flow and 64-bit arithmetic out of simpler code.
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
+#include <llvm/Transforms/Scalar/LICM.h>
+#include <llvm/Transforms/Scalar/LoopPassManager.h>
+#include <llvm/Transforms/Scalar/LoopRotation.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/Scalarizer.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+
+#include "compiler/passes/lowering_passes.h"
+#include "compiler/passes/pass_runner.h"
+
+namespace teracl::compiler {
+namespace {
+
+template <typename Predicate>
+bool has_instruction(const PassRunner& passes, Predicate predicate) {
+  return llvm::any_of(llvm::instructions(passes.function()), predicate);
+}
+
+bool has_loops(PassRunner& passes) { return passes.function().size() > 1 && !passes.get<llvm::LoopAnalysis>().empty(); }
+
+void promote_private_memory(PassRunner& passes) {
+  if (has_instruction(passes, llvm::IsaPred<llvm::AllocaInst>))
+    passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
+}
+
+void infer_address_spaces(PassRunner& passes) {
+  const auto is_generic = [](const llvm::Value* value) {
+    return value->getType()->isPointerTy() && value->getType()->getPointerAddressSpace() == kGeneric;
+  };
+  if (!has_instruction(passes,
+                       [&](llvm::Instruction& user) { return llvm::any_of(user.operand_values(), is_generic); })) {
+    return;
+  }
+  passes.run("fold_address_spaces", fold_address_spaces);
+  if (passes.run(llvm::InferAddressSpacesPass(kGeneric))) promote_private_memory(passes);
+}
+
+// Scalars come first, so that InstCombine never sees vector arithmetic to rewrite.
+void simplify(PassRunner& passes) {
+  promote_private_memory(passes);
+  infer_address_spaces(passes);
+  passes.run("expand_aggregates", expand_aggregates);
+  scalarize(passes);
+  passes.run(llvm::EarlyCSEPass());
+  passes.run(llvm::SimplifyCFGPass());
+  passes.run(llvm::InstCombinePass());
+}
+
+void optimize_loops(PassRunner& passes, unsigned unroll_budget) {
+  passes.run(llvm::SimplifyCFGPass());
+  passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LoopRotatePass()));
+  // An inner loop's length often becomes known only when the loop around it is unrolled.
+  constexpr unsigned kRounds = 3;
+  for (unsigned round = 0; round < kRounds && has_loops(passes); ++round) {
+    passes.run(llvm::LoopSimplifyPass());
+    passes.run(llvm::LCSSAPass());
+    if (!passes.run("unroll_loops", [&](llvm::Function&) { return unroll_loops(passes, unroll_budget); })) break;
+    simplify(passes);
+  }
+  if (has_loops(passes)) {
+    passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
+  }
+}
+
+}  // namespace
+
+void scalarize(PassRunner& passes) {
+  if (has_instruction(passes, [](llvm::Instruction& value) { return value.getType()->isVectorTy(); })) {
+    passes.run(llvm::ScalarizerPass());
+  }
+}
+
+void optimize(PassRunner& passes, const LoweringOptions& options) {
+  simplify(passes);
+  if (has_loops(passes)) optimize_loops(passes, options.unroll_budget);
+  // Late, because SROA and InstCombine do more with a whole copy than with its pieces.
+  if (passes.run("expand_memory_intrinsics", expand_memory_intrinsics)) simplify(passes);
+  promote_private_memory(passes);
+  scalarize(passes);
+  passes.run(llvm::EarlyCSEPass(/*UseMemorySSA=*/true));
+  if (passes.function().size() > 1) {
+    passes.run(llvm::ADCEPass());
+    passes.run(llvm::SimplifyCFGPass());
+  }
+  passes.run(llvm::InstCombinePass());
+  passes.run("restore_sign_extensions", restore_sign_extensions);
+}
+
+}  // namespace teracl::compiler

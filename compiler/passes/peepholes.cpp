@@ -1,0 +1,143 @@
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/ConstantRange.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/PatternMatch.h>
+
+#include "compiler/passes/lowering_passes.h"
+#include "compiler/passes/primitives.h"
+
+namespace teracl::compiler {
+namespace {
+
+namespace match = llvm::PatternMatch;
+
+std::optional<unsigned> known_address_space(const llvm::Value& pointer) {
+  llvm::SmallVector<const llvm::Value*> origins;
+  llvm::getUnderlyingObjects(&pointer, origins, nullptr, /*MaxLookup=*/0);
+  if (origins.empty()) return std::nullopt;
+  const auto space_of = [](const llvm::Value* origin) { return origin->getType()->getPointerAddressSpace(); };
+  const unsigned space = space_of(origins.front());
+  return space != kGeneric && llvm::all_equal(llvm::map_range(origins, space_of)) ? std::optional(space) : std::nullopt;
+}
+
+bool writes_between(const llvm::Instruction& first, const llvm::Instruction& last) {
+  return std::any_of(first.getIterator(), last.getIterator(),
+                     [](const llvm::Instruction& instruction) { return instruction.mayWriteToMemory(); });
+}
+
+bool narrow_component_store(llvm::StoreInst& store) {
+  auto* insert = llvm::dyn_cast<llvm::InsertElementInst>(store.getValueOperand());
+  auto* load = insert != nullptr ? llvm::dyn_cast<llvm::LoadInst>(insert->getOperand(0)) : nullptr;
+  if (load == nullptr || !load->isSimple() || !store.isSimple() || load->getParent() != store.getParent() ||
+      load->getPointerOperand() != store.getPointerOperand() || store.getPointerAddressSpace() == kPrivate) {
+    return false;
+  }
+  const auto* index = llvm::dyn_cast<llvm::ConstantInt>(insert->getOperand(2));
+  llvm::Value* component = insert->getOperand(1);
+  if (index == nullptr || index->uge(insert->getType()->getElementCount().getFixedValue()) ||
+      component->getType()->isIntegerTy(1) || writes_between(*load, store)) {
+    return false;
+  }
+  llvm::IRBuilder<> builder(&store);
+  const std::uint64_t offset = index->getZExtValue() * store.getDataLayout().getTypeAllocSize(component->getType());
+  llvm::Value* address = builder.CreateConstInBoundsGEP1_32(builder.getInt8Ty(), store.getPointerOperand(), offset);
+  builder.CreateAlignedStore(component, address, llvm::commonAlignment(store.getAlign(), offset));
+  store.eraseFromParent();
+  return true;
+}
+
+llvm::BinaryOperator* contractible_product(llvm::Value* value) {
+  auto* product = llvm::dyn_cast<llvm::BinaryOperator>(value);
+  const bool is_product = product != nullptr && product->getOpcode() == llvm::Instruction::FMul;
+  return is_product && product->hasAllowContract() && product->hasOneUse() ? product : nullptr;
+}
+
+void contract(llvm::BinaryOperator& sum) {
+  const bool subtracts = sum.getOpcode() == llvm::Instruction::FSub;
+  if ((!subtracts && sum.getOpcode() != llvm::Instruction::FAdd) || !sum.hasAllowContract()) return;
+  for (const unsigned side : {0U, 1U}) {
+    llvm::BinaryOperator* product = contractible_product(sum.getOperand(side));
+    if (product == nullptr) continue;
+    llvm::IRBuilder<> builder(&sum);
+    builder.setFastMathFlags(sum.getFastMathFlags() & product->getFastMathFlags());
+    llvm::Value* factor = product->getOperand(0);
+    llvm::Value* addend = sum.getOperand(1 - side);
+    if (subtracts && side == 0) addend = builder.CreateFNeg(addend);
+    if (subtracts && side == 1) factor = builder.CreateFNeg(factor);
+    replace_and_erase(sum, builder.CreateIntrinsic(llvm::Intrinsic::fmuladd, {sum.getType()},
+                                                   {factor, product->getOperand(1), addend}));
+    product->eraseFromParent();
+    return;
+  }
+}
+
+}  // namespace
+
+bool fold_local_size(llvm::Function& function, const Extent& local_size) {
+  bool changed = false;
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(function)) {
+    const std::optional<Primitive> primitive = primitive_of(*call);
+    if (primitive != Primitive::LocalSize && primitive != Primitive::LocalId) continue;
+    const std::uint64_t size = local_size.at(dimension_of(*call));
+    if (primitive == Primitive::LocalSize || size == 1) {
+      replace_and_erase(*call, llvm::ConstantInt::get(call->getType(), primitive == Primitive::LocalSize ? size : 0));
+    } else {
+      call->addRangeRetAttr({llvm::APInt(32, 0), llvm::APInt(32, size)});
+    }
+    changed = true;
+  }
+  return changed;
+}
+
+bool fold_address_spaces(llvm::Function& function) {
+  bool changed = false;
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(function)) {
+    if (primitive_of(*call) != Primitive::AddressSpaceOf) continue;
+    if (const std::optional<unsigned> space = known_address_space(*call->getArgOperand(0))) {
+      replace_and_erase(*call, llvm::ConstantInt::get(call->getType(), *space));
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+bool narrow_component_stores(llvm::Function& function) {
+  bool changed = false;
+  for (llvm::StoreInst* store : instructions_of<llvm::StoreInst>(function)) changed |= narrow_component_store(*store);
+  return changed;
+}
+
+bool settle_contraction(llvm::Function& function) {
+  std::vector<llvm::BinaryOperator*> sums = instructions_of<llvm::BinaryOperator>(function);
+  std::erase_if(sums, [](const auto* operation) { return operation->getOpcode() == llvm::Instruction::FMul; });
+  for (llvm::BinaryOperator* sum : sums) contract(*sum);
+  bool changed = false;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (!llvm::isa<llvm::FPMathOperator>(instruction)) continue;
+    changed |= instruction.hasAllowContract() || instruction.hasAllowReassoc();
+    instruction.setHasAllowContract(false);
+    instruction.setHasAllowReassoc(false);
+  }
+  return changed;
+}
+
+bool restore_sign_extensions(llvm::Function& function) {
+  bool changed = false;
+  for (llvm::BinaryOperator* shift : instructions_of<llvm::BinaryOperator>(function)) {
+    llvm::Value* wide = nullptr;
+    std::uint64_t amount = 0;
+    if (!shift->getType()->isIntegerTy(64) ||
+        !match::match(shift, match::m_AShr(match::m_Shl(match::m_Value(wide), match::m_SpecificInt(32)),
+                                           match::m_ConstantInt(amount))) ||
+        amount > 32) {
+      continue;
+    }
+    llvm::IRBuilder<> builder(shift);
+    llvm::Value* extended = builder.CreateSExt(builder.CreateTrunc(wide, builder.getInt32Ty()), shift->getType());
+    replace_and_erase(*shift, amount == 32 ? extended : builder.CreateShl(extended, 32 - amount, "", false, true));
+    changed = true;
+  }
+  return changed;
+}
+
+}  // namespace teracl::compiler

@@ -1,0 +1,84 @@
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
+
+#include "compiler/passes/lowering_passes.h"
+#include "compiler/passes/pass_runner.h"
+#include "compiler/passes/primitives.h"
+
+namespace teracl::compiler {
+namespace {
+
+// In instructions after unrolling. A loop is worth more when that moves an array into registers, or its author asks.
+constexpr std::uint64_t kGenerousBudget = 4096;
+constexpr std::uint64_t kFunctionBudget = 32768;
+// A larger array would not stay in registers anyway.
+constexpr std::uint64_t kLargestArrayBytes = 512;
+
+// Whether the address is in a small private array, at an index that unrolling makes constant.
+bool steps_through_private_array(llvm::Value& address, const llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
+  const auto* array = llvm::dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(&address));
+  if (array == nullptr || loop.isLoopInvariant(&address)) return false;
+  const std::optional<llvm::TypeSize> size = array->getAllocationSize(array->getDataLayout());
+  if (!size || *size > kLargestArrayBytes) return false;
+  return !llvm::SCEVExprContains(evolution.removePointerBase(evolution.getSCEV(&address)), [](const llvm::SCEV* term) {
+    const auto* unknown = llvm::dyn_cast<llvm::SCEVUnknown>(term);
+    return unknown != nullptr && llvm::isa<llvm::LoadInst, llvm::CallInst, llvm::Argument>(unknown->getValue());
+  });
+}
+
+// The instructions that unrolling would give, or nothing if the loop should stay.
+std::optional<std::uint64_t> unrolled_size(llvm::Loop& loop, unsigned trips, llvm::ScalarEvolution& evolution,
+                                           std::uint64_t small_budget) {
+  if ((llvm::hasUnrollTransformation(&loop) & llvm::TM_Disable) != 0) return std::nullopt;
+  std::uint64_t size = 0;
+  bool frees_array = false;
+  for (llvm::BasicBlock* block : loop.blocks()) {
+    for (llvm::Instruction& instruction : *block) {
+      if (primitive_of(instruction) == Primitive::Barrier) return std::nullopt;
+      if (!llvm::isa<llvm::PHINode, llvm::BranchInst, llvm::GetElementPtrInst>(instruction)) size += trips;
+      llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
+      frees_array = frees_array || (address != nullptr && steps_through_private_array(*address, loop, evolution));
+    }
+  }
+  const bool is_asked_for = llvm::hasUnrollTransformation(&loop) == llvm::TM_ForcedByUser;
+  const std::uint64_t budget = frees_array || is_asked_for ? kGenerousBudget : loop.isInnermost() ? small_budget : 0;
+  return trips == 1 || size <= budget ? std::optional(size) : std::nullopt;
+}
+
+}  // namespace
+
+bool unroll_loops(PassRunner& passes, unsigned budget) {
+  auto& loops = passes.get<llvm::LoopAnalysis>();
+  auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
+  auto& dominators = passes.get<llvm::DominatorTreeAnalysis>();
+  auto& assumptions = passes.get<llvm::AssumptionAnalysis>();
+  const auto& target = passes.get<llvm::TargetIRAnalysis>();
+  llvm::OptimizationRemarkEmitter remarks(&passes.function(), nullptr);
+
+  std::uint64_t function_size = passes.function().getInstructionCount();
+  bool changed = false;
+  const llvm::SmallVector<llvm::Loop*, 4> outermost_first = loops.getLoopsInPreorder();
+  for (llvm::Loop* loop : llvm::reverse(outermost_first)) {
+    const unsigned trips = evolution.getSmallConstantTripCount(loop);
+    if (trips == 0 || !loop->isLoopSimplifyForm()) continue;
+    const std::optional<std::uint64_t> size = unrolled_size(*loop, trips, evolution, budget);
+    if (!size || function_size + *size > kFunctionBudget) continue;
+    llvm::UnrollLoopOptions options{};
+    options.Count = trips;
+    const llvm::LoopUnrollResult result = llvm::UnrollLoop(loop, options, &loops, &evolution, &dominators, &assumptions,
+                                                           &target, &remarks, /*PreserveLCSSA=*/true);
+    if (result == llvm::LoopUnrollResult::Unmodified) continue;
+    function_size += *size;
+    changed = true;
+  }
+  return changed;
+}
+
+}  // namespace teracl::compiler
