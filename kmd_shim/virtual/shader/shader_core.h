@@ -30,10 +30,11 @@ enum class Caution : std::uint8_t {
   LdsSlots,
   LoneBarrier,
   ProgramEnd,
+  IntegerModifiers,
 };
-inline constexpr std::array<std::string_view, 10> kCautionNames{
-    "stale-reads",   "late-stores", "poison",    "approximations", "out-of-range",
-    "stack-reserve", "push-before", "lds-slots", "lone-barrier",   "program-end"};
+inline constexpr std::array<std::string_view, 11> kCautionNames{
+    "stale-reads", "late-stores", "poison",       "approximations", "out-of-range",     "stack-reserve",
+    "push-before", "lds-slots",   "lone-barrier", "program-end",    "integer-modifiers"};
 
 struct CoreOptions {
   std::bitset<kCautionNames.size()> waived{};  // indexed by Caution
