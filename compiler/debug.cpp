@@ -29,6 +29,10 @@ constexpr auto kWords = std::to_array<DebugWord>({
 
     // CPU back end.
     {"cpu-ir", "print each work-group function's IR"},
+    {"cpu-asm", "print each work-group function's machine code"},
+    {"cpu-avx2", "use no more than AVX2"},
+    {"cpu-sse2", "use no more than SSE2"},
+    {"cpu-reference", "run one work-item at a time, unoptimised"},
 
     // r600 back end.
     {"r600-asm", "print each kernel's GPU code"},

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "compiler/cpu/abi.h"
+#include "compiler/module.h"
+
+namespace teracl::compiler {
+struct LoweredKernel;
+}  // namespace teracl::compiler
+
+namespace teracl::compiler::cpu {
+
+[[nodiscard]] Features features();
+
+struct CompiledKernel {
+  std::string object;  // An ELF file whose kEntrySymbol is a GroupFunction.
+  ArenaSizes arenas;
+};
+
+struct KernelTraits {
+  // It cannot tell how items are grouped, so the runtime may group them as it likes.
+  bool ignores_groups = false;
+  bool has_loops = false;
+  std::uint64_t private_bytes = 0;  // Of one item's arrays.
+};
+
+// Makes the variants of one kernel. It serves one thread at a time, and throws CompileError.
+class KernelCompiler {
+ public:
+  // Both must outlive it.
+  KernelCompiler(const Module& executable, const KernelInfo& kernel);
+  ~KernelCompiler();
+
+  [[nodiscard]] const KernelTraits& traits() const { return traits_; }
+  [[nodiscard]] CompiledKernel compile(const Variant& variant);
+
+ private:
+  const Module& executable_;
+  const KernelInfo& kernel_;
+  KernelTraits traits_;
+  bool reads_local_size_ = false;
+  std::unique_ptr<LoweredKernel> unused_;  // What the traits were read from, until a variant takes it.
+};
+
+}  // namespace teracl::compiler::cpu

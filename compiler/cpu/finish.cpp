@@ -1,0 +1,42 @@
+// The clean-ups around widening. InstCombine is left out: it is slow on wide vectors, and would undo the forms that
+// widening chose for addresses and masks.
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/LICM.h>
+#include <llvm/Transforms/Scalar/LoopPassManager.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+#include "compiler/cpu/item_function.h"
+#include "compiler/passes/pass_runner.h"
+
+namespace teracl::compiler::cpu {
+namespace {
+
+void simplify_local_atomics(llvm::Function& group) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(group))) {
+    if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
+      if (update->getPointerAddressSpace() == kLocal) llvm::lowerAtomicRMWInst(update);
+    } else if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
+      if (exchange->getPointerAddressSpace() == kLocal) llvm::lowerAtomicCmpXchgInst(exchange);
+    }
+  }
+}
+
+}  // namespace
+
+void merge_common_values(llvm::Function& item) { PassRunner(item).run(llvm::EarlyCSEPass()); }
+
+void finish_group_function(llvm::Function& group, bool optimize) {
+  simplify_local_atomics(group);
+  if (!optimize) return;
+  PassRunner passes(group);
+  passes.run(llvm::EarlyCSEPass());
+  passes.run(llvm::ADCEPass());
+  passes.run(llvm::SimplifyCFGPass(llvm::SimplifyCFGOptions().speculateBlocks(false)));
+  passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
+  passes.run(llvm::EarlyCSEPass());
+}
+
+}  // namespace teracl::compiler::cpu

@@ -1,0 +1,29 @@
+#include <llvm/IR/InstIterator.h>
+
+#include "compiler/cpu/item_function.h"
+
+namespace teracl::compiler::cpu {
+
+void guard_divisions(llvm::Function& kernel) {
+  for (llvm::Instruction& division : llvm::instructions(kernel)) {
+    if (!division.isIntDivRem()) continue;
+    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(division.getOperand(1));
+    if (constant != nullptr && !constant->isZero() && !constant->isMinusOne()) continue;
+
+    // Idle lanes divide too, and their operands may be poison.
+    llvm::IRBuilder<> builder(&division);
+    llvm::Value* divisor = builder.CreateFreeze(division.getOperand(1));
+    llvm::Value* traps = builder.CreateIsNull(divisor);
+    if (division.getOpcode() == llvm::Instruction::SDiv || division.getOpcode() == llvm::Instruction::SRem) {
+      const unsigned bits = division.getType()->getIntegerBitWidth();
+      division.setOperand(0, builder.CreateFreeze(division.getOperand(0)));
+      llvm::Value* is_least =
+          builder.CreateICmpEQ(division.getOperand(0), builder.getInt(llvm::APInt::getSignedMinValue(bits)));
+      llvm::Value* negates = builder.CreateICmpEQ(divisor, builder.getInt(llvm::APInt::getAllOnes(bits)));
+      traps = builder.CreateOr(traps, builder.CreateAnd(is_least, negates));
+    }
+    division.setOperand(1, builder.CreateSelect(traps, llvm::ConstantInt::get(division.getType(), 1), divisor));
+  }
+}
+
+}  // namespace teracl::compiler::cpu

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <array>
+
+#include "compiler/cpu/abi.h"
+#include "compiler/passes/widen.h"
+
+// The steps from a lowered kernel to a GroupFunction, in the order in which they run.
+namespace teracl::compiler::cpu {
+
+// The arguments of the item function: the kernel with no primitive left but the barrier.
+enum ItemArgument : unsigned {
+  kLaunch,
+  kLocalArena,
+  kPrivateArena,
+  kFrame,  // This block's share of the saved values.
+  kGroupX,
+  kLocalIdX = kGroupX + 3,
+  kItemArgumentCount = kLocalIdX + 3,
+};
+
+// Rewrites each address as a root, an i32 index and a constant, so that an index which counts up through the items is
+// seen to do so whatever integer types it passed through. That is exact for objects of up to kSmallBufferBytes;
+// `small_buffers` says that global memory is among them. Other indices are made 64 bits wide.
+void narrow_addresses(llvm::Function& kernel, bool small_buffers);
+
+// Makes integer division by zero, and overflowing division, give some value rather than a signal.
+void guard_divisions(llvm::Function& kernel);
+
+// Replaces the kernel by its item function, which reads parameters and sizes from the launch block. Sets
+// `arenas.local`.
+[[nodiscard]] llvm::Function* bind_to_launch(llvm::Function& kernel, const KernelInfo& info, const Variant& variant,
+                                             ArenaSizes& arenas);
+
+// How a group is cut into blocks of items that run in lock step.
+struct BlockShape {
+  LaneLayout lanes;
+  Extent step{1, 1, 1};   // A block's size.
+  Extent count{1, 1, 1};  // Blocks in a group.
+
+  [[nodiscard]] std::uint64_t blocks() const { return count[0] * count[1] * count[2]; }
+};
+
+// `max_width` is the number of 32-bit lanes in one of the host's `registers`.
+[[nodiscard]] BlockShape choose_block_shape(llvm::Function& item, const Extent& local_size, unsigned max_width,
+                                            unsigned registers);
+
+// Moves allocas to the private arena, interleaved by lane where that is possible, and returns its size.
+[[nodiscard]] std::uint64_t place_private_arrays(llvm::Function& item, const BlockShape& shape);
+
+// Answers the questions that only the arenas' addresses can: a generic pointer's address space and, in a module with
+// 32-bit pointers, what a pointer looks like in memory or as an integer.
+void resolve_pointer_values(llvm::Function& item, const KernelInfo& info, unsigned address_bits,
+                            std::uint64_t private_bytes);
+
+// Computes once what the steps above wrote out several times.
+void merge_common_values(llvm::Function& item);
+
+// Replaces the function of one block by the GroupFunction, and sets `arenas.saved`.
+[[nodiscard]] llvm::Function* loop_over_groups(llvm::Function& block, const BlockShape& shape, ArenaSizes& arenas);
+
+// Makes plain accesses of atomics on local memory, which only one thread touches, and tidies up.
+void finish_group_function(llvm::Function& group, bool optimize);
+
+// Helpers of those steps.
+[[nodiscard]] llvm::SmallVector<llvm::CallInst*> barriers_of(llvm::Function& function);
+[[nodiscard]] llvm::Value* load_from_launch(llvm::IRBuilderBase& builder, llvm::Type* type, std::size_t offset);
+
+}  // namespace teracl::compiler::cpu

@@ -1,0 +1,212 @@
+// A valid address lies inside its object, so its offset is already fixed by its low 32 bits. Modulo 2^32, extensions
+// and truncations do nothing and sums may be regrouped freely.
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include <bit>
+
+#include "compiler/cpu/item_function.h"
+
+namespace teracl::compiler::cpu {
+namespace {
+
+using llvm::GetElementPtrInst;
+using llvm::Value;
+namespace match = llvm::PatternMatch;
+
+constexpr unsigned kDeepestIndex = 8;
+// Keeps the index, without the constant, inside the margin that kSmallBufferBytes leaves below 2^31.
+constexpr std::int64_t kLargestDisplacement = std::int64_t{1} << 22;
+
+// The low 32 bits of: constant + the sum of factor * value.
+struct Sum {
+  llvm::SmallVector<std::pair<Value*, std::uint32_t>, 4> terms;
+  std::uint32_t constant = 0;
+};
+
+std::uint32_t low_bits(const llvm::APInt& value) { return value.sextOrTrunc(32).getZExtValue(); }
+unsigned bits_of(const Value* value) { return value->getType()->getIntegerBitWidth(); }
+std::uint64_t scale_of(const GetElementPtrInst& step) {
+  return step.getDataLayout().getTypeAllocSize(step.getSourceElementType());
+}
+
+// Adds factor * (value >> 32), for a value whose low half is zero: what a shift pair leaves of a sign extension.
+bool add_high_half(Sum& sum, Value* value, std::uint32_t factor, unsigned depth);
+
+void add_term(Sum& sum, Value* value, std::uint32_t factor, unsigned depth) {
+  const llvm::APInt* constant = nullptr;
+  Value* a = nullptr;
+  Value* b = nullptr;
+  const auto is = [&](const auto& pattern) { return depth > 0 && bits_of(value) >= 32 && match::match(value, pattern); };
+  if (match::match(value, match::m_APInt(constant))) {
+    sum.constant += factor * low_bits(*constant);
+  } else if (is(match::m_AddLike(match::m_Value(a), match::m_Value(b)))) {
+    add_term(sum, a, factor, depth - 1);
+    add_term(sum, b, factor, depth - 1);
+  } else if (is(match::m_Sub(match::m_Value(a), match::m_Value(b)))) {
+    add_term(sum, a, factor, depth - 1);
+    add_term(sum, b, -factor, depth - 1);
+  } else if (is(match::m_Mul(match::m_Value(a), match::m_APInt(constant)))) {
+    add_term(sum, a, factor * low_bits(*constant), depth - 1);
+  } else if (is(match::m_Shl(match::m_Value(a), match::m_APInt(constant))) && constant->ult(32)) {
+    add_term(sum, a, factor << constant->getZExtValue(), depth - 1);
+  } else if (is(match::m_Trunc(match::m_Value(a))) || is(match::m_SExt(match::m_Value(a))) ||
+             (is(match::m_ZExt(match::m_Value(a))) && bits_of(a) >= 32) ||
+             (is(match::m_And(match::m_Value(a), match::m_APInt(constant))) && constant->countr_one() >= 32)) {
+    add_term(sum, a, factor, depth);
+  } else if (Sum high = sum; is(match::m_Shr(match::m_Value(a), match::m_APInt(constant))) && bits_of(value) == 64 &&
+                             constant->ule(32) && !constant->isZero() &&
+                             add_high_half(high, a, factor << (32 - constant->getZExtValue()), depth - 1)) {
+    sum = std::move(high);
+  } else if (auto* term = llvm::find_if(sum.terms, [&](const auto& known) { return known.first == value; });
+             term != sum.terms.end()) {
+    term->second += factor;
+  } else {
+    sum.terms.emplace_back(value, factor);
+  }
+}
+
+bool add_high_half(Sum& sum, Value* value, std::uint32_t factor, unsigned depth) {
+  const llvm::APInt* constant = nullptr;
+  Value* a = nullptr;
+  Value* b = nullptr;
+  if (depth == 0) return false;
+  if (match::match(value, match::m_APInt(constant)) && constant->countr_zero() >= 32) {
+    sum.constant += factor * low_bits(constant->lshr(32));
+  } else if (match::match(value, match::m_Shl(match::m_Value(a), match::m_APInt(constant))) && constant->uge(32) &&
+             constant->ult(64)) {
+    add_term(sum, a, factor << (constant->getZExtValue() - 32), depth - 1);
+  } else if (match::match(value, match::m_Mul(match::m_Value(a), match::m_APInt(constant))) &&
+             constant->countr_zero() >= 32) {
+    add_term(sum, a, factor * low_bits(constant->lshr(32)), depth - 1);
+  } else {
+    return match::match(value, match::m_AddLike(match::m_Value(a), match::m_Value(b))) &&
+           add_high_half(sum, a, factor, depth - 1) && add_high_half(sum, b, factor, depth - 1);
+  }
+  return true;
+}
+
+class Narrower {
+ public:
+  Narrower(llvm::Function& kernel, bool small_buffers) : builder_(kernel.getContext()), small_buffers_(small_buffers) {
+    for (const llvm::Argument& argument : kernel.args()) positions_.try_emplace(&argument, positions_.size());
+    for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&kernel)) {
+      for (llvm::Instruction& instruction : *block) {
+        positions_.try_emplace(&instruction, positions_.size());
+        instructions_.push_back(&instruction);
+      }
+    }
+  }
+
+  void run() {
+    llvm::SmallVector<llvm::WeakTrackingVH> replaced;
+    for (llvm::Instruction* user : instructions_) {
+      if (auto* step = llvm::dyn_cast<GetElementPtrInst>(user)) {
+        builder_.SetInsertPoint(step);
+        step->setOperand(1, builder_.CreateSExtOrTrunc(step->getOperand(1), builder_.getInt64Ty()));
+        continue;
+      }
+      auto* phi = llvm::dyn_cast<llvm::PHINode>(user);
+      for (llvm::Use& use : user->operands()) {
+        auto* last = llvm::dyn_cast<GetElementPtrInst>(use.get());
+        if (last == nullptr || !is_in_small_object(last)) continue;
+        replaced.emplace_back(last);
+        builder_.SetInsertPoint(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : user);
+        if (phi != nullptr) {
+          phi->setIncomingValueForBlock(phi->getIncomingBlock(use), narrowed(last));
+        } else {
+          use.set(narrowed(last));
+        }
+      }
+    }
+    llvm::RecursivelyDeleteTriviallyDeadInstructionsPermissive(replaced);
+  }
+
+ private:
+  bool is_in_small_object(const Value* pointer) const {
+    llvm::SmallVector<const Value*, 2> objects;
+    llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
+    return llvm::all_of(objects, [&](const Value* object) {
+      return llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(object) ||
+             (llvm::isa<llvm::Argument>(object) && small_buffers_);
+    });
+  }
+
+  Value* narrowed(GetElementPtrInst* last) {
+    llvm::SmallVector<const GetElementPtrInst*, 4> steps;
+    std::int64_t displacement = 0;
+    std::uint64_t all_scales = std::uint64_t{1} << 7;
+    Value* root = last;
+    for (; auto* step = llvm::dyn_cast<GetElementPtrInst>(root); root = step->getPointerOperand()) {
+      const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(step->getOperand(1));
+      if (const __int128 total = displacement + (constant ? __int128{constant->getSExtValue()} * scale_of(*step) : 0);
+          constant != nullptr && total > -kLargestDisplacement && total < kLargestDisplacement) {
+        displacement = static_cast<std::int64_t>(total);
+      } else {
+        steps.push_back(step);
+        all_scales |= scale_of(*step);
+      }
+    }
+    const std::int64_t unit = std::int64_t{1} << std::countr_zero(all_scales);
+    Sum index;
+    for (const GetElementPtrInst* step : steps) {
+      add_term(index, step->getOperand(1), scale_of(*step) / unit, kDeepestIndex);
+    }
+    if (const std::int64_t bytes = static_cast<std::int32_t>(index.constant) * unit;
+        std::abs(bytes) < kLargestDisplacement) {
+      displacement += bytes;
+      index.constant = 0;
+    }
+    if (!steps.empty()) {
+      root = builder_.CreateGEP(llvm::ArrayType::get(builder_.getInt8Ty(), unit), root, emit(index, kDeepestIndex));
+    }
+    return displacement == 0 ? root : builder_.CreatePtrAdd(root, builder_.getInt64(displacement));
+  }
+
+  // Earlier values are added first, so that the part of a sum which a loop does not change can leave it.
+  Value* emit(Sum sum, unsigned depth) {
+    llvm::sort(sum.terms, [&](const auto& a, const auto& b) {
+      return positions_.lookup(a.first) < positions_.lookup(b.first);
+    });
+    Value* total = nullptr;
+    const auto add = [&](Value* term) { total = total != nullptr ? builder_.CreateAdd(total, term) : term; };
+    if (sum.constant != 0 || sum.terms.empty()) add(builder_.getInt32(sum.constant));
+    for (const auto& [value, factor] : sum.terms) {
+      Value* word = low_word(value, depth);
+      add(factor == 1 ? word : builder_.CreateMul(word, builder_.getInt32(factor)));
+    }
+    return total;
+  }
+
+  Value* low_word(Value* value, unsigned depth) {
+    auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(value);
+    if (depth > 1 && bits_of(value) > 32 && operation != nullptr &&
+        (operation->isBitwiseLogicOp() || operation->getOpcode() == llvm::Instruction::Mul)) {
+      std::array<Value*, 2> operands{};
+      for (const auto [operand, word] : llvm::zip_equal(operation->operands(), operands)) {
+        Sum sum;
+        add_term(sum, operand, 1, depth / 2);
+        word = emit(std::move(sum), depth / 2);
+      }
+      return builder_.CreateBinOp(operation->getOpcode(), operands[0], operands[1]);
+    }
+    if (auto* extension = llvm::dyn_cast<llvm::ZExtInst>(value); extension != nullptr && bits_of(value) >= 32) {
+      return builder_.CreateZExtOrTrunc(extension->getOperand(0), builder_.getInt32Ty());
+    }
+    return builder_.CreateSExtOrTrunc(value, builder_.getInt32Ty());
+  }
+
+  llvm::IRBuilder<> builder_;
+  bool small_buffers_;
+  std::vector<llvm::Instruction*> instructions_;
+  llvm::DenseMap<const Value*, std::size_t> positions_;
+};
+
+}  // namespace
+
+void narrow_addresses(llvm::Function& kernel, bool small_buffers) { Narrower(kernel, small_buffers).run(); }
+
+}  // namespace teracl::compiler::cpu

@@ -1,0 +1,81 @@
+#include "compiler/cpu/object_code.h"
+
+#include <llvm-c/Target.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "compiler/cpu/host.h"
+#include "compiler/debug.h"
+#include "compiler/error.h"
+
+namespace teracl::compiler::cpu {
+namespace {
+
+llvm::Triple host_triple() { return llvm::Triple("x86_64-unknown-linux-gnu"); }
+
+// A target machine takes long to set up and serves one thread at a time, so idle ones are kept.
+class MachinePool {
+ public:
+  MachinePool() {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+  }
+
+  std::unique_ptr<llvm::TargetMachine> take() {
+    if (const std::scoped_lock lock(mutex_); !idle_.empty()) return idle_.pop_back_val();
+    std::string error;
+    const llvm::Target* target = llvm::TargetRegistry::lookupTarget(host_triple(), error);
+    if (target == nullptr) throw CompileError(error);
+    return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+        host_triple(), host().cpu, host().features, {}, llvm::Reloc::PIC_, llvm::CodeModel::Small));
+  }
+
+  void give_back(std::unique_ptr<llvm::TargetMachine> machine) {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(machine));
+  }
+
+ private:
+  std::mutex mutex_;
+  llvm::SmallVector<std::unique_ptr<llvm::TargetMachine>> idle_;
+};
+
+std::string emit(llvm::TargetMachine& machine, llvm::Module& module, llvm::CodeGenFileType type) {
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  llvm::legacy::PassManager passes;
+  if (machine.addPassesToEmitFile(passes, stream, nullptr, type)) throw CompileError("LLVM cannot emit x86-64 code");
+  passes.run(module);
+  return std::string(bytes);
+}
+
+}  // namespace
+
+void retarget_to_host(llvm::Module& module) {
+  module.setTargetTriple(host_triple());
+  module.setDataLayout(host_triple().computeDataLayout());
+}
+
+std::string emit_object_code(llvm::Function& entry) {
+  entry.setName(kEntrySymbol);
+  entry.setDoesNotThrow();
+  entry.addFnAttr("prefer-vector-width", "512");
+  entry.addFnAttr("min-legal-vector-width", "512");
+  entry.addFnAttr("probe-stack", "inline-asm");
+
+  static MachinePool& pool = *new MachinePool;
+  std::unique_ptr<llvm::TargetMachine> machine = pool.take();
+  if (debug_enabled("cpu-asm")) {
+    llvm::errs() << emit(*machine, *llvm::CloneModule(*entry.getParent()), llvm::CodeGenFileType::AssemblyFile);
+  }
+  std::string object = emit(*machine, *entry.getParent(), llvm::CodeGenFileType::ObjectFile);
+  pool.give_back(std::move(machine));
+  return object;
+}
+
+}  // namespace teracl::compiler::cpu

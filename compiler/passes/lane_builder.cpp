@@ -1,0 +1,195 @@
+#include "compiler/passes/lane_builder.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/VectorUtils.h>
+
+namespace teracl::compiler {
+
+using llvm::Value;
+
+LaneBuilder::LaneBuilder(const llvm::Function& original, const Divergence& divergence, const LaneLayout& layout,
+                         const VectorUnit& unit)
+    : IRBuilder(original.getContext(), llvm::InstSimplifyFolder(original.getDataLayout())),
+      divergence_(divergence),
+      layout_(layout),
+      unit_(unit) {}
+
+unsigned LaneBuilder::rows_of(const Value* original) const { return shape_of(original).per_row ? layout_.rows : 1; }
+
+llvm::VectorType* LaneBuilder::lanes_of(llvm::Type* type) const { return llvm::FixedVectorType::get(type, width()); }
+
+llvm::SmallVector<llvm::Type*, 4> LaneBuilder::component_types(llvm::Type* type) {
+  if (const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type)) {
+    return llvm::SmallVector<llvm::Type*, 4>(vector->getNumElements(), vector->getElementType());
+  }
+  if (type->isStructTy()) return llvm::to_vector<4>(type->subtypes());
+  if (type->isVoidTy()) return {};
+  return {type};
+}
+
+void LaneBuilder::define(const Value* original, unsigned row, Components components) {
+  values_[{original, row}] = std::move(components);
+}
+
+Value* LaneBuilder::lane_zero(Value* original, unsigned row) const {
+  if (!llvm::isa<llvm::Instruction, llvm::Argument>(original)) return original;
+  return values_.at({original, row % rows_of(original)}).front();
+}
+
+Components LaneBuilder::split(Value* value) {
+  Components parts;
+  llvm::Type* type = value->getType();
+  for (unsigned index = 0, count = component_types(type).size(); index < count; ++index) {
+    if (type->isVectorTy()) {
+      parts.push_back(CreateExtractElement(value, index));
+    } else {
+      parts.push_back(type->isStructTy() ? CreateExtractValue(value, index) : value);
+    }
+  }
+  return parts;
+}
+
+Components LaneBuilder::components(Value* original, unsigned row) {
+  const Shape shape = shape_of(original);
+  if (shape.varying) return values_.at({original, row % rows_of(original)});
+  Value* first = lane_zero(original, row);
+  if (shape.stride == 0) {
+    Components parts = split(first);
+    for (Value*& part : parts) part = CreateVectorSplat(width(), part);
+    return parts;
+  }
+  if (first->getType()->isPointerTy()) return {CreatePtrAdd(first, steps(getInt32Ty(), shape.stride))};
+  return {CreateAdd(CreateVectorSplat(width(), first), steps(first->getType(), shape.stride))};
+}
+
+Value* LaneBuilder::scalar_or_lanes(Value* original, unsigned row) {
+  return shape_of(original).same_in_lanes() ? lane_zero(original, row) : lanes(original, row);
+}
+
+Value* LaneBuilder::extract_lane(Value* original, unsigned row, Value* lane) {
+  if (shape_of(original).same_in_lanes()) return lane_zero(original, row);
+  const Components parts = components(original, row);
+  if (!original->getType()->isVectorTy()) return CreateExtractElement(parts.front(), lane);
+  Value* vector = llvm::PoisonValue::get(original->getType());
+  for (const auto [index, part] : llvm::enumerate(parts)) {
+    vector = CreateInsertElement(vector, CreateExtractElement(part, lane), index);
+  }
+  return vector;
+}
+
+llvm::Constant* LaneBuilder::steps(llvm::Type* integer, std::int64_t stride) const {
+  llvm::SmallVector<llvm::Constant*, 16> elements;
+  for (unsigned lane = 0; lane < width(); ++lane) {
+    const llvm::APInt step(64, stride * lane, true);
+    elements.push_back(llvm::ConstantInt::get(integer, step.sextOrTrunc(integer->getIntegerBitWidth())));
+  }
+  return llvm::ConstantVector::get(elements);
+}
+
+Value* LaneBuilder::interleave(const Components& components) {
+  if (components.size() == 1) return components.front();
+  return CreateShuffleVector(llvm::concatenateVectors(*this, components),
+                             llvm::createInterleaveMask(width(), components.size()));
+}
+
+Components LaneBuilder::deinterleave(Value* items, unsigned count, unsigned stride) {
+  Components parts;
+  for (unsigned index = 0; index < count; ++index) {
+    parts.push_back(stride == 1 ? items : CreateShuffleVector(items, llvm::createStrideMask(index, stride, width())));
+  }
+  return parts;
+}
+
+void LaneBuilder::set_masks(Masks masks, bool every_row_active) {
+  masks_ = std::move(masks);
+  every_row_active_ = every_row_active;
+}
+
+Value* LaneBuilder::mask_for(const llvm::Instruction& instruction, unsigned row) {
+  return shape_of(&instruction).per_row ? masks_[row] : merged(masks_);
+}
+
+bool LaneBuilder::may_be_idle(const llvm::Instruction& instruction) const {
+  return !every_row_active_ && rows_of(&instruction) > 1;
+}
+
+Value* LaneBuilder::merged(const Masks& masks) { return CreateOr(masks); }
+
+bool LaneBuilder::is_full(const Value* mask) {
+  const auto* constant = llvm::dyn_cast<llvm::Constant>(mask);
+  return constant != nullptr && constant->isAllOnesValue();
+}
+
+llvm::BasicBlock* LaneBuilder::new_block() {
+  return llvm::BasicBlock::Create(getContext(), "", GetInsertBlock()->getParent());
+}
+
+Components LaneBuilder::branch(Value* condition, llvm::function_ref<Components()> then,
+                               llvm::function_ref<Components()> otherwise) {
+  llvm::BasicBlock* then_block = new_block();
+  llvm::BasicBlock* otherwise_block = new_block();
+  llvm::BasicBlock* join = new_block();
+  CreateCondBr(condition, then_block, otherwise_block);
+  const auto emit_side = [&](llvm::BasicBlock*& block, llvm::function_ref<Components()> side) {
+    SetInsertPoint(block);
+    Components results = side ? side() : Components{};
+    block = GetInsertBlock();
+    CreateBr(join);
+    return results;
+  };
+  Components results = emit_side(then_block, then);
+  const Components other_results = emit_side(otherwise_block, otherwise);
+  SetInsertPoint(join);
+  for (const auto [result, other] : llvm::zip_equal(results, other_results)) {
+    llvm::PHINode* phi = CreatePHI(result->getType(), 2);
+    phi->addIncoming(result, then_block);
+    phi->addIncoming(other, otherwise_block);
+    result = phi;
+  }
+  return results;
+}
+
+llvm::Instruction* LaneBuilder::insert_copy(const llvm::Instruction& instruction,
+                                            llvm::function_ref<Value*(Value*)> operand_for) {
+  llvm::Instruction* copy = instruction.clone();
+  for (llvm::Use& operand : copy->operands()) operand.set(operand_for(operand.get()));
+  return Insert(copy);
+}
+
+Components LaneBuilder::for_each_lane(llvm::Instruction& instruction, unsigned row) {
+  Value* active = mask_bits(mask_for(instruction, row));
+  Components zeros;
+  for (llvm::Type* type : component_types(instruction.getType())) {
+    zeros.push_back(llvm::Constant::getNullValue(lanes_of(type)));
+  }
+  const auto emit_loop = [&] {
+    llvm::BasicBlock* before = GetInsertBlock();
+    llvm::BasicBlock* loop = new_block();
+    CreateBr(loop);
+    SetInsertPoint(loop);
+    const auto carry = [&](Value* initial) {
+      llvm::PHINode* phi = CreatePHI(initial->getType(), 2);
+      phi->addIncoming(initial, before);
+      return phi;
+    };
+    llvm::PHINode* remaining = carry(active);
+    const auto gathered = llvm::map_to_vector(zeros, carry);
+    Value* lane = CreateBinaryIntrinsic(llvm::Intrinsic::cttz, CreateZExt(remaining, getInt32Ty()), getTrue());
+    Components results =
+        split(insert_copy(instruction, [&](Value* operand) { return extract_lane(operand, row, lane); }));
+    for (const auto [result, phi] : llvm::zip_equal(results, gathered)) {
+      result = CreateInsertElement(phi, result, lane);
+      phi->addIncoming(result, loop);
+    }
+    Value* rest = CreateAnd(remaining, CreateSub(remaining, getIntN(width(), 1)));
+    remaining->addIncoming(rest, loop);
+    llvm::BasicBlock* after = new_block();
+    CreateCondBr(CreateIsNull(rest), after, loop);
+    SetInsertPoint(after);
+    return results;
+  };
+  if (!may_be_idle(instruction)) return emit_loop();
+  return branch(CreateIsNotNull(active), emit_loop, [&] { return zeros; });
+}
+
+}  // namespace teracl::compiler

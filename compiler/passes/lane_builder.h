@@ -1,0 +1,83 @@
+#pragma once
+
+#include <llvm/Analysis/InstSimplifyFolder.h>
+#include <llvm/IR/IRBuilder.h>
+
+#include "compiler/passes/divergence.h"
+#include "compiler/passes/widen.h"
+
+namespace teracl::compiler {
+
+// One row of a widened value. A varying value is a vector of lanes for each of its components (the elements of a
+// vector, the fields of a struct, or itself). Any other is just lane 0, in its own type.
+using Components = llvm::SmallVector<llvm::Value*, 4>;
+// One vector of i1 for each row.
+using Masks = llvm::SmallVector<llvm::Value*, 4>;
+
+// Emits the code of a widened function, and knows what each original value has become.
+class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
+ public:
+  LaneBuilder(const llvm::Function& original, const Divergence& divergence, const LaneLayout& layout,
+              const VectorUnit& unit);
+
+  [[nodiscard]] const VectorUnit& unit() const { return unit_; }
+  [[nodiscard]] unsigned width() const { return layout_.width; }
+  [[nodiscard]] Shape shape_of(const llvm::Value* original) const { return divergence_.shape_of(original); }
+  [[nodiscard]] unsigned rows_of(const llvm::Value* original) const;
+  [[nodiscard]] llvm::VectorType* lanes_of(llvm::Type* type) const;
+  [[nodiscard]] static llvm::SmallVector<llvm::Type*, 4> component_types(llvm::Type* type);
+
+  void define(const llvm::Value* original, unsigned row, Components components);
+  // Of a value that is not varying.
+  [[nodiscard]] llvm::Value* lane_zero(llvm::Value* original, unsigned row) const;
+  // Every lane, whatever the shape.
+  [[nodiscard]] Components components(llvm::Value* original, unsigned row);
+  [[nodiscard]] llvm::Value* lanes(llvm::Value* original, unsigned row) { return components(original, row).front(); }
+  // A scalar where all lanes are the same, and otherwise every lane.
+  [[nodiscard]] llvm::Value* scalar_or_lanes(llvm::Value* original, unsigned row);
+  // 0, stride, 2 * stride and so on.
+  [[nodiscard]] llvm::Constant* steps(llvm::Type* integer, std::int64_t stride) const;
+
+  // Memory order, item after item, and back.
+  [[nodiscard]] llvm::Value* interleave(const Components& components);
+  [[nodiscard]] Components deinterleave(llvm::Value* items, unsigned count, unsigned stride);
+
+  // Starts on an original block. At least one of its masks has an active lane.
+  void set_masks(Masks masks, bool every_row_active);
+  [[nodiscard]] const Masks& masks() const { return masks_; }
+  // The lanes for which `instruction` runs in that row. One that rows share runs for the lanes of any.
+  [[nodiscard]] llvm::Value* mask_for(const llvm::Instruction& instruction, unsigned row);
+  [[nodiscard]] bool may_be_idle(const llvm::Instruction& instruction) const;
+  [[nodiscard]] llvm::Value* merged(const Masks& masks);
+  [[nodiscard]] llvm::Value* mask_bits(llvm::Value* mask) { return CreateBitCast(mask, getIntNTy(width())); }
+  [[nodiscard]] llvm::Value* any(llvm::Value* mask) { return CreateIsNotNull(mask_bits(mask)); }
+  [[nodiscard]] static bool is_full(const llvm::Value* mask);
+
+  [[nodiscard]] llvm::BasicBlock* new_block();
+  // Both sides give the same types of component. `otherwise` may be empty where there are none.
+  Components branch(llvm::Value* condition, llvm::function_ref<Components()> then,
+                    llvm::function_ref<Components()> otherwise = {});
+  // Runs a scalar copy of `instruction` for each active lane in turn.
+  Components for_each_lane(llvm::Instruction& instruction, unsigned row);
+  // A copy of `instruction` on the operands that `operand_for` gives.
+  llvm::Instruction* insert_copy(const llvm::Instruction& instruction,
+                                 llvm::function_ref<llvm::Value*(llvm::Value*)> operand_for);
+  // One lane of an original value, in its own type.
+  [[nodiscard]] llvm::Value* extract_lane(llvm::Value* original, unsigned row, llvm::Value* lane);
+
+ private:
+  [[nodiscard]] Components split(llvm::Value* value);
+
+  const Divergence& divergence_;
+  LaneLayout layout_;
+  VectorUnit unit_;
+  llvm::DenseMap<std::pair<const llvm::Value*, unsigned>, Components> values_;
+  Masks masks_;
+  bool every_row_active_ = true;
+};
+
+// Each gives one row of the widened instruction.
+Components widen_arithmetic(LaneBuilder& builder, llvm::Instruction& instruction, unsigned row);
+Components widen_memory_access(LaneBuilder& builder, llvm::Instruction& instruction, unsigned row);
+
+}  // namespace teracl::compiler

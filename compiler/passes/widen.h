@@ -1,0 +1,34 @@
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+
+#include "compiler/passes/shape.h"
+#include "compiler/passes/vector_unit.h"
+
+namespace llvm {
+class Function;
+}  // namespace llvm
+
+namespace teracl::compiler {
+
+// The work-items that one call of a widened function runs: `rows` interleaved rows of `width` SIMD lanes.
+struct LaneLayout {
+  unsigned width = 1;
+  unsigned rows = 1;
+  // The i32 arguments that count items. The first goes up by one from lane to lane, and the second, which may be the
+  // same, by `row_step` from row to row. A call gives those of its first item, which are multiples of the block's size.
+  unsigned lane_argument = 0;
+  unsigned row_argument = 0;
+  unsigned row_step = 1;
+  // Lanes at which the lane argument reaches this do nothing. Every row has at least one lane below it.
+  unsigned lane_limit = 1;
+};
+
+// The shapes of `function`'s arguments under `layout`.
+[[nodiscard]] llvm::SmallVector<Shape> argument_shapes(const llvm::Function& function, const LaneLayout& layout);
+
+// Replaces `function`, which runs one work-item and obeys the contract of a lowered kernel, by one with the same
+// signature that runs a block of them in lock step. Its integer divisions must be safe for any operands.
+[[nodiscard]] llvm::Function* widen(llvm::Function& function, const LaneLayout& layout, const VectorUnit& unit);
+
+}  // namespace teracl::compiler

@@ -1,0 +1,120 @@
+// Widens the instructions that do not touch memory. They run in inactive lanes too, on whatever those hold.
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/error.h"
+#include "compiler/passes/lane_builder.h"
+
+namespace teracl::compiler {
+namespace {
+
+using llvm::Instruction;
+using llvm::Value;
+
+Value* compute_lane_zero(LaneBuilder& builder, Instruction& instruction, unsigned row) {
+  const auto operand_for = [&](Value* operand) { return builder.lane_zero(operand, row); };
+  const auto is_uniform = [&](Value* operand) { return builder.shape_of(operand).uniform(); };
+  if (llvm::all_of(instruction.operands(), is_uniform)) return builder.insert_copy(instruction, operand_for);
+
+  // Lane 0 may be inactive, and then what the flags promise of the operands does not hold for it.
+  if (const auto* bits = llvm::dyn_cast<llvm::PossiblyDisjointInst>(&instruction); bits && bits->isDisjoint()) {
+    return builder.CreateAdd(operand_for(bits->getOperand(0)), operand_for(bits->getOperand(1)));
+  }
+  Instruction* copy = builder.insert_copy(instruction, operand_for);
+  copy->dropPoisonGeneratingAnnotations();
+  copy->dropUBImplyingAttrsAndMetadata();
+  return copy;
+}
+
+// SIMD units have no integer division. A floating-point quotient with more than the integers' bits truncates to the
+// exact one: it is off by less than its least distance from another whole number, 1 / divisor.
+Value* divide_as_floats(LaneBuilder& builder, const Instruction& division, Value* dividend, Value* divisor) {
+  const unsigned opcode = division.getOpcode();
+  const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
+  llvm::Type* real =
+      builder.lanes_of(division.getType()->getIntegerBitWidth() <= 16 ? builder.getFloatTy() : builder.getDoubleTy());
+  const auto to_real = is_signed ? Instruction::SIToFP : Instruction::UIToFP;
+  Value* ratio =
+      builder.CreateFDiv(builder.CreateCast(to_real, dividend, real), builder.CreateCast(to_real, divisor, real));
+  Value* quotient =
+      builder.CreateCast(is_signed ? Instruction::FPToSI : Instruction::FPToUI, ratio, dividend->getType());
+  if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
+  return builder.CreateSub(dividend, builder.CreateMul(quotient, divisor));
+}
+
+Components widen_call(LaneBuilder& builder, llvm::CallInst& call, unsigned row) {
+  const llvm::Intrinsic::ID id = call.getIntrinsicID();
+  if (!llvm::isTriviallyVectorizable(id) || call.getType()->isStructTy()) return builder.for_each_lane(call, row);
+  llvm::SmallVector<Value*, 3> arguments;
+  for (const auto [index, argument] : llvm::enumerate(call.args())) {
+    const bool stays_scalar = llvm::isVectorIntrinsicWithScalarOpAtArg(id, index, nullptr);
+    if (stays_scalar && !builder.shape_of(argument).same_in_lanes()) return builder.for_each_lane(call, row);
+    arguments.push_back(stays_scalar ? builder.lane_zero(argument, row) : builder.lanes(argument, row));
+  }
+  const llvm::FMFSource flags = llvm::isa<llvm::FPMathOperator>(call) ? llvm::FMFSource(&call) : llvm::FMFSource();
+  return {builder.CreateIntrinsic(builder.lanes_of(call.getType()), id, arguments, flags)};
+}
+
+Components widen_bit_cast(LaneBuilder& builder, const Instruction& cast, unsigned row) {
+  const auto types = LaneBuilder::component_types(cast.getType());
+  Value* items = builder.interleave(builder.components(cast.getOperand(0), row));
+  items = builder.CreateBitCast(items, llvm::FixedVectorType::get(types.front(), types.size() * builder.width()));
+  return builder.deinterleave(items, types.size(), types.size());
+}
+
+// An index past the end gives poison, for which any element will do.
+unsigned element_index(const Value* index, const Components& components) {
+  return llvm::cast<llvm::ConstantInt>(index)->getLimitedValue(components.size() - 1);
+}
+
+Value* widen_elementwise(LaneBuilder& builder, Instruction& instruction, unsigned row) {
+  const bool is_address = llvm::isa<llvm::GetElementPtrInst>(instruction);
+  const bool is_select = llvm::isa<llvm::SelectInst>(instruction);
+  Instruction* copy = instruction.clone();
+  bool has_lanes = false;
+  for (llvm::Use& operand : llvm::reverse(copy->operands())) {
+    // Only the first operand may stay scalar: a condition, or the base that lets a gather use narrow indices.
+    const bool may_stay_scalar = operand.getOperandNo() == 0 && has_lanes && (is_address || is_select);
+    operand.set(may_stay_scalar ? builder.scalar_or_lanes(operand, row) : builder.lanes(operand, row));
+    has_lanes = true;
+  }
+  copy->mutateType(builder.lanes_of(instruction.getType()));
+  copy->dropUnknownNonDebugMetadata();
+  return builder.Insert(copy);
+}
+
+}  // namespace
+
+Components widen_arithmetic(LaneBuilder& builder, Instruction& instruction, unsigned row) {
+  if (!builder.shape_of(&instruction).varying) return {compute_lane_zero(builder, instruction, row)};
+
+  switch (instruction.getOpcode()) {
+    case Instruction::Call: return widen_call(builder, llvm::cast<llvm::CallInst>(instruction), row);
+    case Instruction::BitCast: return widen_bit_cast(builder, instruction, row);
+    case Instruction::ExtractValue: {
+      const unsigned field = llvm::cast<llvm::ExtractValueInst>(instruction).getIndices().front();
+      return {builder.components(instruction.getOperand(0), row)[field]};
+    }
+    case Instruction::ExtractElement: {
+      const Components vector = builder.components(instruction.getOperand(0), row);
+      return {vector[element_index(instruction.getOperand(1), vector)]};
+    }
+    case Instruction::InsertElement: {
+      Components vector = builder.components(instruction.getOperand(0), row);
+      vector[element_index(instruction.getOperand(2), vector)] = builder.lanes(instruction.getOperand(1), row);
+      return vector;
+    }
+    default: break;
+  }
+  if (!llvm::VectorType::isValidElementType(instruction.getType())) {
+    throw CompileError(std::string("cannot run '") + instruction.getOpcodeName() + "' of this type in SIMD lanes");
+  }
+  if (instruction.isIntDivRem() && !llvm::isa<llvm::Constant>(instruction.getOperand(1)) &&
+      instruction.getType()->getIntegerBitWidth() <= 32) {
+    Value* dividend = builder.lanes(instruction.getOperand(0), row);
+    return {divide_as_floats(builder, instruction, dividend, builder.lanes(instruction.getOperand(1), row))};
+  }
+  return {widen_elementwise(builder, instruction, row)};
+}
+
+}  // namespace teracl::compiler

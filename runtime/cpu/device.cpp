@@ -1,0 +1,58 @@
+#include "runtime/cpu/device.h"
+
+#include "runtime/cpu/kernel.h"
+#include "runtime/cpu/machine.h"
+#include "runtime/cpu/memory.h"
+#include "runtime/cpu/stream.h"
+#include "runtime/error.h"
+
+namespace teracl::runtime::cpu {
+namespace {
+
+class HostContext final : public DeviceContext {
+ public:
+  explicit HostContext(WorkerPool& pool) : pool_(pool) {}
+
+  std::unique_ptr<Memory> allocate(std::uint64_t size) override {
+    try {
+      return std::make_unique<HostMemory>(addresses_, size);
+    } catch (const std::bad_alloc&) {
+      throw Error(CL_MEM_OBJECT_ALLOCATION_FAILURE, "no memory for " + std::to_string(size) + " bytes");
+    }
+  }
+
+  std::unique_ptr<Memory> wrap(std::span<std::byte> host) override {
+    return std::make_unique<HostMemory>(addresses_, host);
+  }
+
+  std::vector<std::unique_ptr<DeviceKernel>> load(std::shared_ptr<const compiler::Module> executable) override {
+    std::vector<std::unique_ptr<DeviceKernel>> kernels;
+    kernels.reserve(executable->kernels.size());
+    for (const compiler::KernelInfo& info : executable->kernels) {
+      kernels.push_back(std::make_unique<Kernel>(executable, info, pool_));
+    }
+    return kernels;
+  }
+
+  std::unique_ptr<Stream> create_stream() override { return cpu::create_stream(pool_); }
+
+ private:
+  WorkerPool& pool_;
+  AddressSpace32 addresses_;
+};
+
+class HostDevice final : public Device {
+ public:
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  std::unique_ptr<DeviceContext> open() override { return std::make_unique<HostContext>(pool_); }
+
+ private:
+  DeviceInfo info_ = describe_machine();
+  WorkerPool pool_{info_.compute_units};
+};
+
+}  // namespace
+
+std::unique_ptr<Device> create_device() { return std::make_unique<HostDevice>(); }
+
+}  // namespace teracl::runtime::cpu

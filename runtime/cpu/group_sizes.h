@@ -1,0 +1,16 @@
+#pragma once
+
+#include "runtime/device.h"
+
+namespace teracl::runtime::cpu {
+
+inline constexpr std::uint32_t kMaxGroupSize = 4096;
+
+// A local size that divides `global_size`, fills `width` lanes where it can and leaves work for all `cores`.
+[[nodiscard]] Extent dividing_group_size(const Extent& global_size, unsigned width, unsigned cores);
+
+// How to run the items of a kernel that cannot tell how they are grouped. It is one of a few shapes, so that launches
+// of different sizes share code, and need not divide `items`.
+[[nodiscard]] Extent free_group_size(const Extent& items, bool has_loops, unsigned width, unsigned cores);
+
+}  // namespace teracl::runtime::cpu

@@ -1,0 +1,162 @@
+#include "runtime/cpu/kernel.h"
+
+#include <xmmintrin.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "compiler/cpu/host.h"
+#include "runtime/cpu/group_sizes.h"
+#include "runtime/cpu/memory.h"
+
+namespace teracl::runtime::cpu {
+namespace {
+
+namespace abi = compiler::cpu;
+
+constexpr std::size_t kMostVariants = 32;
+
+std::uint64_t aligned(std::uint64_t size) { return (size + abi::kBlockAlignment - 1) & ~(abi::kBlockAlignment - 1); }
+
+// Kernels round to nearest and keep denormals, whatever the host has chosen, and leave no trace in its flags.
+class KernelFloatMode {
+ public:
+  KernelFloatMode() {
+    if ((saved_ & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK) _mm_setcsr(_MM_MASK_MASK);
+  }
+  ~KernelFloatMode() {
+    if (_mm_getcsr() != saved_) _mm_setcsr(saved_);
+  }
+
+ private:
+  unsigned saved_ = _mm_getcsr();
+};
+
+std::byte* arena_of_this_thread(std::uint64_t size) {
+  thread_local ZeroedBytes arena;
+  if (arena.size() < size) arena = ZeroedBytes(size);
+  return arena.data();
+}
+
+abi::LaunchHeader header_for(const Grid& grid) {
+  abi::LaunchHeader header{.first_item = {},
+                           .item_count = {},
+                           .first_group = grid.first_group,
+                           .global_offset = grid.global_offset,
+                           .global_size = grid.global_size,
+                           .num_groups = grid.num_groups,
+                           .enqueued_local_size = grid.enqueued_local_size,
+                           .dimensions = grid.dimensions,
+                           .local_bytes = 0};
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    header.first_item[axis] = grid.global_offset[axis] + grid.first_group[axis] * grid.enqueued_local_size[axis];
+    header.item_count[axis] = grid.group_count[axis] * grid.local_size[axis];
+  }
+  return header;
+}
+
+}  // namespace
+
+Kernel::Kernel(std::shared_ptr<const compiler::Module> executable, const compiler::KernelInfo& info, WorkerPool& pool)
+    : executable_(std::move(executable)), info_(info), layout_(info), pool_(pool) {}
+
+std::uint32_t Kernel::max_group_size() { return kMaxGroupSize; }
+
+Extent Kernel::suggest_local_size(const Extent& global_size) {
+  return dividing_group_size(global_size, abi::host().width, pool_.cores());
+}
+
+const abi::KernelTraits& Kernel::traits() {
+  if (!has_compiler_.load(std::memory_order_acquire)) {
+    const std::scoped_lock lock(mutex_);
+    if (!compiler_) compiler_.emplace(*executable_, info_);
+    has_compiler_ = true;
+  }
+  return compiler_->traits();
+}
+
+abi::Variant Kernel::variant_for(const Grid& grid, const abi::LaunchHeader& header,
+                                 std::span<const ParameterValue> values) {
+  abi::Variant variant{.local_size = grid.local_size};
+  if (const abi::KernelTraits& known = traits(); known.ignores_groups) {
+    variant.local_size = free_group_size(header.item_count, known.has_loops, abi::host().width, pool_.cores());
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      variant.ragged[axis] = (header.item_count[axis] & (variant.local_size[axis] - 1)) != 0;
+    }
+  }
+  variant.aligned_start =
+      std::ranges::all_of(header.first_item, [](std::uint64_t first) { return first % abi::kStartAlignment == 0; });
+  variant.small_buffers = std::ranges::all_of(values, [](const ParameterValue& value) {
+    const auto* buffer = std::get_if<BufferValue>(&value);
+    return buffer == nullptr || buffer->size <= abi::kSmallBufferBytes;
+  });
+  return variant;
+}
+
+std::shared_ptr<Kernel::Code> Kernel::code_for(const abi::Variant& variant) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find(variants_, variant, &Code::variant);
+  if (found != variants_.end()) {
+    std::rotate(variants_.begin(), found, found + 1);
+  } else {
+    variants_.insert(variants_.begin(), std::make_shared<Code>(variant, compiler_->compile(variant)));
+    if (variants_.size() > kMostVariants) variants_.pop_back();
+  }
+  return variants_.front();
+}
+
+std::uint64_t Kernel::write_parameters(std::span<const ParameterValue> values, std::uint64_t local_bytes,
+                                       std::byte* launch_block) const {
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    std::byte* slot = launch_block + layout_.slot_offsets[index];
+    if (const auto* buffer = std::get_if<BufferValue>(&values[index])) {
+      abi::BufferSlot contents{};
+      if (auto* memory = static_cast<HostMemory*>(buffer->memory)) {
+        contents = {memory->host_address() + buffer->offset, memory->host_address(), memory->size(),
+                    executable_->address_bits == 32 ? memory->device_address(32) : 0};
+      }
+      std::memcpy(slot, &contents, sizeof contents);
+    } else if (const auto* local = std::get_if<LocalValue>(&values[index])) {
+      local_bytes = aligned(local_bytes);
+      std::memcpy(slot, &local_bytes, sizeof local_bytes);
+      local_bytes += local->size;
+    } else {
+      std::ranges::copy(std::get<std::span<const std::byte>>(values[index]), slot);
+    }
+  }
+  return local_bytes;
+}
+
+void Kernel::run(const Grid& grid, std::span<const ParameterValue> values, ZeroedBytes& launch_block) {
+  abi::LaunchHeader header = header_for(grid);
+  const abi::Variant variant = variant_for(grid, header, values);
+  const std::shared_ptr<Code> code = code_for(variant);
+
+  if (launch_block.size() < layout_.size) launch_block = ZeroedBytes(layout_.size);
+  header.local_bytes = write_parameters(values, code->arenas.local, launch_block.data());
+  std::memcpy(launch_block.data(), &header, sizeof header);
+  Extent groups{};
+  for (unsigned axis = 0; axis < 3; ++axis) groups[axis] = (header.item_count[axis] - 1) / variant.local_size[axis] + 1;
+  run_groups(*code, launch_block.data(), groups, header.local_bytes);
+}
+
+void Kernel::run_groups(Code& code, const std::byte* launch_block, const Extent& groups, std::uint64_t local_bytes) {
+  // A gap keeps the end of one arena from being the start of the next.
+  const std::uint64_t private_offset = aligned(local_bytes + 1);
+  const std::uint64_t saved_offset = aligned(private_offset + code.arenas.private_arrays + 1);
+  const auto run_range = [&](std::uint64_t begin, std::uint64_t end) {
+    std::byte* arena = arena_of_this_thread(saved_offset + code.arenas.saved);
+    const KernelFloatMode mode;
+    while (begin < end) {
+      const std::uint64_t row = begin / groups[0];
+      const std::uint64_t first = begin % groups[0];
+      const std::uint64_t count = std::min(groups[0] - first, end - begin);
+      code.loaded.function()(launch_block, arena, arena + private_offset, arena + saved_offset, first, first + count,
+                             row % groups[1], row / groups[1]);
+      begin += count;
+    }
+  };
+  pool_.run(groups[0] * groups[1] * groups[2], code.cost, std::cref(run_range));
+}
+
+}  // namespace teracl::runtime::cpu

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "runtime/device.h"
+
+// What the processor and the operating system say of this machine.
+namespace teracl::runtime::cpu {
+
+// The cores' worth of time that the control groups from `group` up to `root` allow, rounded up.
+[[nodiscard]] std::optional<unsigned> core_quota(const std::filesystem::path& root, const std::filesystem::path& group);
+
+[[nodiscard]] DeviceInfo describe_machine();
+
+}  // namespace teracl::runtime::cpu

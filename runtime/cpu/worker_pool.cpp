@@ -1,0 +1,141 @@
+#include "runtime/cpu/worker_pool.h"
+
+#include <immintrin.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <thread>
+#include <utility>
+
+namespace teracl::runtime::cpu {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Long enough to bridge the gap between a program's consecutive launches.
+constexpr std::chrono::microseconds kSpinTime{100};
+
+template <typename Condition>
+bool spin_until(const Condition& condition) {
+  if (condition()) return true;
+  for (const Clock::time_point deadline = Clock::now() + kSpinTime; Clock::now() < deadline;) {
+    for (int turn = 0; turn < 16; ++turn) {
+      if (condition()) return true;
+      _mm_pause();
+    }
+  }
+  return false;
+}
+
+// Work shorter than this gains less from a second core than sharing it costs.
+constexpr std::uint64_t kWorthSharingPicoseconds = 3'000'000;
+
+// Times `work`, which returns how many numbers it did.
+template <typename Timed>
+void learn(WorkerPool::Cost& cost, const Timed& work) {
+  const Clock::time_point start = Clock::now();
+  if (const std::uint64_t count = work(); count != 0) {
+    const std::chrono::duration<std::uint64_t, std::pico> elapsed = Clock::now() - start;
+    cost.picoseconds.store(elapsed.count() / count + 1, std::memory_order_relaxed);
+  }
+}
+
+bool is_short(std::uint64_t count, const WorkerPool::Cost& cost) {
+  return count <= kWorthSharingPicoseconds / cost.picoseconds.load(std::memory_order_relaxed);
+}
+
+}  // namespace
+
+void WorkerPool::run(std::uint64_t count, Cost& cost, const Work& work) {
+  if (count == 1 || cores() == 1) return work(0, count);
+  std::uint64_t done = 0;
+  const std::uint64_t part = (count + 3) / 4;
+  if (is_short(count, cost)) {
+    learn(cost, [&] {
+      work(0, part);
+      return done = part;
+    });
+    if (is_short(count - done, cost)) return work(done, count);
+  }
+  for (; done < count; done += part) {
+    if (const std::unique_lock lock(owner_, std::try_to_lock); lock) return run_on_all_cores(done, count, cost, work);
+    work(done, std::min(done + part, count));
+  }
+}
+
+void WorkerPool::run_on_all_cores(std::uint64_t begin, std::uint64_t end, Cost& cost, const Work& work) {
+  if (!std::exchange(started_, true)) start_threads();
+  const std::uint64_t share_size = (end - begin + cores() - 1) / cores();
+  for (Share& share : shares_) {
+    share.next.store(begin, std::memory_order_relaxed);
+    share.end = begin = std::min(begin + share_size, end);
+  }
+  work_ = &work;
+  least_part_ = std::max<std::uint64_t>(share_size / 64, 1);
+
+  ++generation_;
+  if (sleepers_ != 0) generation_.notify_all();
+  learn(cost, [&] { return take_part(0); });
+  // Threads that wake late find the work closed, so only those that joined are waited for.
+  ++generation_;
+  while (!spin_until([&] { return joined_ == 0; })) {
+    if (const std::uint32_t busy = joined_; busy != 0) joined_.wait(busy);
+  }
+  if (failed_.exchange(false)) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+// A thread that cannot be started leaves its share to the others.
+void WorkerPool::start_threads() {
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  // A kernel's own faults must still reach the host's handlers, as they do on the calling thread.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  try {
+    for (unsigned index = 1; index < cores(); ++index) std::thread([this, index] { serve(index); }).detach();
+  } catch (const std::exception&) {
+    started_ = true;
+  }
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+}
+
+void WorkerPool::serve(unsigned index) {
+  pthread_setname_np(pthread_self(), "teracl-worker");
+  for (std::uint32_t seen = 0;;) {
+    if (!spin_until([&] { return generation_ != seen; })) {
+      ++sleepers_;
+      generation_.wait(seen);
+      --sleepers_;
+    }
+    seen = generation_;
+    if (seen % 2 == 0) continue;
+    ++joined_;
+    if (generation_ == seen) take_part(index);
+    if (--joined_ == 0) joined_.notify_one();
+  }
+}
+
+std::uint64_t WorkerPool::take_part(unsigned index) noexcept {
+  std::uint64_t done = 0;
+  try {
+    for (unsigned turn = 0; turn < cores(); ++turn) {
+      Share& share = shares_[(index + turn) % cores()];
+      // Parts shrink towards the end, so that all threads finish together.
+      for (std::uint64_t begin = share.next.load(std::memory_order_relaxed); begin < share.end;) {
+        const std::uint64_t end = std::min(begin + std::max((share.end - begin) / 8, least_part_), share.end);
+        if (!share.next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) continue;
+        (*work_)(begin, end);
+        done += end - begin;
+        begin = end;
+      }
+    }
+  } catch (...) {
+    if (!failed_.exchange(true)) failure_ = std::current_exception();
+  }
+  return done;
+}
+
+}  // namespace teracl::runtime::cpu

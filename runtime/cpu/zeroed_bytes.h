@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace teracl::runtime::cpu {
+
+// Zeroed memory that starts at a multiple of kMemoryAlignment. Large sizes cost nothing until they are touched.
+class ZeroedBytes {
+ public:
+  ZeroedBytes() = default;
+  // Throws std::bad_alloc.
+  explicit ZeroedBytes(std::uint64_t size);
+  ZeroedBytes(ZeroedBytes&& other) noexcept { swap(other); }
+  ZeroedBytes& operator=(ZeroedBytes&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~ZeroedBytes();
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+
+ private:
+  void swap(ZeroedBytes& other) noexcept;
+
+  std::byte* data_ = nullptr;
+  std::uint64_t size_ = 0;
+  void* block_ = nullptr;
+  std::uint64_t mapped_bytes_ = 0;  // Zero where the block is from the heap.
+};
+
+}  // namespace teracl::runtime::cpu
