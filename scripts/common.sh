@@ -1,0 +1,86 @@
+# What ./dev and its scripts share. Messages go to standard error, which leaves standard output to the command.
+# shellcheck shell=bash disable=SC2034  # The scripts that source this file use its variables.
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+build=$root/build
+# Peers and fetched suites stay outside the checkout.
+dev_cache=${XDG_CACHE_HOME:-$HOME/.cache}/teracl-dev
+
+# libclc-22 is not here: it conflicts with the libclc that Mesa needs, so CMake only unpacks it.
+build_packages=(
+  ccache clang-22 cmake libclang-22-dev libcli11-dev libdrm-dev libfmt-dev libgmock-dev libgtest-dev libmpfr-dev
+  libpng-dev libzstd-dev lld-22 llvm-22-dev ninja-build ocl-icd-opencl-dev opencl-headers pkgconf python3
+  spirv-headers spirv-tools zlib1g-dev
+)
+test_packages=(clang-15 clinfo llvm-spirv-15)
+lint_packages=(clang-format-22 clang-tidy-22 git mypy shellcheck)
+
+say() { echo "dev: $*" >&2; }
+
+fail() {
+  say "$@"
+  exit 1
+}
+
+is_debian_12() { grep -qsx ID=debian /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# install_packages PACKAGE...: on another system it names what Debian would need, and lets the caller try anyway.
+install_packages() {
+  local package missing=() installed
+  installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+  for package in "$@"; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ! is_debian_12; then
+    say "this is not Debian 12, so nothing is installed. Provide what these Debian packages hold: ${missing[*]}"
+    return 0
+  fi
+  ((EUID == 0)) || command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+  say "installing with apt-get: ${missing[*]}"
+  as_root apt-get update -qq >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" </dev/null >&2
+}
+
+# unpack_packages FOLDER PACKAGE...: puts Debian packages' files under FOLDER, once, without installing them.
+unpack_packages() {
+  local folder=$1 work archive
+  shift
+  [[ ! -d $folder ]] || return 0
+  command -v apt-get >/dev/null || fail "unpack these Debian 12 packages into $folder: $*"
+  say "unpacking into $folder: $*"
+  mkdir -p "$(dirname "$folder")"
+  work=$(mktemp -d "$folder.XXXXXX")
+  (cd "$work" && apt-get download -qq "$@" >&2)
+  for archive in "$work"/*.deb; do dpkg -x "$archive" "$work/files"; done
+  mv -T "$work/files" "$folder"
+  rm -r "$work"
+}
+
+# run_with_conda_driver NAME PACKAGE COMMAND...: the driver comes from conda-forge, and is installed once.
+run_with_conda_driver() {
+  local prefix=$dev_cache/$1 package=$2
+  shift 2
+  if ! compgen -G "$prefix/etc/OpenCL/vendors/*.icd" >/dev/null; then
+    command -v micromamba >/dev/null || fail "install micromamba, which fetches conda-forge's $package"
+    say "installing conda-forge's $package into $prefix"
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$package" >&2
+  fi
+  # The driver needs a newer C++ library than the one that a C++ host would load first.
+  OCL_ICD_VENDORS=$prefix/etc/OpenCL/vendors LD_PRELOAD=$prefix/lib/libstdc++.so.6${LD_PRELOAD:+:$LD_PRELOAD} exec "$@"
+}
+
+build_targets() {
+  [[ -f $build/build.ninja ]] || cmake -S "$root" -B "$build" -G Ninja >&2
+  ninja -C "$build" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@" >&2
+}
+
+# Everything but the tests.
+build_product() {
+  install_packages "${build_packages[@]}"
+  build_targets {icd,kmd_shim,tools,samples,bench}/all
+}
