@@ -14,6 +14,11 @@ std::vector<std::uint32_t> random_words(std::size_t count, unsigned seed) {
   return words;
 }
 
+std::vector<std::uint8_t> random_bytes(std::size_t count, unsigned seed) {
+  const std::vector<std::uint32_t> words = random_words(count, seed);
+  return {words.begin(), words.end()};
+}
+
 std::vector<float> random_floats(std::size_t count, unsigned seed) {
   std::vector<float> values(count);
   std::ranges::transform(random_words(count, seed), values.begin(),

@@ -9,6 +9,7 @@ namespace teracl::samples {
 
 // The same seed gives the same values. Floats are from 0 to 1.
 [[nodiscard]] std::vector<std::uint32_t> random_words(std::size_t count, unsigned seed);
+[[nodiscard]] std::vector<std::uint8_t> random_bytes(std::size_t count, unsigned seed);
 [[nodiscard]] std::vector<float> random_floats(std::size_t count, unsigned seed);
 
 [[nodiscard]] std::vector<float> add(const std::vector<float>& a, const std::vector<float>& b);

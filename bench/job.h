@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "samples/opencl.h"
+#include "samples/reference.h"
+
+namespace teracl::bench {
+
+using namespace samples;
+
+enum class Size : std::uint8_t { Small, Large };
+
+// One workload at one size: its buffers, its launches in order, and the results that they must give. Running it again
+// must give those results again.
+class Job {
+ public:
+  Job(const Device& device, Size size) : device_(device), size_(size) {}
+
+  [[nodiscard]] std::size_t pick(std::size_t small, std::size_t large) const {
+    return size_ == Size::Small ? small : large;
+  }
+
+  template <typename T>
+  const Buffer& input(const std::vector<T>& values) {
+    return buffers_.emplace_back(device_.upload(values));
+  }
+
+  const Buffer& scratch(std::size_t bytes) { return buffers_.emplace_back(device_.create_buffer(bytes)); }
+
+  // A buffer that must come to hold `expected`, as samples::compare() judges it.
+  template <typename T>
+  const Buffer& output(std::vector<T> expected, double tolerance = 0, double floor = 0) {
+    const Buffer& buffer = scratch(expected.size() * sizeof(T));
+    checks_.emplace_back([this, &buffer, expected = std::move(expected), tolerance, floor] {
+      compare(device_.download<T>(buffer, expected.size()), expected, tolerance, floor);
+    });
+    return buffer;
+  }
+
+  // Arguments are this job's buffers, LocalBytes, or values of exactly the kernel's types.
+  template <typename... Arguments>
+  void launch(const char* kernel, Range global, Range local, const Arguments&... arguments) {
+    launches_.push_back({kernel, std::move(global), std::move(local), {setter(arguments)...}, nullptr});
+  }
+
+  // Creates the kernels of every launch from `program`.
+  void bind(const Program& program);
+  // Enqueues every launch and waits for them.
+  void run() const;
+  // Throws std::runtime_error if an output is wrong.
+  void check() const;
+
+ private:
+  using Setter = std::function<void(const Kernel&, cl_uint)>;
+
+  struct Launch {
+    const char* name;
+    Range global;
+    Range local;
+    std::vector<Setter> arguments;
+    Kernel kernel;
+  };
+
+  static Setter setter(const Buffer& buffer) { return setter(buffer.get()); }
+  template <typename T>
+  static Setter setter(const T& value) {
+    return [value](const Kernel& kernel, cl_uint index) { set_argument(kernel, index, value); };
+  }
+
+  const Device& device_;
+  Size size_;
+  std::deque<Buffer> buffers_;
+  std::vector<Launch> launches_;
+  std::vector<std::function<void()>> checks_;
+};
+
+// To add one, write kernels/NAME.cl and a function that fills in a Job, and list it in its file under workloads/.
+struct Workload {
+  const char* name;
+  void (*describe)(Job&);
+  bool needs_doubles = false;
+};
+
+std::vector<Workload> sample_workloads();
+std::vector<Workload> algebra_workloads();
+std::vector<Workload> grid_workloads();
+std::vector<Workload> integer_workloads();
+std::vector<Workload> simulation_workloads();
+
+}  // namespace teracl::bench

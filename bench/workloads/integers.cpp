@@ -1,0 +1,86 @@
+// Scans, sorts, searches and hashing.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+#include "bench/job.h"
+
+namespace teracl::bench {
+namespace {
+
+constexpr std::size_t kGroup = 256;
+constexpr LocalBytes kWordPerItem{kGroup * sizeof(cl_uint)};
+
+void scan(Job& job) {
+  const auto in = random_words(job.pick(32, 4096) * kGroup, 1);
+  std::vector<cl_uint> out = in;
+  for (auto group = out.begin(); group != out.end(); group += kGroup) std::partial_sum(group, group + kGroup, group);
+  job.launch("scan", {in.size()}, {kGroup}, job.input(in), job.output(out), kWordPerItem);
+}
+
+void bitonic_sort(Job& job) {
+  const auto in = random_words(job.pick(16, 1024) * kGroup, 1);
+  std::vector<cl_uint> out = in;
+  for (auto group = out.begin(); group != out.end(); group += kGroup) std::sort(group, group + kGroup);
+  job.launch("bitonic_sort", {in.size()}, {kGroup}, job.input(in), job.output(out), kWordPerItem);
+}
+
+void histogram(Job& job) {
+  const cl_uint count = job.pick(20001, 3000001);
+  const auto values = random_bytes(count, 1);
+  std::vector<cl_uint> counts(256);
+  for (const cl_uchar value : values) ++counts[value];
+  const Buffer& bins = job.output(counts);
+  job.launch("clear", {counts.size()}, {}, bins);
+  job.launch("histogram", {job.pick(8, 128) * 128}, {128}, job.input(values), bins, count);
+}
+
+void binary_search(Job& job) {
+  const cl_uint count = job.pick(1000, 100000);
+  auto sorted = random_words(count, 1);
+  std::ranges::sort(sorted);
+  const auto keys = random_words(job.pick(4000, 300000), 2);
+  std::vector<cl_uint> positions(keys.size());
+  std::ranges::transform(keys, positions.begin(),
+                         [&](cl_uint key) { return std::ranges::lower_bound(sorted, key) - sorted.begin(); });
+  job.launch("binary_search", {keys.size()}, {}, job.input(sorted), count, job.input(keys), job.output(positions));
+}
+
+void chacha_round(std::array<cl_uint, 16>& x, int slant) {
+  for (int column = 0; column < 4; ++column) {
+    const auto word = [&](int row) -> cl_uint& { return x[4 * row + (column + slant * row) % 4]; };
+    for (const auto [first, second] : {std::pair(16, 12), std::pair(8, 7)}) {
+      word(3) = std::rotl(word(3) ^ (word(0) += word(1)), first);
+      word(1) = std::rotl(word(1) ^ (word(2) += word(3)), second);
+    }
+  }
+}
+
+void chacha(Job& job) {
+  const std::size_t blocks = job.pick(1024, 65536);
+  const auto key = random_words(16, 1);
+  std::vector<cl_uint> stream;
+  for (cl_uint block = 0; block < blocks; ++block) {
+    std::array<cl_uint, 16> start{};
+    std::ranges::copy(key, start.begin());
+    start[12] = block;
+    auto x = start;
+    for (int round = 0; round < 20; ++round) chacha_round(x, round % 2);
+    std::ranges::transform(x, start, std::back_inserter(stream), std::plus());
+  }
+  job.launch("chacha", {blocks}, {64}, job.input(key), job.output(stream));
+}
+
+}  // namespace
+
+std::vector<Workload> integer_workloads() {
+  return {{"scan", scan},
+          {"bitonic_sort", bitonic_sort},
+          {"histogram", histogram},
+          {"binary_search", binary_search},
+          {"chacha", chacha}};
+}
+
+}  // namespace teracl::bench
