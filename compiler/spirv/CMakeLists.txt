@@ -7,6 +7,6 @@ teracl_library(teracl_spirv_binary
 target_include_directories(teracl_spirv_binary PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 teracl_library(teracl_spirv LLVM
-  SOURCES arithmetic.cpp builtin_call.cpp composites.cpp conversions.cpp functions.cpp globals.cpp groups.cpp images.cpp
-          kernels.cpp memory.cpp opencl_std.cpp reader.cpp translation.cpp types.cpp
+  SOURCES arithmetic.cpp builtin_call.cpp builtin_variables.cpp composites.cpp conversions.cpp functions.cpp
+          globals.cpp groups.cpp images.cpp kernels.cpp memory.cpp opencl_std.cpp reader.cpp translation.cpp types.cpp
   LINK teracl_spirv_binary)

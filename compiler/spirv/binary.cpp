@@ -43,6 +43,26 @@ std::string Instruction::describe() const {
   return result == 0 ? text : fmt::format("{} %{}", text, result);
 }
 
+Instruction decode(Words words) {
+  Instruction in{.op = static_cast<spv::Op>(words[0] & spv::OpCodeMask), .operands = words.subspan(1), .words = words};
+  bool has_result = false;
+  bool has_type = false;
+  spv::HasResultAndType(in.op, &has_result, &has_type);
+  if (has_type) in.type = in[0];
+  if (has_result) in.result = in[has_type ? 1 : 0];
+  if (has_result && in.result == 0) throw InvalidInput(fmt::format("invalid SPIR-V: {} has the id 0", in.describe()));
+  in.operands = in.from((has_type ? 1 : 0) + (has_result ? 1 : 0));
+  return in;
+}
+
+void append_string(std::vector<std::uint32_t>& words, std::string_view text) {
+  const std::size_t first = words.size();
+  words.resize(first + text.size() / 4 + 1);
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    words[first + i / 4] |= std::uint32_t{static_cast<unsigned char>(text[i])} << (i % 4 * 8);
+  }
+}
+
 bool is_annotation(spv::Op op) {
   switch (op) {
     case spv::OpSource:
@@ -100,31 +120,26 @@ void Binary::check_header() const {
     throw InvalidInput(fmt::format("the module is SPIR-V version {}.{}; versions 1.0 to 1.{} are supported",
                                    major_version(), minor_version(), kNewestMinorVersion));
   }
-  if (words_[3] > kMaxIdBound) {
-    throw InvalidInput(fmt::format("invalid SPIR-V: the id bound {} is above the limit of {}", words_[3], kMaxIdBound));
+  if (words_[kIdBoundWord] > kMaxIdBound) {
+    throw InvalidInput(
+        fmt::format("invalid SPIR-V: the id bound {} is above the limit of {}", words_[kIdBoundWord], kMaxIdBound));
   }
 }
 
 void Binary::split() {
   instructions_.reserve(words_.size() / 4);
   for (std::size_t offset = kHeaderWords; offset < words_.size();) {
-    Instruction in{.op = static_cast<spv::Op>(words_[offset] & spv::OpCodeMask)};
     const std::size_t count = words_[offset] >> spv::WordCountShift;
     if (count == 0) throw InvalidInput(fmt::format("invalid SPIR-V: a word count of 0 at word {}", offset));
     if (count > words_.size() - offset) {
+      const Instruction in{.op = static_cast<spv::Op>(words_[offset] & spv::OpCodeMask)};
       throw InvalidInput(fmt::format("the SPIR-V module is truncated: {} at word {} needs {} words, and {} remain",
                                      in.describe(), offset, count, words_.size() - offset));
     }
-    in.words = Words(words_).subspan(offset, count);
-    in.operands = in.words.subspan(1);
-    bool has_result = false;
-    bool has_type = false;
-    spv::HasResultAndType(in.op, &has_result, &has_type);
-    if (has_type) in.type = in[0];
-    if (has_result) in.result = in[has_type ? 1 : 0];
-    in.operands = in.from((has_type ? 1 : 0) + (has_result ? 1 : 0));
-    if (has_result && (in.result == 0 || in.result >= words_[3])) {
-      throw InvalidInput(fmt::format("invalid SPIR-V: the id of {} is outside the bound {}", in.describe(), words_[3]));
+    const Instruction in = decode(Words(words_).subspan(offset, count));
+    if (in.result >= words_[kIdBoundWord]) {
+      throw InvalidInput(
+          fmt::format("invalid SPIR-V: the id of {} is outside the bound {}", in.describe(), words_[kIdBoundWord]));
     }
     if (in.op != spv::OpNop) instructions_.push_back(in);
     offset += count;
@@ -137,9 +152,7 @@ void Binary::check_environment() {
         fmt::format("not an OpenCL SPIR-V module: {} {}, as for Vulkan or OpenGL", what, name_of(kind, number)));
   };
   for (const Instruction& in : instructions_) {
-    if (in.op == spv::OpCapability && in[0] == spv::CapabilityShader) {
-      refuse("it declares the capability", Kind::Capability, in[0]);
-    } else if (in.op == spv::OpEntryPoint && in[0] != spv::ExecutionModelKernel) {
+    if (in.op == spv::OpEntryPoint && in[0] != spv::ExecutionModelKernel) {
       refuse("it has an entry point of the execution model", Kind::ExecutionModel, in[0]);
     } else if (in.op == spv::OpMemoryModel) {
       if (in[1] != spv::MemoryModelOpenCL) refuse("its memory model is", Kind::MemoryModel, in[1]);

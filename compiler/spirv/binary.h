@@ -15,6 +15,7 @@ using Id = std::uint32_t;
 using Words = std::span<const std::uint32_t>;
 
 constexpr std::size_t kHeaderWords = 5;
+constexpr std::size_t kIdBoundWord = 3;
 constexpr std::size_t kMaxInstructionWords = 0xffff;
 
 // A view of one instruction. Reading past its end throws InvalidInput.
@@ -28,13 +29,16 @@ struct Instruction {
   [[nodiscard]] std::size_t size() const { return operands.size(); }
   [[nodiscard]] std::uint32_t operator[](std::size_t index) const;
   [[nodiscard]] Words from(std::size_t index) const;
-  // The literal string that starts at operand `index`. It takes words_in_string() operands.
+  // The literal string that starts at operand `index`.
   [[nodiscard]] std::string string(std::size_t index) const;
   // "OpIAdd %7", for messages.
   [[nodiscard]] std::string describe() const;
 };
 
-[[nodiscard]] constexpr std::size_t words_in_string(std::string_view text) { return text.size() / 4 + 1; }
+// `words` are those of one instruction.
+[[nodiscard]] Instruction decode(Words words);
+
+void append_string(std::vector<std::uint32_t>& words, std::string_view text);
 
 [[nodiscard]] constexpr std::uint32_t first_word(std::uint32_t op, std::size_t word_count) {
   return static_cast<std::uint32_t>(word_count) << spv::WordCountShift | op;

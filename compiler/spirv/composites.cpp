@@ -110,11 +110,17 @@ Value* copy_logically(Translation& t, Value* value, llvm::Type* type, std::uint6
 
 llvm::Value* translate_composite(Translation& t, const Instruction& in) {
   switch (in.op) {
-    case spv::OpCompositeExtract: return extract(t, t.value(in[0]), in.from(1));
+    case spv::OpCompositeExtract: {
+      Value* size = builtin_dimension(t, in[0], t.builder.getInt32(in[1]));
+      return size != nullptr ? size : extract(t, t.value(in[0]), in.from(1));
+    }
     case spv::OpCompositeInsert: return insert(t, t.value(in[1]), t.value(in[0]), in.from(2));
     case spv::OpCompositeConstruct: return construct(t, in);
     case spv::OpVectorShuffle: return shuffle(t, in);
-    case spv::OpVectorExtractDynamic: return t.builder.CreateExtractElement(vector(t, in[0]), t.integer(in[1]));
+    case spv::OpVectorExtractDynamic: {
+      Value* size = builtin_dimension(t, in[0], t.integer(in[1]));
+      return size != nullptr ? size : t.builder.CreateExtractElement(vector(t, in[0]), t.integer(in[1]));
+    }
     case spv::OpVectorInsertDynamic: return insert_dynamic(t, in);
     case spv::OpUndef: return llvm::UndefValue::get(t.data_type(in.type));
     case spv::OpExpectKHR:

@@ -61,6 +61,8 @@ Value* checked_address_space_cast(Translation& t, const Instruction& in) {
 llvm::Value* translate_conversion(Translation& t, const Instruction& in) {
   constexpr Sign kSigned = Sign::Signed;
   constexpr Sign kUnsigned = Sign::Unsigned;
+  if ((in.op == spv::OpBitcast || in.op == spv::OpPtrCastToGeneric) && t.entry(in.result).is_in_builtin)
+    return t.value(in[0]);
   switch (in.op) {
     case spv::OpConvertFToU: return convert_number(t, in, t.floats(in[0]), kUnsigned, kUnsigned, false);
     case spv::OpConvertFToS: return convert_number(t, in, t.floats(in[0]), kSigned, kSigned, false);

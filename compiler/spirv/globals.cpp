@@ -61,10 +61,7 @@ llvm::Constant* null(Translation& t, const Instruction& in) {
 
 // Translates the operation as if it stood in a function, and folds what that gives.
 llvm::Constant* evaluate(Translation& t, const Instruction& in) {
-  const Instruction operation{.op = static_cast<spv::Op>(in[0] & spv::OpCodeMask),
-                              .type = in.type,
-                              .result = in.result,
-                              .operands = in.from(1)};
+  const Instruction operation = operation_of(in);
   auto* scratch = llvm::Function::Create(llvm::FunctionType::get(t.builder.getVoidTy(), false),
                                          llvm::GlobalValue::InternalLinkage, "", t.module);
   auto* block = llvm::BasicBlock::Create(t.context, "", scratch);
@@ -103,8 +100,24 @@ llvm::Constant* make_constant(Translation& t, const Instruction& in) {
 }  // namespace
 
 void translate_constant(Translation& t, const Instruction& in) {
+  if (in.result != 0 && t.entry(in.result).is_in_builtin) return;
   if (in.op == spv::OpConstantSampler || (in.op == spv::OpUndef && t.type(in.type)->isVoidTy())) return;
   t.define(in, make_constant(t, in));
+}
+
+Instruction operation_of(const Instruction& in) {
+  if (in.op != spv::OpSpecConstantOp) return in;
+  return {.op = static_cast<spv::Op>(in[0] & spv::OpCodeMask),
+          .type = in.type,
+          .result = in.result,
+          .operands = in.from(1)};
+}
+
+const Instruction* sampler_in_variable(Translation& t, Id id) {
+  const Instruction& in = t.definition(id);
+  if (in.op != spv::OpVariable || in[0] == spv::StorageClassFunction || in.size() < 2) return nullptr;
+  const Instruction& initial = t.definition(in[1]);
+  return initial.op == spv::OpConstantSampler ? &initial : nullptr;
 }
 
 llvm::Value* declare_variable(Translation& t, const Instruction& in) {
@@ -145,7 +158,8 @@ void apply_linkage(Translation& t, Id id, llvm::GlobalValue& global) {
   std::string name = linkage != nullptr ? linkage->string(2) : t.entry(id).name;
   // LLVM gives a meaning to names with this prefix.
   if (name.starts_with("llvm.")) name[4] = '_';
-  if (linkage == nullptr) return global.setName(name);
+  // llvm-spirv marks its own helpers with a linkage type that the specification does not have.
+  if (linkage == nullptr || !is_known(Kind::LinkageType, linkage->operands.back())) return global.setName(name);
   const bool is_once = linkage->operands.back() == spv::LinkageTypeLinkOnceODR;
   global.setLinkage(is_once ? llvm::GlobalValue::LinkOnceODRLinkage : llvm::GlobalValue::ExternalLinkage);
   claim_name(t, global, name);
@@ -166,16 +180,13 @@ llvm::Align variable_alignment(Translation& t, Id id, llvm::Type* type) {
 }
 
 llvm::MaybeAlign decorated_alignment(Translation& t, Id id) {
-  if (const Instruction* in = t.decoration(id, spv::DecorationAlignment)) return checked_alignment(t, (*in)[2]);
+  if (const Instruction* in = t.decoration(id, spv::DecorationAlignment)) return alignment_of((*in)[2]);
   if (const Instruction* in = t.decoration(id, spv::DecorationAlignmentId)) {
-    return checked_alignment(t, t.constant_integer((*in)[2]));
+    return alignment_of(t.constant_integer((*in)[2]));
   }
   return {};
 }
 
-llvm::MaybeAlign checked_alignment(Translation& t, std::uint64_t bytes) {
-  t.require((bytes & (bytes - 1)) == 0 && bytes <= UINT32_MAX, "an alignment is not a power of two");
-  return llvm::MaybeAlign(bytes);
-}
+llvm::MaybeAlign alignment_of(std::uint32_t bytes) { return llvm::MaybeAlign(bytes & (0 - bytes)); }
 
 }  // namespace teracl::compiler::spirv

@@ -1,7 +1,4 @@
-#include <array>
-
 #include "compiler/spirv/builtin_call.h"
-#include "compiler/spirv/grammar.h"
 #include "compiler/spirv/translation.h"
 
 namespace teracl::compiler::spirv {
@@ -10,46 +7,6 @@ namespace {
 using llvm::AtomicOrdering;
 using llvm::Value;
 using Update = llvm::AtomicRMWInst::BinOp;
-
-struct BuiltinVariable {
-  enum Shape : std::uint8_t { SizePerDimension, Size, Count, Mask };
-  spv::BuiltIn builtin;
-  std::string_view function;
-  Shape shape;
-};
-
-constexpr auto kBuiltinVariables = std::to_array<BuiltinVariable>({
-    {spv::BuiltInGlobalInvocationId, "get_global_id", BuiltinVariable::SizePerDimension},
-    {spv::BuiltInLocalInvocationId, "get_local_id", BuiltinVariable::SizePerDimension},
-    {spv::BuiltInWorkgroupId, "get_group_id", BuiltinVariable::SizePerDimension},
-    {spv::BuiltInWorkgroupSize, "get_local_size", BuiltinVariable::SizePerDimension},
-    {spv::BuiltInEnqueuedWorkgroupSize, "get_enqueued_local_size", BuiltinVariable::SizePerDimension},
-    {spv::BuiltInNumWorkgroups, "get_num_groups", BuiltinVariable::SizePerDimension},
-    {spv::BuiltInGlobalSize, "get_global_size", BuiltinVariable::SizePerDimension},
-    {spv::BuiltInGlobalOffset, "get_global_offset", BuiltinVariable::SizePerDimension},
-    {spv::BuiltInGlobalLinearId, "get_global_linear_id", BuiltinVariable::Size},
-    {spv::BuiltInLocalInvocationIndex, "get_local_linear_id", BuiltinVariable::Size},
-    {spv::BuiltInWorkDim, "get_work_dim", BuiltinVariable::Count},
-    {spv::BuiltInSubgroupSize, "get_sub_group_size", BuiltinVariable::Count},
-    {spv::BuiltInSubgroupMaxSize, "get_max_sub_group_size", BuiltinVariable::Count},
-    {spv::BuiltInNumSubgroups, "get_num_sub_groups", BuiltinVariable::Count},
-    {spv::BuiltInNumEnqueuedSubgroups, "get_enqueued_num_sub_groups", BuiltinVariable::Count},
-    {spv::BuiltInSubgroupId, "get_sub_group_id", BuiltinVariable::Count},
-    {spv::BuiltInSubgroupLocalInvocationId, "get_sub_group_local_id", BuiltinVariable::Count},
-    {spv::BuiltInSubgroupEqMask, "get_sub_group_eq_mask", BuiltinVariable::Mask},
-    {spv::BuiltInSubgroupGeMask, "get_sub_group_ge_mask", BuiltinVariable::Mask},
-    {spv::BuiltInSubgroupGtMask, "get_sub_group_gt_mask", BuiltinVariable::Mask},
-    {spv::BuiltInSubgroupLeMask, "get_sub_group_le_mask", BuiltinVariable::Mask},
-    {spv::BuiltInSubgroupLtMask, "get_sub_group_lt_mask", BuiltinVariable::Mask},
-});
-
-// Calls a work-item function, which the optimiser may merge or remove.
-Value* query(Translation& t, std::string_view function, llvm::Type* type, llvm::ArrayRef<Argument> arguments = {}) {
-  llvm::CallInst* call = call_builtin(t, function, type, arguments);
-  call->setDoesNotAccessMemory();
-  call->addFnAttr(llvm::Attribute::WillReturn);
-  return call;
-}
 
 struct Access {
   llvm::MaybeAlign alignment{};
@@ -62,13 +19,20 @@ Access read_access(Translation& t, const Instruction& in, std::size_t& next, Id 
   if (next >= in.size()) return access;
   const std::uint32_t mask = in[next++];
   access.is_volatile |= (mask & spv::MemoryAccessVolatileMask) != 0;
-  if ((mask & spv::MemoryAccessAlignedMask) != 0) access.alignment = checked_alignment(t, in[next++]);
+  if ((mask & spv::MemoryAccessAlignedMask) != 0) access.alignment = alignment_of(in[next++]);
   next += std::popcount(mask & (spv::MemoryAccessAliasScopeINTELMaskMask | spv::MemoryAccessNoAliasINTELMaskMask));
   return access;
 }
 
+Value* writable(Translation& t, Id id) {
+  Value* pointer = t.pointer(id);
+  t.require(pointer->getType()->getPointerAddressSpace() != kConstant, "it writes to constant memory");
+  return pointer;
+}
+
 Value* load(Translation& t, const Instruction& in) {
-  if (t.decoration(in[0], spv::DecorationBuiltIn) != nullptr) return load_builtin_variable(t, in[0]);
+  if (is_builtin_variable(t, in[0])) return load_builtin_variable(t, in[0]);
+  if (const Instruction* sampler = sampler_in_variable(t, in[0])) return sampler_literal(t, *sampler);
   std::size_t next = 1;
   const Access access = read_access(t, in, next, in[0]);
   return t.builder.CreateAlignedLoad(t.data_type(in.type), t.pointer(in[0]), access.alignment, access.is_volatile);
@@ -77,20 +41,23 @@ Value* load(Translation& t, const Instruction& in) {
 Value* store(Translation& t, const Instruction& in) {
   std::size_t next = 2;
   const Access access = read_access(t, in, next, in[0]);
-  Value* pointer = t.pointer(in[0]);
+  Value* pointer = writable(t, in[0]);
   return t.builder.CreateAlignedStore(t.value(in[1]), pointer, access.alignment, access.is_volatile);
 }
 
+// The translator also gives OpSizeOf a pointer's type in place of the pointer.
 Value* size_of_pointee(Translation& t, Id pointer, llvm::Type* type) {
+  const Instruction& operand = t.definition(pointer);
+  const Id pointee = operand.op == spv::OpTypePointer ? operand[1] : t.pointee_id_of(pointer);
   t.require(type->isIntegerTy(), "a size is not an integer");
-  const std::uint64_t size = t.module.getDataLayout().getTypeAllocSize(t.data_type(t.pointee_id_of(pointer)));
+  const std::uint64_t size = t.module.getDataLayout().getTypeAllocSize(t.data_type(pointee));
   return t.builder.getInt(llvm::APInt(64, size).trunc(type->getIntegerBitWidth()));
 }
 
 Value* copy(Translation& t, const Instruction& in, Value* size, std::size_t next) {
   const Access target = read_access(t, in, next, in[0]);
   const Access source = next < in.size() ? read_access(t, in, next, in[1]) : target;
-  Value* to = t.pointer(in[0]);
+  Value* to = writable(t, in[0]);
   return t.builder.CreateMemCpy(to, target.alignment, t.pointer(in[1]), source.alignment, size,
                                 target.is_volatile || source.is_volatile);
 }
@@ -175,14 +142,14 @@ Value* atomic_load(Translation& t, const Instruction& in) {
 
 Value* atomic_store(Translation& t, const Instruction& in, Value* value) {
   atomic_type(t, value->getType());
-  llvm::StoreInst* access = t.builder.CreateStore(value, t.pointer(in[0]));
+  llvm::StoreInst* access = t.builder.CreateStore(value, writable(t, in[0]));
   access->setAtomic(one_sided_ordering(t, in[2], AtomicOrdering::Release));
   return access;
 }
 
 Value* atomic_update(Translation& t, const Instruction& in, Update update, Value* operand) {
   atomic_type(t, operand->getType());
-  return t.builder.CreateAtomicRMW(update, t.pointer(in[0]), operand, {}, ordering_of(t, in[2]));
+  return t.builder.CreateAtomicRMW(update, writable(t, in[0]), operand, {}, ordering_of(t, in[2]));
 }
 
 Value* atomic_step(Translation& t, const Instruction& in, Update update) {
@@ -197,7 +164,7 @@ Value* compare_exchange(Translation& t, const Instruction& in) {
   llvm::Type* bits = b.getIntNTy(type->getScalarSizeInBits());
   Value* desired = b.CreateBitCast(t.value(in[4], type), bits);
   Value* expected = b.CreateBitCast(t.value(in[5], type), bits);
-  Value* outcome = b.CreateAtomicCmpXchg(t.pointer(in[0]), expected, desired, {}, ordering_of(t, in[2]),
+  Value* outcome = b.CreateAtomicCmpXchg(writable(t, in[0]), expected, desired, {}, ordering_of(t, in[2]),
                                          one_sided_ordering(t, in[3], AtomicOrdering::Acquire));
   return b.CreateBitCast(b.CreateExtractValue(outcome, 0), type);
 }
@@ -236,39 +203,6 @@ Value* translate_atomic(Translation& t, const Instruction& in) {
 }
 
 }  // namespace
-
-llvm::Value* load_builtin_variable(Translation& t, Id variable) {
-  auto& b = t.builder;
-  const std::uint32_t builtin = (*t.decoration(variable, spv::DecorationBuiltIn))[2];
-  const auto* row =
-      std::ranges::find_if(kBuiltinVariables, [&](const auto& known) { return known.builtin == builtin; });
-  if (row == kBuiltinVariables.end()) t.unsupported("the built-in variable " + name_of(Kind::BuiltIn, builtin));
-  llvm::Type* type = t.data_type(t.pointee_id_of(variable));
-  switch (row->shape) {
-    case BuiltinVariable::Size: return t.resize(query(t, row->function, t.size_type()), type);
-    case BuiltinVariable::Count: return t.resize(query(t, row->function, b.getInt32Ty()), type);
-    case BuiltinVariable::Mask:
-      return t.resize(query(t, row->function, llvm::FixedVectorType::get(b.getInt32Ty(), 4)), type);
-    case BuiltinVariable::SizePerDimension: break;
-  }
-  t.require(lanes_of(type) == 3, "a built-in variable does not have three components");
-  Value* vector = llvm::PoisonValue::get(type);
-  for (unsigned dimension = 0; dimension < 3; ++dimension) {
-    Value* size = query(t, row->function, t.size_type(), {{b.getInt32(dimension)}});
-    vector = b.CreateInsertElement(vector, t.resize(size, type->getScalarType()), dimension);
-  }
-  return vector;
-}
-
-llvm::Value* copy_builtin_variable(Translation& t, Id variable) {
-  if (t.type(t.type_id_of(variable)) != t.builder.getPtrTy(kPrivate)) {
-    t.unsupported("the address of a built-in variable that is not an Input");
-  }
-  Value* value = load_builtin_variable(t, variable);
-  llvm::AllocaInst* slot = t.allocate(value->getType());
-  t.builder.CreateStore(value, slot);
-  return slot;
-}
 
 llvm::Value* translate_memory(Translation& t, const Instruction& in) {
   switch (in.op) {

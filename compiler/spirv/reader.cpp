@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/raw_ostream.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include <unordered_set>
 
@@ -22,7 +23,7 @@ std::unique_ptr<llvm::Module> make_module(unsigned address_bits, llvm::LLVMConte
 }
 
 bool is_program_variable(Translation& t, const Instruction& in) {
-  return in.op == spv::OpVariable && t.decoration(in.result, spv::DecorationBuiltIn) == nullptr;
+  return in.op == spv::OpVariable && !t.entry(in.result).is_in_builtin && sampler_in_variable(t, in.result) == nullptr;
 }
 
 void translate_global(Translation& t, const Instruction& in) {
@@ -100,6 +101,7 @@ std::unique_ptr<llvm::Module> read(std::span<const std::byte> bytes, const Speci
   std::unique_ptr<llvm::Module> module = make_module(binary.address_bits(), context);
   Translation t(binary, values, *module);
   translate_functions(t, translate_globals(t));
+  llvm::RecursivelyDeleteTriviallyDeadInstructionsPermissive(t.maybe_unused);
   finish_kernels(t);
   verify(*module);
   return module;

@@ -77,11 +77,7 @@ class Parser {
     }
     if (next == text_.size()) fail("a string has no closing quote");
     move_to(next + 1);
-    const std::size_t first = words_.size();
-    words_.resize(first + words_in_string(content));
-    for (std::size_t i = 0; i < content.size(); ++i) {
-      words_[first + i / 4] |= std::uint32_t{static_cast<unsigned char>(content[i])} << (i % 4 * 8);
-    }
+    append_string(words_, content);
   }
 
   // The name is the next operand of the instruction whose operands so far are `operands`.
@@ -103,28 +99,32 @@ class Parser {
     if (!find_token()) fail("the word count is not followed by an opcode");
     const std::string_view name = token();
     const std::optional<std::uint32_t> op = number_of(Kind::Op, name);
-    if (!op) fail(fmt::format("unknown opcode '{:.60}'", name));
+    if (!op) fail(fmt::format("unknown or unsupported opcode '{:.60}'", name));
 
     const std::size_t start = words_.size();
     words_.push_back(0);
+    bool has_string = false;
     while (find_token()) {
       if (text_[position_] == '"') {
         read_string();
+        has_string = true;
         continue;
       }
       const std::string_view operand = token();
       std::optional<std::uint32_t> word = parse_word(operand);
       if (!word) word = named_operand(*op, Words(words_).subspan(start + 1), operand);
-      if (!word) fail(fmt::format("unknown operand '{:.60}' of {}", operand, name));
+      if (!word) fail(fmt::format("unknown or unsupported operand '{:.60}' of {}", operand, name));
       words_.push_back(*word);
     }
+    // These files are edited by hand, and the translator minds neither a string's stated length nor the id bound.
     const std::size_t count = words_.size() - start;
-    if (count != stated_count || count > kMaxInstructionWords) {
+    if ((count != stated_count && !has_string) || count > kMaxInstructionWords) {
       fail(fmt::format("{} has a word count of {}, but takes {} words", name, stated_count, count));
     }
     words_[start] = first_word(*op, count);
-    const Instruction in{.op = static_cast<spv::Op>(*op), .operands = Words(words_).subspan(start + 1)};
-    if (in.op == spv::OpExtInstImport && in.string(1) == "OpenCL.std") opencl_set_ = in[0];
+    const Instruction in = decode(Words(words_).subspan(start));
+    words_[kIdBoundWord] = std::max(words_[kIdBoundWord], in.result + 1);
+    if (in.op == spv::OpExtInstImport && in.string(0) == "OpenCL.std") opencl_set_ = in.result;
   }
 
   std::string_view text_;

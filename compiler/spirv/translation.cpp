@@ -6,6 +6,15 @@
 
 namespace teracl::compiler::spirv {
 
+namespace {
+
+bool derives_pointer(spv::Op op) {
+  return op == spv::OpBitcast || op == spv::OpPtrCastToGeneric || op == spv::OpCopyObject || op == spv::OpAccessChain ||
+         op == spv::OpInBoundsAccessChain || op == spv::OpPtrAccessChain || op == spv::OpInBoundsPtrAccessChain;
+}
+
+}  // namespace
+
 Translation::Translation(const Binary& source, const SpecializationValues& values, llvm::Module& target)
     : binary(source), specializations(values), module(target), context(target.getContext()), builder(context) {
   entries_.reserve(binary.instructions().size());
@@ -13,6 +22,11 @@ Translation::Translation(const Binary& source, const SpecializationValues& value
     current = &in;
     if (in.result != 0) {
       require(std::exchange(entries_[in.result].definition, &in) == nullptr, "its id is defined twice");
+      const Instruction operation = operation_of(in);
+      entries_[in.result].is_in_builtin =
+          in.op == spv::OpVariable
+              ? decoration(in.result, spv::DecorationBuiltIn) != nullptr
+              : derives_pointer(operation.op) && operation[0] != in.result && entries_[operation[0]].is_in_builtin;
     } else if (in.op == spv::OpName) {
       entries_[in[0]].name = in.string(1);
     } else if (in.op == spv::OpDecorate || in.op == spv::OpDecorateId) {
@@ -88,13 +102,16 @@ llvm::Value* Translation::value(Id id) {
   const Entry& found = entry(id);
   const Instruction& in = *found.definition;
   if (found.value == nullptr) {
-    // These two are not constants in kernel IR, so each use makes its own.
+    // Samplers and built-in variables are not constants in kernel IR, so each use makes its own.
     const bool in_function = builder.GetInsertBlock() != nullptr;
     if (in.op == spv::OpConstantSampler && in_function) return sampler_literal(*this, in);
-    if (in.op == spv::OpVariable && decoration(id, spv::DecorationBuiltIn) != nullptr) {
+    if (found.is_in_builtin && (in.op == spv::OpVariable || in.op == spv::OpSpecConstantOp)) {
       if (!in_function) unsupported("the address of a built-in variable as a constant");
-      return copy_builtin_variable(*this, id);
+      if (in.op == spv::OpVariable) return copy_builtin_variable(*this, id);
+      if (definition(in[1]).op != spv::OpVariable) unsupported("a chain of constant pointers into a built-in variable");
+      return translate_operation(*this, operation_of(in));
     }
+    if (sampler_in_variable(*this, id) != nullptr) unsupported("the address of a sampler");
     if (in.op == spv::OpVariable && in[0] != spv::StorageClassFunction) return declare_variable(*this, in);
     invalid(fmt::format("%{} is not a value that is defined before it", id));
   }
@@ -105,6 +122,8 @@ llvm::Value* Translation::value(Id id) {
 
 llvm::Value* Translation::value(Id id, llvm::Type* expected) {
   llvm::Value* found = value(id);
+  if (entry(id).is_in_builtin && expected == builder.getPtrTy(kGeneric))
+    return builder.CreateAddrSpaceCast(found, expected);
   if (found->getType() != expected) invalid(fmt::format("%{} has the wrong type", id));
   return found;
 }
@@ -154,8 +173,9 @@ std::uint64_t Translation::constant_integer(Id id) {
 void Translation::define(const Instruction& in, llvm::Value* value) {
   llvm::Type* declared = type(in.type);
   if (declared->isVoidTy()) return;
-  require(value->getType() == declared, "its result type does not fit its operands");
   Entry& result = entry(in.result);
+  require(result.is_in_builtin ? declared->isPointerTy() : value->getType() == declared,
+          "its result type does not fit its operands");
   result.value = value;
   if (!result.name.empty() && !value->hasName() && !llvm::isa<llvm::Constant>(value)) value->setName(result.name);
 }

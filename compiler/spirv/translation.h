@@ -3,6 +3,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/NoFolder.h>
+#include <llvm/IR/ValueHandle.h>
 
 #include <optional>
 #include <string>
@@ -19,7 +20,9 @@ struct Entry {
   const Instruction* definition = nullptr;
   std::string name;
   std::vector<const Instruction*> decorations;
-  llvm::Type* type = nullptr;      // If it is a type.
+  llvm::Type* type = nullptr;  // If it is a type.
+  // A built-in variable, or a pointer into one. Whatever its type says, its value points at a private copy.
+  bool is_in_builtin = false;
   unsigned depth = 0;              // Of nesting, in a type.
   llvm::Value* value = nullptr;    // If it is a value, a function or a label. Of a sampled image, the image.
   llvm::Value* sampler = nullptr;  // Of a sampled image.
@@ -37,7 +40,8 @@ class Translation {
   llvm::LLVMContext& context;
   llvm::IRBuilder<llvm::NoFolder> builder;
   const Instruction* current = nullptr;
-  bool may_contract = false;  // In the current function.
+  llvm::SmallVector<llvm::WeakTrackingVH> maybe_unused;  // Erased at the end, unless they have found a use.
+  bool may_contract = false;                             // In the current function.
 
   [[noreturn]] void invalid(std::string_view cause) const;
   [[noreturn]] void unsupported(std::string_view what) const;
@@ -112,6 +116,10 @@ bool translate_type(Translation& t, const Instruction& in);
 
 // globals.cpp: what stands outside functions. A variable is declared when first needed, and initialised at the end.
 void translate_constant(Translation& t, const Instruction& in);
+// The operation that an OpSpecConstantOp holds, and any other instruction itself.
+[[nodiscard]] Instruction operation_of(const Instruction& in);
+// What the variable `id` holds, if that is an OpConstantSampler. Such a variable takes no memory.
+[[nodiscard]] const Instruction* sampler_in_variable(Translation& t, Id id);
 llvm::Value* declare_variable(Translation& t, const Instruction& in);
 void initialize_variable(Translation& t, const Instruction& in);
 [[nodiscard]] bool is_import(Translation& t, Id id);
@@ -120,11 +128,15 @@ void apply_linkage(Translation& t, Id id, llvm::GlobalValue& global);
 void claim_name(Translation& t, llvm::GlobalValue& global, const std::string& name);
 [[nodiscard]] llvm::Align variable_alignment(Translation& t, Id id, llvm::Type* type);
 [[nodiscard]] llvm::MaybeAlign decorated_alignment(Translation& t, Id id);
-[[nodiscard]] llvm::MaybeAlign checked_alignment(Translation& t, std::uint64_t bytes);
+// The largest power of two that divides `bytes`: Clang writes an alignment of 128 as -128.
+[[nodiscard]] llvm::MaybeAlign alignment_of(std::uint32_t bytes);
 
-// memory.cpp: the value of an id that is a built-in variable, and a private copy of it.
+// builtin_variables.cpp: the value of an id that is a built-in variable, and a private copy of it.
+[[nodiscard]] bool is_builtin_variable(Translation& t, Id id);
 [[nodiscard]] llvm::Value* load_builtin_variable(Translation& t, Id variable);
 [[nodiscard]] llvm::Value* copy_builtin_variable(Translation& t, Id variable);
+// If `vector` was loaded from a built-in variable, asks for one dimension of it, which may be past the third.
+[[nodiscard]] llvm::Value* builtin_dimension(Translation& t, Id vector, llvm::Value* dimension);
 
 // images.cpp
 [[nodiscard]] llvm::Value* sampler_literal(Translation& t, const Instruction& in);

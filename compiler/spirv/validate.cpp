@@ -22,6 +22,7 @@ class NormalisedCopy {
     // The newest version's rules are the widest, and producers understate the version that they need.
     words_[1] = spv::Version;
     emit(spv::OpCapability, {spv::CapabilityLinkage});
+    emit(spv::OpCapability, {spv::CapabilityBitInstructions});
     for (const Instruction& in : binary.instructions()) add(in);
   }
 
@@ -33,7 +34,21 @@ class NormalisedCopy {
     words_.insert(words_.end(), operands.begin(), operands.end());
   }
   void emit(spv::Op op, std::initializer_list<std::uint32_t> operands) { emit(op, Words(operands)); }
+  void emit_string(spv::Op op, std::string_view text) {
+    std::vector<std::uint32_t> operands;
+    append_string(operands, text);
+    emit(op, operands);
+  }
   void keep(const Instruction& in) { emit(in.op, in.words.subspan(1)); }
+
+  // For Vulkan's sake the validator allows no Boolean in constant memory. The storage class is word 1 + `index`.
+  void keep_as_global(const Instruction& in, std::size_t index) {
+    const std::size_t position = words_.size() + 1 + index;
+    keep(in);
+    if (position < words_.size() && words_[position] == spv::StorageClassUniformConstant) {
+      words_[position] = spv::StorageClassCrossWorkgroup;
+    }
+  }
 
   // Keeps only the fact that `in` defines a value.
   void mask(const Instruction& in) {
@@ -67,10 +82,14 @@ class NormalisedCopy {
       case spv::OpMemberDecorate:
       case spv::OpDecorateId: return;
       case spv::OpCapability:
-        if (is_known(Kind::Capability, in[0])) keep(in);
+        if (is_known(Kind::Capability, in[0]) && in[0] != spv::CapabilityShader) keep(in);
         return;
+      case spv::OpMemoryModel:  // llvm-spirv declares Shader to use the bit instructions.
+        emit_string(spv::OpExtension, "SPV_KHR_bit_instructions");
+        return keep(in);
       case spv::OpDecorate:
-        if (in[1] == spv::DecorationLinkageAttributes || in[1] == spv::DecorationSpecId) keep(in);
+        if (in[1] == spv::DecorationLinkageAttributes && is_known(Kind::LinkageType, in.operands.back())) keep(in);
+        if (in[1] == spv::DecorationSpecId) keep(in);
         return;
       case spv::OpTypeVoid: void_type_ = in.result; return keep(in);
       case spv::OpTypeInt: integer_widths_[in.result] = in[0]; return keep(in);
@@ -81,8 +100,22 @@ class NormalisedCopy {
       case spv::OpFunction:  // Without the control mask.
         return emit(in.op, {in.type, in.result, spv::FunctionControlMaskNone, in[1]});
       case spv::OpPhi: return add_phi(in);
-      case spv::OpExtInst:  // Debug information; arrays as printf formats; scalars beside vectors.
-      case spv::OpAny:      // Clang applies these two to integers.
+      case spv::OpTypePointer:
+      case spv::OpTypeForwardPointer: return keep_as_global(in, 1);
+      case spv::OpVariable:
+        if (in[0] == spv::StorageClassInput) builtins_.insert(in.result);
+        return keep_as_global(in, 2);
+      case spv::OpLoad:
+        if (builtins_.contains(in[0])) builtins_.insert(in.result);
+        return keep(in);
+      case spv::OpCompositeExtract:  // llvm-spirv's get_global_size(3) is out of bounds.
+        return builtins_.contains(in[0]) ? mask(in) : keep(in);
+      case spv::OpImageWrite: return emit(in.op, {in[0], in[1], in[2]});
+      case spv::OpAtomicCompareExchange:      // Clang applies it to floats.
+      case spv::OpAtomicCompareExchangeWeak:  // Gone since version 1.4.
+      case spv::OpSizeOf:                     // Its operand is sometimes a type.
+      case spv::OpExtInst:                    // Debug information; arrays as printf formats; scalars beside vectors.
+      case spv::OpAny:                        // Clang applies these two to integers.
       case spv::OpAll: return mask(in);
       default:
         if (!is_annotation(in.op)) keep(in);
@@ -91,6 +124,7 @@ class NormalisedCopy {
 
   std::vector<std::uint32_t> words_;
   Id void_type_ = 0;
+  std::unordered_set<Id> builtins_;  // The variables, and what is loaded from them.
   std::unordered_map<Id, std::uint32_t> integer_widths_;
 };
 
