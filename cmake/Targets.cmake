@@ -42,6 +42,8 @@ teracl_precompile(llvm ${llvm_headers})
 if(BUILD_TESTING)
   find_package(GTest REQUIRED)
   include(GoogleTest)
+  # Its headers work out GTEST_HAS_PTHREAD themselves, and a second definition clashes with the precompiled one.
+  set_property(TARGET GTest::gtest GTest::gtest_main GTest::gmock PROPERTY INTERFACE_COMPILE_OPTIONS "")
   teracl_precompile(test ${test_headers})
   teracl_precompile(llvm_test ${llvm_headers} ${test_headers})
 endif()
