@@ -68,6 +68,11 @@ float to_whole(U bits, FloatMode mode) {
 
 namespace {
 
+// Out of line and `used`: Clang 22 does not emit an inline constructor that only a cloned function reaches.
+[[noreturn, gnu::used]] void lacks(AluOp op) {
+  throw std::logic_error("the virtual card lacks the ALU instruction " + std::string(info(op).name));
+}
+
 TERACL_HOST_SIMD void compute_lanes(AluOp op, const U* __restrict first, const U* __restrict second,
                                     const U* __restrict third, U* __restrict result, FloatMode mode) {
   switch (op) {
@@ -177,7 +182,7 @@ TERACL_HOST_SIMD void compute_lanes(AluOp op, const U* __restrict first, const U
     TERACL_LANES(Ubyte1Flt, as_bits(bit_field(a, 8, 8)));
     TERACL_LANES(Ubyte2Flt, as_bits(bit_field(a, 16, 8)));
     TERACL_LANES(Ubyte3Flt, as_bits(bit_field(a, 24, 8)));
-    default: throw std::logic_error("the virtual card lacks the ALU instruction " + std::string(info(op).name));
+    default: lacks(op);
   }
 }
 

@@ -104,9 +104,8 @@ class DoubleUnit {
   FloatMode mode_;
 };
 
-TERACL_HOST_SIMD void compute_double(AluOp op, const WideInputs& in, Row* out, bool clamp, FloatMode mode) {
-  DoubleUnit(in, out, clamp, mode).run(op);
-}
+// The caller makes the unit: Clang 22 does not emit an inline constructor that only a cloned function calls.
+TERACL_HOST_SIMD void compute_double(AluOp op, const DoubleUnit& unit) { unit.run(op); }
 
 // Folds the four slots' terms from w down to x, and gives every slot the result.
 void reduce(AluOp op, const WideInputs& in, Row* out, FloatMode mode) {
@@ -140,7 +139,7 @@ void cube(const WideInputs& in, Row* out) {
 }  // namespace
 
 void compute_wide(AluOp op, const WideInputs& in, Row* out, bool clamp, FloatMode mode) {
-  if (info(op).has(r600::kDouble)) return compute_double(op, in, out, clamp, mode);
+  if (info(op).has(r600::kDouble)) return compute_double(op, DoubleUnit(in, out, clamp, mode));
   if (op == AluOp::Cube) return cube(in, out);
   reduce(op, in, out, mode);
 }
