@@ -1,0 +1,110 @@
+#include "kmd_shim/virtual/hazards.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "kmd_shim/virtual/refusal.h"
+
+namespace teracl::vgpu {
+namespace {
+
+constexpr std::array<std::string_view, kReadCaches.size()> kCacheNames{"texture", "vertex", "shader"};
+
+bool touches(std::span<const Region> regions, const Region& region) {
+  return std::ranges::any_of(regions, [&](const Region& other) { return other.overlaps(region); });
+}
+
+void add(std::vector<Region>& set, std::span<const Region> regions) {
+  for (const Region& region : regions) {
+    if (std::ranges::find(set, region) == set.end()) set.push_back(region);
+  }
+}
+
+}  // namespace
+
+void Hazards::require_settled(const Region& region, bool written) const {
+  if (!region.buffer) return;
+  const auto reads = [&](std::span<const Region> regions) { return written && touches(regions, region); };
+  if (touches(running_footprint_.writes, region) || reads(running_footprint_.uncached_reads) ||
+      std::ranges::any_of(running_footprint_.cached_reads, reads)) {
+    refuse("shader-wait", "a dispatch that uses buffer {} may still be running", region.buffer->handle());
+  }
+  if (touches(copy_writes_, region) || reads(copy_reads_)) {
+    refuse("copy-wait", "a CP_DMA without the sync bit may still be using buffer {}", region.buffer->handle());
+  }
+  if (touches(unflushed_, region)) {
+    refuse("colour-flush", "stores to buffer {} may still be in the colour cache", region.buffer->handle());
+  }
+}
+
+void Hazards::note_write(const Region& region) {
+  for (std::size_t cache = 0; cache < kReadCaches.size(); ++cache) {
+    for (const Region& cached : cached_[cache]) {
+      if (!cached.overlaps(region)) continue;
+      const std::uint64_t begin = std::max(cached.offset, region.offset);
+      const std::uint64_t end = std::min(cached.offset + cached.size, region.offset + region.size);
+      add(stale_[cache], std::array{Region{region.buffer, begin, end - begin}});
+    }
+  }
+}
+
+void Hazards::dispatch(const Footprint& footprint) {
+  for (const Region& region : footprint.writes) require_settled(region, true);
+  for (const Region& region : footprint.uncached_reads) require_settled(region, false);
+  for (std::size_t cache = 0; cache < kReadCaches.size(); ++cache) {
+    for (const Region& region : footprint.cached_reads[cache]) {
+      require_settled(region, false);
+      if (touches(stale_[cache], region)) {
+        refuse("stale-cache", "the {} cache may hold old data of buffer {}", kCacheNames[cache],
+               region.buffer->handle());
+      }
+    }
+  }
+
+  running_ = true;
+  for (std::size_t cache = 0; cache < kReadCaches.size(); ++cache) {
+    add(cached_[cache], footprint.cached_reads[cache]);
+    add(running_footprint_.cached_reads[cache], footprint.cached_reads[cache]);
+  }
+  add(running_footprint_.uncached_reads, footprint.uncached_reads);
+  add(running_footprint_.writes, footprint.writes);
+  add(unflushed_, footprint.writes);
+  for (const Region& region : footprint.writes) note_write(region);
+}
+
+void Hazards::copy(const Region& source, const Region& destination) {
+  require_settled(source, false);
+  require_settled(destination, true);
+  if (source.overlaps(destination)) refuse("copy-overlap", "the source overlaps the destination");
+  if (source.buffer) copy_reads_.push_back(source);
+  copy_writes_.push_back(destination);
+  note_write(destination);
+}
+
+void Hazards::wait_for_shaders() {
+  running_ = false;
+  running_footprint_ = {};
+}
+
+void Hazards::wait_for_copies() {
+  copy_reads_.clear();
+  copy_writes_.clear();
+}
+
+void Hazards::flush_colour_cache() { unflushed_ = running_footprint_.writes; }
+
+void Hazards::invalidate(ReadCache which) {
+  const auto cache = static_cast<std::size_t>(which);
+  cached_[cache].clear();
+  stale_[cache].clear();
+  if (early_invalidation_counts_) return;
+  add(cached_[cache], running_footprint_.cached_reads[cache]);
+  for (const Region& region : running_footprint_.writes) note_write(region);
+}
+
+void Hazards::end_stream() const {
+  if (running_) refuse("shader-wait", "a dispatch may still be running when the next client's stream starts");
+  if (!copy_writes_.empty()) refuse("copy-wait", "the kernel's fence does not wait for a CP_DMA without the sync bit");
+}
+
+}  // namespace teracl::vgpu
