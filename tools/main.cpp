@@ -7,6 +7,7 @@
 #include "compiler/error.h"
 #include "tools/files.h"
 #include "tools/spirv_commands.h"
+#include "tools/vgpu_command.h"
 
 namespace teracl::tools {
 namespace {
@@ -22,6 +23,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_report();
     add_translate();
+    add_vgpu();
     app_.footer(
         "Examples:\n"
         "  teracl report kernels.spv\n"
@@ -66,8 +68,28 @@ class CommandLine {
     command.callback([this] { print(translate(read_file(file_))); });
   }
 
+  void add_vgpu() {
+    CLI::App& command = add_command("vgpu", "Run a program with a virtual Radeon present",
+                                    "  teracl vgpu -- clinfo\n"
+                                    "  teracl vgpu --chip cypress --stats counts.jsonl -- ./my-program");
+    const auto option = [&](const char* name, auto& value, const char* type, const char* purpose) {
+      command.add_option(name, value, purpose)->type_name(type)->allow_extra_args(false);
+    };
+    option("--chip", vgpu_.chips, "NAME", "The chip, cayman by default; repeat it for several cards");
+    option("--stats", vgpu_.stats, "FILE", "Append a JSON line of counts and estimated cycles for each dispatch");
+    option("--seed", vgpu_.seed, "N", "Vary the order of waves, the poison and the buffers' addresses");
+    option("--relax", vgpu_.relaxed, "RULE", "Switch off a cautious rule");
+    option("--fault", vgpu_.faults, "KIND[:N]",
+           "Inject no-memory, refuse, reset, unplug, no-permission or old-kernel, at the Nth chance");
+    option("--coverage", vgpu_.coverage, "FILE", "Append the names of the instructions, packets and registers used");
+    option("--corrupt", vgpu_.corrupt, "NAME", "Execute one of those names wrongly");
+    command.add_option("command", vgpu_.command, "The program and its arguments, after --")->required()->type_name("");
+    command.callback([this] { run_with_virtual_card(vgpu_); });
+  }
+
   CLI::App app_{"The tools of TeraCL, an OpenCL driver for TeraScale Radeons and the CPU.", "teracl"};
   std::string file_;
+  VgpuOptions vgpu_;
   int status_ = 0;
 };
 
