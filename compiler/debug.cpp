@@ -35,6 +35,7 @@ constexpr auto kWords = std::to_array<DebugWord>({
     {"cpu-reference", "run one work-item at a time, unoptimised"},
 
     // r600 back end.
+    {"r600-ir", "print each kernel's IR as instruction selection receives it"},
     {"r600-asm", "print each kernel's GPU code"},
 });
 

@@ -29,6 +29,7 @@ struct CompiledKernel {
   unsigned gprs = 0;
   unsigned stack_entries = 0;
   std::uint32_t spill_bytes = 0;  // For each work-item.
+  bool uses_return_buffer = false;
   KernelLayout layout;
   Statistics statistics;
 };

@@ -38,7 +38,6 @@ struct KernelLayout {
   std::uint32_t private_bytes = 0;
   std::uint32_t private_alignment = abi::kMaxAccessBytes;
   std::bitset<abi::kWindowCount> windows{};  // Those that it reads or writes.
-  bool has_atomics = false;                  // It needs the return buffer.
 };
 
 }  // namespace teracl::r600

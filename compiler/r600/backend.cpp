@@ -1,0 +1,116 @@
+#include "compiler/r600/backend.h"
+
+#include <fmt/format.h>
+#include <llvm/AsmParser/Parser.h>
+#include <llvm/Support/SourceMgr.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "compiler/bitcode.h"
+#include "compiler/debug.h"
+#include "compiler/error.h"
+#include "compiler/large_stack.h"
+#include "compiler/passes/lower_kernel.h"
+#include "compiler/r600/isa/disassemble.h"
+#include "compiler/r600/isa/encoding.h"
+#include "compiler/r600/legalize/legalize.h"
+#include "compiler/r600/machine/machine.h"
+
+namespace teracl::r600 {
+namespace {
+
+// What a SIMD's waves can share of its 256 registers.
+unsigned shared_gprs(const Chip& chip) { return chip.family == Family::Cayman ? 248 : 240; }
+
+std::uint64_t group_size(const Variant& variant) {
+  if (!variant.local_size) return kMaxGroupSize;
+  return (*variant.local_size)[0] * (*variant.local_size)[1] * (*variant.local_size)[2];
+}
+
+CompiledKernel compile_function(llvm::Function& source, std::string name, const Chip& chip, const Variant& variant) {
+  legalize::LegalFunction legal = legalize::legalize(source, chip, variant);
+  const auto waves = static_cast<unsigned>(llvm::divideCeil(group_size(variant), chip.wave_size));
+  MachineCode machine = generate_machine_code(*legal.function, chip,
+                                              {.max_gprs = std::min(kFirstClauseTemporary, shared_gprs(chip) / waves)});
+  if (machine.spill_bytes != 0) legal.layout.windows.set(abi::rat(abi::Window::Scratch));
+  const unsigned waves_per_simd = chip.waves_per_engine * chip.engines / chip.simds;
+  CompiledKernel kernel{
+      .name = std::move(name),
+      .code = std::move(machine.words),
+      .gprs = machine.gprs,
+      .stack_entries = machine.stack_size,
+      .spill_bytes = machine.spill_bytes,
+      .uses_return_buffer = machine.uses_return_buffer,
+      .layout = std::move(legal.layout),
+      .statistics = {.alu_groups = machine.counts.alu_groups,
+                     .alu_slots = machine.counts.alu_slots,
+                     .moves = machine.counts.move_slots,
+                     .fetches = machine.counts.fetches,
+                     .stores = machine.counts.stores,
+                     .clauses = machine.counts.clauses,
+                     .waves_in_flight = std::min(waves_per_simd, shared_gprs(chip) / std::max(machine.gprs, 1U))}};
+  if (debug_enabled("r600-asm"))
+    std::fputs(fmt::format("{}:\n{}", kernel.name, disassemble(kernel, chip)).c_str(), stderr);
+  return kernel;
+}
+
+CompiledKernel lower_and_compile(const compiler::Module& executable, const compiler::KernelInfo& kernel,
+                                 const Chip& chip, Variant variant) {
+  // A kernel that requires too large a group is never launched, but the rest of its program may be.
+  const auto fits = [](const compiler::Extent& size) {
+    return std::ranges::all_of(size, [](std::uint64_t count) { return count >= 1 && count <= kMaxGroupSize; }) &&
+           size[0] * size[1] * size[2] <= kMaxGroupSize;
+  };
+  if (!variant.local_size && kernel.uniform_groups_only) variant.local_size = kernel.required_group_size;
+  if (variant.local_size && !fits(*variant.local_size)) variant.local_size.reset();
+  const compiler::LoweredKernel lowered = compiler::lower_kernel(
+      executable, kernel,
+      {.has_fused_multiply_add = chip.fma, .has_square_root_and_divide = false, .local_size = variant.local_size});
+  return compile_function(*lowered.entry, kernel.name, chip, variant);
+}
+
+std::vector<CompiledKernel> parse_and_compile(std::string_view llvm_ir, const Chip& chip) {
+  const std::unique_ptr<llvm::LLVMContext> context = compiler::make_context();
+  llvm::SMDiagnostic fault;
+  const std::unique_ptr<llvm::Module> module = llvm::parseAssemblyString(std::string(llvm_ir), fault, *context);
+  if (!module) {
+    throw compiler::InvalidInput(
+        fmt::format("line {} of the LLVM IR: {}", fault.getLineNo(), fault.getMessage().str()));
+  }
+  compiler::check_valid(*module);
+
+  std::vector<llvm::Function*> shaders;
+  for (llvm::Function& function : *module) {
+    if (!function.isDeclaration() && legalize::is_graphics_shader(function)) shaders.push_back(&function);
+  }
+  std::vector<CompiledKernel> compiled;
+  compiled.reserve(shaders.size());
+  for (llvm::Function* shader : shaders) {
+    compiled.push_back(compile_function(*shader, shader->getName().str(), chip, {.local_size = {{1, 1, 1}}}));
+  }
+  return compiled;
+}
+
+}  // namespace
+
+compiler::Features features(const Chip& /*chip*/) { return {.address_bits = 32}; }
+
+CompiledKernel compile_kernel(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
+                              const Variant& variant) {
+  try {
+    return compiler::with_large_stack([&] { return lower_and_compile(executable, kernel, chip, variant); });
+  } catch (const compiler::CompileError& error) {
+    throw compiler::CompileError(fmt::format("kernel {} on {}: {}", kernel.name, chip.display_name, error.what()));
+  }
+}
+
+std::vector<CompiledKernel> compile_shaders(std::string_view llvm_ir, const Chip& chip) {
+  return compiler::with_large_stack([&] { return parse_and_compile(llvm_ir, chip); });
+}
+
+std::string disassemble(const CompiledKernel& kernel, const Chip& chip) {
+  return disassemble(decode(kernel.code, chip.family));
+}
+
+}  // namespace teracl::r600

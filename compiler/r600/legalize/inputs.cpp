@@ -1,0 +1,229 @@
+#include "compiler/r600/legalize/inputs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "compiler/error.h"
+
+namespace teracl::r600::legalize {
+namespace {
+
+using compiler::Primitive;
+
+constexpr std::uint32_t kLastGroup = 65534;           // Of one dispatch, along each axis.
+constexpr std::uint32_t kMaxArgumentWords = 16384;    // One constant buffer.
+constexpr std::uint64_t kMaxVariableBytes = 1 << 28;  // Keeps offsets clear of a pointer's tag.
+
+void write_bytes(const llvm::Constant& initializer, std::byte* out) {
+  if (initializer.isNullValue() || llvm::isa<llvm::UndefValue>(initializer)) return;
+  if (const auto* data = llvm::dyn_cast<llvm::ConstantDataSequential>(&initializer)) {
+    std::ranges::transform(data->getRawDataValues(), out, [](char byte) { return static_cast<std::byte>(byte); });
+    return;
+  }
+  if (!initializer.getType()->isArrayTy() || !initializer.getType()->getArrayElementType()->isIntegerTy(8)) {
+    refuse(initializer, "constant data must be plain bytes");
+  }
+  for (const llvm::Use& element : initializer.operands()) {
+    if (const auto* byte = llvm::dyn_cast<llvm::ConstantInt>(element)) {
+      out[element.getOperandNo()] = static_cast<std::byte>(byte->getZExtValue());
+    } else if (!llvm::isa<llvm::UndefValue>(element)) {
+      refuse(*element, "constant data must be plain bytes");
+    }
+  }
+}
+
+// Returns the offset of a new object at the end of `size`, which grows.
+std::uint64_t append(std::uint64_t& size, std::uint64_t bytes, llvm::Align alignment) {
+  const std::uint64_t offset = llvm::alignTo(size, alignment);
+  size = llvm::SaturatingAdd(offset, bytes);
+  return offset;
+}
+
+}  // namespace
+
+KernelInputs::KernelInputs(const llvm::Function& kernel, const Variant& variant, ValueMap& values, KernelLayout& layout)
+    : variant_(variant), values_(values), emitter_(values.emitter()), layout_(layout) {
+  bind_parameters(kernel);
+  bind_private_memory(kernel);
+  bind_variables(*kernel.getParent());
+}
+
+Vals KernelInputs::parameter_words(const llvm::Argument& parameter) const {
+  Vals words;
+  const unsigned index = parameter.getArgNo();
+  for (unsigned word = layout_.parameter_words[index]; word < layout_.parameter_words[index + 1]; ++word) {
+    words.push_back(argument(word));
+  }
+  return words;
+}
+
+void KernelInputs::bind_parameters(const llvm::Function& kernel) {
+  layout_.parameter_words = {abi::kFirstParameter};
+  for (const llvm::Argument& parameter : kernel.args()) {
+    llvm::Type* type = parameter.hasByValAttr() ? parameter.getParamByValType() : parameter.getType();
+    const bool is_pointer = !parameter.hasByValAttr() && type->isPointerTy();
+    const std::uint64_t words = is_pointer ? 1 : llvm::divideCeil(values_.layout().getTypeAllocSize(type), 4);
+    if (layout_.parameter_words.back() + words > kMaxArgumentWords) {
+      throw compiler::CompileError("a kernel's arguments must fit in 64 KiB on the GPU");
+    }
+    layout_.parameter_words.push_back(layout_.parameter_words.back() + words);
+    if (parameter.hasByValAttr() || parameter.use_empty()) continue;
+    values_.set(parameter,
+                is_pointer ? parameter_words(parameter) : values_.from_memory(type, parameter_words(parameter)));
+  }
+}
+
+void KernelInputs::bind_private_memory(const llvm::Function& kernel) {
+  const Val frame = frame_address();
+  std::uint64_t size = 0;
+  const auto place = [&](const llvm::Value& object, std::uint64_t bytes, llvm::Align alignment) {
+    values_.set(object, {frame + static_cast<std::uint32_t>(append(size, bytes, std::max(alignment, llvm::Align(4))))});
+    if (size > kMaxPrivateBytes) {
+      throw compiler::CompileError(
+          fmt::format("a work-item on the GPU can have at most {} bytes of private memory", kMaxPrivateBytes));
+    }
+    layout_.private_alignment = std::max<std::uint32_t>(layout_.private_alignment, alignment.value());
+  };
+  for (const llvm::Argument& parameter : kernel.args()) {
+    if (!parameter.hasByValAttr()) continue;
+    const std::uint64_t bytes = values_.layout().getTypeAllocSize(parameter.getParamByValType());
+    place(parameter, needs_copy(parameter) ? llvm::alignTo(bytes, 4) : 0, parameter.getParamAlign().valueOrOne());
+  }
+  for (const llvm::Instruction& instruction : kernel.getEntryBlock()) {
+    const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (variable == nullptr) continue;
+    const auto bytes = variable->getAllocationSize(values_.layout());
+    if (!bytes) refuse(*variable, "its size is not a constant");
+    place(*variable, *bytes, variable->getAlign());
+  }
+  if (layout_.private_alignment > abi::kGuardBytes) {
+    throw compiler::CompileError(fmt::format("the GPU aligns private variables to at most {} bytes", abi::kGuardBytes));
+  }
+  layout_.private_bytes = llvm::alignTo(size, abi::kMaxAccessBytes);
+  emitter_.op(LegalOp::SpillBase, {frame + layout_.private_bytes});
+}
+
+void KernelInputs::bind_variables(const llvm::Module& module) {
+  std::multimap<llvm::Align, const llvm::GlobalVariable*, std::greater<>> variables;  // In this order they pack best.
+  for (const llvm::GlobalVariable& variable : module.globals()) {
+    if (!variable.use_empty()) variables.emplace(variable.getAlign().valueOrOne(), &variable);
+  }
+  std::uint64_t local_bytes = 0;
+  std::uint64_t constant_bytes = 0;
+  for (const auto [alignment, variable] : variables) {
+    const bool is_local = variable->getAddressSpace() == compiler::kLocal;
+    std::uint64_t& total = is_local ? local_bytes : constant_bytes;
+    const auto offset = static_cast<std::uint32_t>(
+        append(total, values_.layout().getTypeAllocSize(variable->getValueType()), alignment));
+    if (total > kMaxVariableBytes) throw compiler::CompileError("a kernel's variables exceed 256 MiB");
+    if (is_local) {
+      values_.set(*variable, {emitter_.word(offset)});
+      continue;
+    }
+    if (!variable->isConstant() || !variable->hasInitializer() || variable->getAddressSpace() == compiler::kPrivate) {
+      refuse(*variable, "it is neither local memory nor constant data");
+    }
+    layout_.constant_data.resize(constant_bytes);
+    write_bytes(*variable->getInitializer(), layout_.constant_data.data() + offset);
+    values_.set(*variable, {argument(abi::kConstantData) + offset});
+  }
+  layout_.local_bytes = local_bytes;
+}
+
+Val KernelInputs::local_size(unsigned dimension) const {
+  if (variant_.local_size) return emitter_.word(variant_.local_size->at(dimension));
+  return emitter_.bounded(kMaxGroupSize, LegalOp::Argument, {abi::kLocalSize + dimension});
+}
+
+Val KernelInputs::local_id(unsigned dimension) const {
+  return emitter_.bounded(local_size(dimension).constant().value_or(kMaxGroupSize) - 1, LegalOp::LocalId, {dimension});
+}
+
+Val KernelInputs::group_in_dispatch(unsigned dimension) const {
+  return emitter_.bounded(kLastGroup, LegalOp::GroupId, {dimension});
+}
+
+Val KernelInputs::linear_group() const {
+  const auto count = [&](unsigned dimension) {
+    return emitter_.bounded(kLastGroup + 1, LegalOp::Argument, {abi::kDispatchGroups + dimension});
+  };
+  return (((group_in_dispatch(2) * count(1)) + group_in_dispatch(1)) * count(0)) + group_in_dispatch(0);
+}
+
+Val KernelInputs::frame_address() const {
+  Val item = linear_group();
+  for (const unsigned dimension : {2, 1, 0}) item = (item * local_size(dimension)) + local_id(dimension);
+  return (item * argument(abi::kScratchStride)) + abi::kGuardBytes;
+}
+
+Val KernelInputs::local_overflow_bias() const {
+  return argument(abi::kLocalOverflow) + (linear_group() * argument(abi::kLocalOverflowStride)) -
+         emitter_.chip().lds_bytes;
+}
+
+Vals KernelInputs::query(Primitive primitive, const llvm::CallInst& call) const {
+  if (primitive == Primitive::WorkDim) return {emitter_.bounded(3, LegalOp::Argument, {abi::kWorkDim})};
+  if (primitive == Primitive::AddressSpaceOf) {
+    const Val pointer = values_.scalar(call.getArgOperand(0));
+    return {select(less(pointer, abi::kLocalBase), compiler::kGlobal,
+                   select(less(pointer, abi::kPrivateBase), compiler::kLocal, compiler::kPrivate))};
+  }
+  const unsigned dimension = compiler::dimension_of(call);
+  // The device has 32 address bits, so no size or id needs a second word.
+  const auto wide = [&](Val value) { return Vals{value, emitter_.word(0)}; };
+  switch (primitive) {
+    case Primitive::LocalId: return {local_id(dimension)};
+    case Primitive::LocalSize: return {local_size(dimension)};
+    case Primitive::EnqueuedLocalSize:
+      return {emitter_.bounded(kMaxGroupSize, LegalOp::Argument, {abi::kEnqueuedLocalSize + dimension})};
+    case Primitive::GlobalId:
+      // Groups that are smaller than enqueued lie on an edge, so their dispatch is one group thick.
+      return wide((group_in_dispatch(dimension) * local_size(dimension)) + local_id(dimension) +
+                  argument(abi::kIdBase + dimension));
+    case Primitive::GlobalSize: return wide(argument(abi::kGlobalSize + dimension));
+    case Primitive::GlobalOffset: return wide(argument(abi::kGlobalOffset + dimension));
+    case Primitive::GroupId: return wide(group_in_dispatch(dimension) + argument(abi::kFirstGroup + dimension));
+    case Primitive::NumGroups: return wide(argument(abi::kNumGroups + dimension));
+    default: refuse(call);
+  }
+}
+
+std::optional<std::uint64_t> KernelInputs::fixed_offset(const llvm::LoadInst& load,
+                                                        const llvm::Argument*& parameter) const {
+  const llvm::DataLayout& layout = values_.layout();
+  llvm::APInt offset(layout.getIndexTypeSizeInBits(load.getPointerOperandType()), 0);
+  parameter =
+      llvm::dyn_cast<llvm::Argument>(load.getPointerOperand()->stripAndAccumulateConstantOffsets(layout, offset, true));
+  if (parameter == nullptr || !parameter->hasByValAttr() || offset.isNegative()) return std::nullopt;
+  const std::uint64_t end = offset.getZExtValue() + layout.getTypeStoreSize(load.getType());
+  if (end > layout.getTypeAllocSize(parameter->getParamByValType())) return std::nullopt;
+  return offset.getZExtValue();
+}
+
+bool KernelInputs::needs_copy(const llvm::Value& pointer) const {
+  return std::ranges::any_of(pointer.users(), [&](const llvm::User* user) {
+    const llvm::Argument* parameter = nullptr;
+    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(user)) return !fixed_offset(*load, parameter);
+    return !llvm::isa<llvm::GetElementPtrInst>(user) || needs_copy(*user);
+  });
+}
+
+Vals KernelInputs::read_by_value(const llvm::LoadInst& load) const {
+  const llvm::Argument* parameter = nullptr;
+  const std::optional<std::uint64_t> offset = fixed_offset(load, parameter);
+  if (!offset) return {};
+  const unsigned bytes = values_.layout().getTypeStoreSize(load.getType());
+  Vals words;
+  for (std::uint64_t byte = llvm::alignDown(*offset, 4); byte < *offset + bytes; byte += 4) {
+    words.push_back(argument(layout_.parameter_words[parameter->getArgNo()] + (byte / 4)));
+  }
+  return bit_range(words, 8 * (*offset % 4), 8 * bytes);
+}
+
+Vals KernelInputs::words_to_copy(const llvm::Argument& parameter) const {
+  return parameter.hasByValAttr() && needs_copy(parameter) ? parameter_words(parameter) : Vals{};
+}
+
+}  // namespace teracl::r600::legalize

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "compiler/passes/primitives.h"
+#include "compiler/r600/kernel_abi.h"
+#include "compiler/r600/legalize/values.h"
+
+namespace teracl::r600::legalize {
+
+// All that a kernel gets from its launch: parameters, work-item queries and the places of its variables.
+class KernelInputs {
+ public:
+  // Gives a value to each parameter, alloca and global variable, at the emitter's place, and fills in `layout`.
+  KernelInputs(const llvm::Function& kernel, const Variant& variant, ValueMap& values, KernelLayout& layout);
+
+  [[nodiscard]] Vals query(compiler::Primitive primitive, const llvm::CallInst& call) const;
+
+  // The words of a load from a fixed place in a byval parameter, which need no copy. Empty for any other load.
+  [[nodiscard]] Vals read_by_value(const llvm::LoadInst& load) const;
+  // A byval parameter's words, if anything else reads it and it must be copied to its private address.
+  [[nodiscard]] Vals words_to_copy(const llvm::Argument& parameter) const;
+
+  // Added to a local address beyond LDS, it gives the address in the scratch window.
+  [[nodiscard]] Val local_overflow_bias() const;
+
+ private:
+  [[nodiscard]] Val argument(unsigned word) const { return emitter_.op(LegalOp::Argument, {word}); }
+  [[nodiscard]] Vals parameter_words(const llvm::Argument& parameter) const;
+  [[nodiscard]] Val local_size(unsigned dimension) const;
+  [[nodiscard]] Val local_id(unsigned dimension) const;
+  [[nodiscard]] Val group_in_dispatch(unsigned dimension) const;
+  [[nodiscard]] Val linear_group() const;
+  [[nodiscard]] Val frame_address() const;
+  [[nodiscard]] std::optional<std::uint64_t> fixed_offset(const llvm::LoadInst& load,
+                                                          const llvm::Argument*& parameter) const;
+  [[nodiscard]] bool needs_copy(const llvm::Value& pointer) const;
+  void bind_parameters(const llvm::Function& kernel);
+  void bind_private_memory(const llvm::Function& kernel);
+  void bind_variables(const llvm::Module& module);
+
+  const Variant& variant_;
+  ValueMap& values_;
+  Emitter& emitter_;
+  KernelLayout& layout_;
+};
+
+}  // namespace teracl::r600::legalize

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "compiler/r600/isa/chip.h"
+#include "compiler/r600/kernel_abi.h"
+
+namespace llvm {
+class Function;
+}
+
+namespace teracl::r600::legalize {
+
+struct LegalFunction {
+  llvm::Function* function = nullptr;  // Legal IR, in the source's module.
+  KernelLayout layout;
+};
+
+// Whether it has the calling convention of a pixel, vertex or geometry shader.
+[[nodiscard]] bool is_graphics_shader(const llvm::Function& function);
+
+// `source` is a graphics shader or the entry of a compiler::LoweredKernel, and is left as it is. Throws CompileError.
+[[nodiscard]] LegalFunction legalize(llvm::Function& source, const Chip& chip, const Variant& variant);
+
+}  // namespace teracl::r600::legalize
