@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+
+#include "compiler/r600/backend.h"
+#include "runtime/radeon/packets.h"
+
+namespace teracl::runtime::radeon {
+
+// A constant buffer starts at a multiple of this, and is counted in it.
+inline constexpr std::uint32_t kConstantBufferUnit = 256;
+
+// The most groups along one axis of a dispatch.
+inline constexpr std::uint64_t kMaxGroupsPerAxis = 65535;
+
+// The first `size` bytes of a buffer object.
+struct Binding {
+  const drm::BufferObject* buffer = nullptr;
+  std::uint32_t size = 0;
+};
+
+struct Dispatch {
+  const r600::CompiledKernel* kernel = nullptr;
+  const drm::BufferObject* code = nullptr;
+  Location arguments{};
+  std::uint32_t argument_bytes = 0;
+  std::array<Binding, r600::abi::kWindowCount> windows{};  // Without a buffer where the kernel uses none.
+  Binding return_buffer{};
+  compiler::Extent local_size{};
+  compiler::Extent groups{};
+  std::uint32_t lds_bytes = 0;
+};
+
+void write_dispatch(PacketWriter& out, const Dispatch& dispatch);
+
+}  // namespace teracl::runtime::radeon

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+namespace teracl::runtime::radeon {
+
+// The unused parts of a heap. Neighbours are joined.
+class FreeRanges {
+ public:
+  void add(std::uint64_t offset, std::uint64_t size);
+  // From the start of the smallest range that is large enough.
+  [[nodiscard]] std::optional<std::uint64_t> take(std::uint64_t size);
+  // Where the free range that ends at `end` starts, or `end` if there is none.
+  [[nodiscard]] std::uint64_t start_of_tail(std::uint64_t end) const;
+
+ private:
+  using ByOffset = std::map<std::uint64_t, std::uint64_t>;
+  void remove(ByOffset::iterator range);
+
+  ByOffset sizes_;
+  std::set<std::pair<std::uint64_t, std::uint64_t>> by_size_;
+};
+
+}  // namespace teracl::runtime::radeon

@@ -1,0 +1,68 @@
+#include "runtime/radeon/kernel.h"
+
+#include <algorithm>
+
+#include "runtime/radeon/sizes.h"
+
+namespace teracl::runtime::radeon {
+namespace {
+
+constexpr std::uint64_t kItemsWorthAVariant = 16384;
+constexpr std::size_t kMaxVariants = 8;         // Past it, no more are made for a local size.
+constexpr std::uint64_t kGroupsSideBySide = 2;  // Of the largest size, on one SIMD.
+
+}  // namespace
+
+Kernel::Kernel(Arena& arena, std::shared_ptr<const compiler::Module> executable, const compiler::KernelInfo& info)
+    : arena_(arena),
+      executable_(std::move(executable)),
+      info_(info),
+      pacer_(std::make_shared<Pacer>(arena.card().info().simds * kGroupsSideBySide * r600::kMaxGroupSize)) {
+  const r600::CompiledKernel& usual = compiled({}).kernel;
+  private_bytes_ = usual.layout.private_bytes + usual.spill_bytes;
+}
+
+Extent Kernel::suggest_local_size(const Extent& global_size) {
+  Extent size{1, 1, 1};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    std::uint64_t count = r600::kMaxGroupSize / volume(size);
+    while (global_size.at(axis) % count != 0) --count;
+    size.at(axis) = count;
+  }
+  return size;
+}
+
+ResidentCode& Kernel::compiled(const r600::Variant& variant) {
+  if (const auto known = variants_.find(variant); known != variants_.end()) return *known->second;
+  auto made =
+      std::make_shared<ResidentCode>(r600::compile_kernel(*executable_, info_, *arena_.card().info().chip, variant));
+  return *variants_.emplace(variant, std::move(made)).first->second;
+}
+
+std::shared_ptr<const ResidentCode> Kernel::code_for(r600::Variant variant, const Grid& grid) {
+  const std::scoped_lock lock(mutex_);
+  items_launched_ += volume(grid.group_count) * volume(grid.local_size);
+  variant.local_size = grid.local_size;
+  const bool is_worth_it = items_launched_ >= kItemsWorthAVariant && variants_.size() < kMaxVariants &&
+                           !(info_.required_group_size && info_.uniform_groups_only);
+  if (!is_worth_it && !variants_.contains(variant)) variant.local_size.reset();
+
+  while (true) {
+    ResidentCode& resident = compiled(variant);
+    const std::vector<std::byte>& constants = resident.kernel.layout.constant_data;
+    if (!constants.empty() && !resident.constant_data)
+      resident.constant_data = arena_.allocate(constants.size(), constants);
+    if (variant.one_heap && resident.constant_data && resident.constant_data->heap() != 0) {
+      variant.one_heap = false;
+      continue;
+    }
+    if (resident.code.size() == 0) {
+      const std::span<const std::byte> words = std::as_bytes(std::span(resident.kernel.code));
+      resident.code = {arena_.card(), words.size(), drm::Placement::MappedVram};
+      std::ranges::copy(words, resident.code.bytes().begin());
+    }
+    return variants_.at(variant);
+  }
+}
+
+}  // namespace teracl::runtime::radeon

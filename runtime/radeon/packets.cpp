@@ -1,0 +1,159 @@
+#include "runtime/radeon/packets.h"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/radeon/preamble.h"
+#include "runtime/radeon/registers.h"
+
+namespace teracl::runtime::radeon {
+namespace {
+
+// More than the preamble, a dispatch and the end of a submission take together.
+constexpr std::size_t kReservedWords = 1024;
+
+// CP_DMA.
+constexpr std::uint32_t kSourceIsData = 2U << 29;
+constexpr std::uint32_t kSync = 1U << 31;
+
+// SURFACE_SYNC's actions.
+constexpr std::uint32_t kFlushColorTargets = 0x12000000 | (0xFF << 6) | (0xF << 15);
+constexpr std::uint32_t kFlushDepthTarget = (1 << 26) | (1 << 20) | (1 << 14);
+constexpr std::uint32_t kInvalidateTextures = 1 << 23;
+constexpr std::uint32_t kInvalidateVertices = 1 << 24;
+constexpr std::uint32_t kInvalidateShaders = 1 << 27;  // Their code and constants.
+
+// WAIT_UNTIL.
+constexpr std::uint32_t k3dAndDmaIdle = (1 << 15) | (1 << 8);
+
+struct RegisterSpace {
+  std::uint32_t start;
+  Opcode opcode;
+};
+constexpr auto kSpacesFromTop = std::to_array<RegisterSpace>({{0x3CFF0, Opcode::SetCtlConst},
+                                                              {0x3A200, Opcode::SetLoopConst},
+                                                              {0x30000, Opcode::SetResource},
+                                                              {0x28000, Opcode::SetContextReg},
+                                                              {0x08000, Opcode::SetConfigReg}});
+
+}  // namespace
+
+bool PacketWriter::has_room() const { return submission_.words().size() + kReservedWords < drm::Submission::kMaxWords; }
+
+void PacketWriter::header(Opcode opcode, std::size_t body_words, Pipe pipe) {
+  submission_.words().push_back((3U << 30) | ((body_words - 1) << 16) | (static_cast<std::uint32_t>(opcode) << 8) |
+                                static_cast<std::uint32_t>(pipe));
+}
+
+void PacketWriter::packet(Opcode opcode, std::initializer_list<std::uint32_t> body, Pipe pipe) {
+  header(opcode, body.size(), pipe);
+  submission_.words().insert(submission_.words().end(), body);
+}
+
+void PacketWriter::register_header(std::uint32_t address, std::size_t count, Pipe pipe) {
+  const RegisterSpace& space =
+      *std::ranges::find_if(kSpacesFromTop, [&](const RegisterSpace& one) { return one.start <= address; });
+  header(space.opcode, count + 1, pipe);
+  submission_.words().push_back((address - space.start) / 4);
+}
+
+void PacketWriter::set(std::uint32_t address, std::initializer_list<std::uint32_t> values, Pipe pipe) {
+  register_header(address, values.size(), pipe);
+  submission_.words().insert(submission_.words().end(), values);
+}
+
+void PacketWriter::set_to_zero(std::uint32_t address, unsigned count) {
+  register_header(address, count, Pipe::Graphics);
+  submission_.words().resize(submission_.words().size() + count);
+}
+
+void PacketWriter::relocate(const drm::BufferObject& buffer, bool written, Pipe pipe) {
+  packet(Opcode::Nop, {submission_.use(buffer, written)}, pipe);
+}
+
+void PacketWriter::event(std::uint32_t code) { packet(Opcode::EventWrite, {code}); }
+
+void PacketWriter::start() {
+  if (empty()) write_preamble(*this);
+}
+
+void PacketWriter::wait_for_idle() {
+  if (chip_.family == r600::Family::Cayman) {
+    event(events::kPsPartialFlush);
+  } else {
+    set(reg::kWaitUntil, {k3dAndDmaIdle});
+  }
+}
+
+void PacketWriter::flush_caches(std::uint32_t actions) {
+  constexpr std::uint32_t kAllMemory = 0xFFFFFFFF;
+  constexpr std::uint32_t kPollInterval = 10;
+  event(events::kCacheFlushAndInvalidate);
+  packet(Opcode::SurfaceSync, {actions, kAllMemory, 0, kPollInterval});
+}
+
+void PacketWriter::make_stores_visible() {
+  wait_for_idle();
+  flush_caches(kFlushColorTargets | kInvalidateShaders | kInvalidateTextures |
+               (chip_.vertex_cache ? kInvalidateVertices : 0));
+  has_unflushed_stores_ = false;
+}
+
+// Every buffer is under 4 GiB, so the high bits of both addresses are zero until the kernel relocates them.
+void PacketWriter::transfer(std::uint32_t source, std::uint32_t source_flags, Location to, std::uint64_t bytes) {
+  start();
+  if (has_unflushed_stores_) make_stores_visible();
+  open_transfer_ = submission_.words().size() + 2;
+  packet(Opcode::CpDma,
+         {source, source_flags, static_cast<std::uint32_t>(to.offset), 0, static_cast<std::uint32_t>(bytes)});
+}
+
+void PacketWriter::copy(Location from, Location to, std::uint64_t bytes) {
+  transfer(from.offset, 0, to, bytes);
+  relocate(*from.buffer, false);
+  relocate(*to.buffer, true);
+}
+
+void PacketWriter::clear(Location to, std::uint64_t bytes, std::uint32_t value) {
+  transfer(value, kSourceIsData, to, bytes);
+  relocate(*to.buffer, true);
+}
+
+void PacketWriter::end_transfer() {
+  if (!open_transfer_) return;
+  submission_.words()[*open_transfer_] |= kSync;
+  open_transfer_.reset();
+  packet(Opcode::PfpSyncMe, {0});
+}
+
+void PacketWriter::begin_dispatch() {
+  start();
+  write_compute_mode(*this);
+  make_stores_visible();
+}
+
+void PacketWriter::dispatch(std::uint32_t groups_x, std::uint32_t groups_y, std::uint32_t groups_z) {
+  constexpr std::uint32_t kComputeShaderEnable = 1;
+  packet(Opcode::DispatchDirect, {groups_x, groups_y, groups_z, kComputeShaderEnable}, Pipe::Compute);
+  event(events::kCsPartialFlush);
+  // Without it Cayman hangs at the next flush of a colour target.
+  if (chip_.family == r600::Family::Cayman) packet(Opcode::DeallocState, {0}, Pipe::Compute);
+  has_unflushed_stores_ = true;
+}
+
+drm::Submission& PacketWriter::finish() {
+  end_transfer();
+  wait_for_idle();
+  event(events::kFlushColorMetadata);
+  event(events::kFlushDepthMetadata);
+  flush_caches(kFlushColorTargets | kFlushDepthTarget | kInvalidateTextures);
+  return submission_;
+}
+
+void PacketWriter::reset() {
+  submission_.clear();
+  open_transfer_.reset();
+  has_unflushed_stores_ = false;
+}
+
+}  // namespace teracl::runtime::radeon

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+
+#include "kmd_shim/drm/submission.h"
+
+namespace teracl::runtime::radeon {
+
+// A byte of a buffer object.
+struct Location {
+  const drm::BufferObject* buffer = nullptr;
+  std::uint64_t offset = 0;
+
+  [[nodiscard]] Location operator+(std::uint64_t bytes) const { return {buffer, offset + bytes}; }
+};
+
+enum class Opcode : std::uint8_t {
+  Nop = 0x10,
+  DeallocState = 0x14,
+  DispatchDirect = 0x15,
+  ContextControl = 0x28,
+  CpDma = 0x41,
+  PfpSyncMe = 0x42,
+  SurfaceSync = 0x43,
+  EventWrite = 0x46,
+  SetConfigReg = 0x68,
+  SetContextReg = 0x69,
+  SetLoopConst = 0x6C,
+  SetResource = 0x6D,
+  SetCtlConst = 0x6F,
+};
+
+// Whose copy of the context registers a packet addresses.
+enum class Pipe : std::uint8_t { Graphics = 0, Compute = 2 };
+
+// Writes one submission in PM4, and orders its transfers and dispatches: each sees all that came before it.
+class PacketWriter {
+ public:
+  // The most that one copy() or clear() moves.
+  static constexpr std::uint64_t kMaxTransferBytes = 1 << 20;
+
+  explicit PacketWriter(const r600::Chip& chip) : chip_(chip) {}
+
+  [[nodiscard]] const r600::Chip& chip() const { return chip_; }
+  [[nodiscard]] bool empty() const { return submission_.words().empty(); }
+  // Whether one more dispatch or transfer fits.
+  [[nodiscard]] bool has_room() const;
+
+  // The pieces of one transfer may run in any order, until end_transfer().
+  void copy(Location from, Location to, std::uint64_t bytes);
+  // Of whole, aligned dwords.
+  void clear(Location to, std::uint64_t bytes, std::uint32_t value);
+  void end_transfer();
+
+  // Between these two the caller sets a dispatch's state.
+  void begin_dispatch();
+  void dispatch(std::uint32_t groups_x, std::uint32_t groups_y, std::uint32_t groups_z);
+
+  // Ends the packets and hands them over. reset() starts the next ones.
+  [[nodiscard]] drm::Submission& finish();
+  void reset();
+
+  void packet(Opcode opcode, std::initializer_list<std::uint32_t> body, Pipe pipe = Pipe::Graphics);
+  // Consecutive registers or constants, of whichever kind lies at that address.
+  void set(std::uint32_t address, std::initializer_list<std::uint32_t> values, Pipe pipe = Pipe::Graphics);
+  void set_to_zero(std::uint32_t address, unsigned count);
+  // The kernel adds this buffer's address to the next address field of the packet before.
+  void relocate(const drm::BufferObject& buffer, bool written, Pipe pipe = Pipe::Graphics);
+  // Makes the buffer busy until the submission has run, whether or not a packet names it.
+  void list(const drm::BufferObject& buffer) { submission_.use(buffer, true); }
+  void event(std::uint32_t code);
+
+ private:
+  void header(Opcode opcode, std::size_t body_words, Pipe pipe);
+  void register_header(std::uint32_t address, std::size_t count, Pipe pipe);
+  void start();
+  void transfer(std::uint32_t source, std::uint32_t source_flags, Location to, std::uint64_t bytes);
+  void wait_for_idle();
+  void flush_caches(std::uint32_t actions);
+  void make_stores_visible();
+
+  const r600::Chip& chip_;
+  drm::Submission submission_;
+  std::optional<std::size_t> open_transfer_;  // The word of its last packet that holds the sync bit.
+  bool has_unflushed_stores_ = false;
+};
+
+}  // namespace teracl::runtime::radeon
