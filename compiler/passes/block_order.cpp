@@ -36,7 +36,9 @@ BlockOrder::BlockOrder(llvm::Function& function) {
 
 void BlockOrder::normalize(llvm::Function& function) {
   llvm::EliminateUnreachableBlocks(function);
-  for (llvm::BasicBlock& block : function) llvm::FoldSingleEntryPHINodes(&block);
+  for (llvm::BasicBlock& block : function) {
+    if (block.getUniquePredecessor() != nullptr) llvm::FoldSingleEntryPHINodes(&block);
+  }
   dominators_.recalculate(function);
   loops_.analyze(dominators_);
   for (llvm::Loop* loop : llvm::to_vector(loops_)) {

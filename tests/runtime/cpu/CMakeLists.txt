@@ -1,0 +1,1 @@
+teracl_test(cpu_runtime_test SOURCES cpu_runtime_test.cpp LINK teracl_runtime_cpu)

@@ -1,0 +1,81 @@
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "runtime/cpu/group_sizes.h"
+#include "runtime/cpu/machine.h"
+#include "runtime/cpu/memory.h"
+#include "runtime/cpu/worker_pool.h"
+#include "runtime/error.h"
+
+namespace teracl::runtime::cpu {
+namespace {
+
+WorkerPool& five_cores() {
+  static WorkerPool& pool = *new WorkerPool(5);
+  return pool;
+}
+
+TEST(WorkerPool, DoesEachNumberOnceForSeveralCallersAtATime) {
+  const auto call = [](unsigned seed) {
+    std::mt19937 random(seed);
+    WorkerPool::Cost cost;
+    for (int run = 0; run < 100; ++run) {
+      std::vector<std::atomic<int>> visits(1 + random() % 700);
+      five_cores().run(visits.size(), cost, [&](std::uint64_t begin, std::uint64_t end) {
+        for (; begin < end; ++begin) ++visits.at(begin);
+      });
+      ASSERT_EQ(std::ranges::count(visits, 1, [](const auto& count) { return count.load(); }), visits.size());
+    }
+  };
+  const std::jthread other(call, 1);
+  call(2);
+}
+
+TEST(WorkerPool, RethrowsAFailureAndStaysUsable) {
+  WorkerPool::Cost cost;
+  const auto fail = [](std::uint64_t, std::uint64_t end) {
+    if (end == 1000) throw std::bad_alloc();
+  };
+  EXPECT_THROW(five_cores().run(1000, cost, fail), std::bad_alloc);
+  std::atomic<std::uint64_t> done = 0;
+  five_cores().run(1000, cost, [&](std::uint64_t begin, std::uint64_t end) { done += end - begin; });
+  EXPECT_EQ(done, 1000);
+}
+
+TEST(GroupSizes, DivideAnyLaunch) {
+  std::mt19937 random(3);
+  for (int run = 0; run < 500; ++run) {
+    const Extent global{1 + random() % 5000, 1 + random() % 40, 1 + random() % 3};
+    const Extent local = dividing_group_size(global, 16, 2);
+    EXPECT_THAT((Extent{global[0] % local[0], global[1] % local[1], global[2] % local[2]}), testing::Each(0));
+    EXPECT_LE(local[0] * local[1] * local[2], kMaxGroupSize);
+    EXPECT_TRUE(global[0] % 16 != 0 || local[0] % 16 == 0);
+  }
+}
+
+TEST(AddressSpace32, KeepsAlignmentAndReusesWhatIsReleased) {
+  const ZeroedBytes large(std::uint64_t{1500} << 20);
+  const std::span<const std::byte> bytes(large.data() + 24, large.size() - 24);
+  AddressSpace32 space;
+  const std::uint64_t first = space.reserve(bytes);
+  EXPECT_EQ(first % kMemoryAlignment, 24);
+  EXPECT_GT(space.reserve(bytes), first + bytes.size());
+  EXPECT_THROW(static_cast<void>(space.reserve(bytes)), Error);
+  space.release(first);
+  EXPECT_EQ(space.reserve(bytes), first);
+}
+
+TEST(CoreQuota, IsTheLeastOnThePathRoundedUp) {
+  const std::filesystem::path root = testing::TempDir() + "teracl-cgroup-" + std::to_string(getpid());
+  std::filesystem::create_directories(root / "outer/inner");
+  std::ofstream(root / "outer/inner/cpu.max") << "max 100000\n";
+  EXPECT_EQ(core_quota(root, "/outer/inner"), std::nullopt);
+  std::ofstream(root / "outer/cpu.max") << "250000 100000\n";
+  std::ofstream(root / "cpu.max") << "800000 100000\n";
+  EXPECT_EQ(core_quota(root, "/outer/inner"), 3);
+  std::filesystem::remove_all(root);
+}
+
+}  // namespace
+}  // namespace teracl::runtime::cpu
