@@ -6,6 +6,7 @@
 #include "compiler/bitcode.h"
 #include "compiler/clc/frontend.h"
 #include "compiler/clc/options.h"
+#include "compiler/data_layout.h"
 #include "compiler/error.h"
 #include "compiler/large_stack.h"
 #include "compiler/module.h"
@@ -64,7 +65,7 @@ Module compile_ir(std::string_view text) {
     if (!ir->getTargetTriple().isSPIR()) {
       throw InvalidInput(fmt::format("the LLVM IR is for {}, not spir or spir64", ir->getTargetTriple().str()));
     }
-    ir->setDataLayout(ir->getTargetTriple().computeDataLayout());
+    ir->setDataLayout(spir_data_layout(ir->getTargetTriple().getArchPointerBitWidth()));
     check_valid(*ir);
     llvm::StripDebugInfo(*ir);
     return make_object(*ir);

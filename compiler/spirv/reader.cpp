@@ -6,6 +6,7 @@
 
 #include <unordered_set>
 
+#include "compiler/data_layout.h"
 #include "compiler/error.h"
 #include "compiler/spirv/translation.h"
 
@@ -15,10 +16,10 @@ namespace {
 using Code = std::span<const Instruction>;
 
 std::unique_ptr<llvm::Module> make_module(unsigned address_bits, llvm::LLVMContext& context) {
-  const llvm::Triple triple(address_bits == 32 ? "spir" : "spir64");
+  const llvm::Triple triple(address_bits == 32 ? "spir-unknown-unknown" : "spir64-unknown-unknown");
   auto module = std::make_unique<llvm::Module>("spirv", context);
   module->setTargetTriple(triple);
-  module->setDataLayout(triple.computeDataLayout());
+  module->setDataLayout(spir_data_layout(address_bits));
   return module;
 }
 

@@ -1,0 +1,131 @@
+#include "tools/compile_command.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "compiler/error.h"
+#include "compiler/module.h"
+#include "compiler/r600/backend.h"
+#include "compiler/spirv/text.h"
+#include "tools/files.h"
+
+namespace teracl::tools {
+namespace {
+
+using compiler::InvalidInput;
+using compiler::Module;
+
+const r600::Chip& chip_named(const std::string& name) {
+  if (const r600::Chip* chip = r600::find_chip(name)) return *chip;
+  std::vector<std::string_view> names;
+  for (const r600::Chip& chip : r600::chips()) names.push_back(chip.name);
+  throw std::runtime_error(fmt::format("there is no chip '{}'. The chips are {}", name, fmt::join(names, ", ")));
+}
+
+// Judges by the first word after LLVM's comments, none of which can start OpenCL C.
+bool is_llvm_ir(std::string_view text) {
+  constexpr std::array kStarts{"define ", "declare ", "target ", "source_filename", "attributes #", "@", "%", "!", "$"};
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  while (true) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+    if (!text.starts_with(';')) break;
+    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
+  }
+  return std::ranges::any_of(kStarts, [&](const char* start) { return text.starts_with(start); });
+}
+
+// The file's own folder is searched for headers, as any C compiler does.
+Module compile_opencl_c(std::string_view source, const CompileOptions& options, const compiler::Features& features) {
+  std::string folder;
+  for (const char character : std::filesystem::absolute(options.file).parent_path().string()) {
+    if (character == '"' || character == '\\') folder += '\\';
+    folder += character;
+  }
+  std::string warnings;
+  Module object = compiler::compile_source(source, fmt::format("-I \"{}\" {}", folder, options.build_options), {},
+                                           features, warnings);
+  fmt::print(stderr, "{}", warnings);
+  return object;
+}
+
+std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+Module load(std::span<const std::byte> file, const CompileOptions& options, const compiler::Features& features) {
+  if (file.empty()) throw InvalidInput("the file is empty");
+  if (compiler::is_binary(file)) return compiler::load_binary(file);
+  if (compiler::spirv::detect_form(file)) {
+    const std::vector<std::byte> spirv = compiler::spirv::to_binary(file);
+    std::ignore = compiler::check_spirv(spirv);
+    return compiler::compile_spirv(spirv, {}, options.build_options);
+  }
+  const std::string_view text = as_text(file);
+  if (text.substr(0, text.find_last_not_of('\0')).find('\0') != std::string_view::npos) {
+    throw InvalidInput("it has neither the magic number of SPIR-V nor that of a program binary, and is not UTF-8 text");
+  }
+  return is_llvm_ir(text) ? compiler::compile_ir(text) : compile_opencl_c(text, options, features);
+}
+
+std::string statistics_table(const std::vector<r600::CompiledKernel>& kernels, const r600::Chip& chip) {
+  std::size_t width = std::string_view("kernel").size();
+  for (const r600::CompiledKernel& kernel : kernels) width = std::max(width, kernel.name.size());
+  const auto row = [&](std::string_view name, const auto&... cells) {
+    return fmt::format("{:<{}} {:>10} {:>9} {:>4} {:>5} {:>7} {:>6} {:>7} {:>4} {:>11} {:>5}\n", name, width, cells...);
+  };
+  std::string text = row("kernel", "alu_groups", "alu_slots", "fill", "moves", "fetches", "stores", "clauses", "gprs",
+                         "spill_bytes", "waves");
+  for (const r600::CompiledKernel& kernel : kernels) {
+    const r600::Statistics& counts = kernel.statistics;
+    const unsigned fill = 100 * counts.alu_slots / std::max(counts.alu_groups * chip.alu_slots(), 1U);
+    text += row(kernel.name, counts.alu_groups, counts.alu_slots, fmt::format("{}%", fill), counts.moves, counts.fetches,
+                counts.stores, counts.clauses, kernel.gprs, kernel.spill_bytes, counts.waves_in_flight);
+  }
+  return text;
+}
+
+void compile_file(std::span<const std::byte> file, const CompileOptions& options) {
+  const r600::Chip& chip = chip_named(options.chip);
+  std::vector<r600::CompiledKernel> kernels;
+  if (!compiler::spirv::detect_form(file) && is_llvm_ir(as_text(file))) kernels = r600::compile_shaders(as_text(file), chip);
+  if (kernels.empty()) {
+    const compiler::Features features = r600::features(chip);
+    const Module object = load(file, options, features);
+    const Module executable = compiler::link(std::array{&object}, "", features);
+    for (const compiler::KernelInfo& kernel : executable.kernels) {
+      kernels.push_back(r600::compile_kernel(executable, kernel, chip));
+    }
+    if (kernels.empty()) fmt::print(stderr, "teracl: {}: warning: it has no kernel\n", options.file);
+    if (!options.output.empty()) write_file(options.output, compiler::save_binary(executable));
+  } else if (!options.output.empty()) {
+    throw compiler::CompileError("a program binary cannot hold a graphics shader; -S prints its code");
+  }
+  if (options.assembly) {
+    for (const r600::CompiledKernel& kernel : kernels) print(r600::disassemble(kernel, chip));
+  }
+  if (options.statistics) print(statistics_table(kernels, chip));
+}
+
+}  // namespace
+
+void run_compile(const CompileOptions& options) {
+  std::error_code absent;
+  if (std::filesystem::equivalent(options.file, options.output, absent)) {
+    throw std::runtime_error(fmt::format("-o would overwrite the input, {}", options.file));
+  }
+  compile_file(read_file(options.file), options);
+}
+
+void run_disasm(const std::string& file, const std::string& chip) {
+  const std::vector<std::byte> binary = read_file(file);
+  if (!compiler::is_binary(binary)) {
+    throw InvalidInput("not a TeraCL program binary; `teracl compile -S` prints the code of source and SPIR-V");
+  }
+  compile_file(binary, {.file = file, .chip = chip, .assembly = true});
+}
+
+}  // namespace teracl::tools
