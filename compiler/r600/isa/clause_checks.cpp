@@ -120,6 +120,10 @@ class AluClauseChecker {
         const bool produced = previous_ != nullptr && previous_->slots[producer] &&
                               !is_lds(*previous_->slots[producer]) && !previous_->slots[producer]->sources().empty();
         if (!produced) report(Rule::Forwarding, slot, "the previous group of this clause has no result in that slot");
+        const Predication condition = produced ? previous_->slots[producer]->predication : Predication::Off;
+        if (condition != Predication::Off && condition != at(slot).predication) {
+          report(Rule::Forwarding, slot, "the previous group's result exists only under its predicate");
+        }
       }
       if (source.kind == Source::Kind::Gpr && !source.relative && source.value >= kFirstClauseTemporary &&
           !written_[source.value * kChannels + source.channel]) {
