@@ -174,17 +174,19 @@ Components LaneBuilder::for_each_lane(llvm::Instruction& instruction, unsigned r
     };
     llvm::PHINode* remaining = carry(active);
     const auto gathered = llvm::map_to_vector(zeros, carry);
-    Value* lane = CreateBinaryIntrinsic(llvm::Intrinsic::cttz, CreateZExt(remaining, getInt32Ty()), getTrue());
+    // Simplifying would reason from phis that still lack their second value.
+    llvm::IRBuilder<> plain(loop);
+    Value* lane = plain.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, plain.CreateZExt(remaining, getInt32Ty()), getTrue());
     Components results =
         split(insert_copy(instruction, [&](Value* operand) { return extract_lane(operand, row, lane); }));
     for (const auto [result, phi] : llvm::zip_equal(results, gathered)) {
-      result = CreateInsertElement(phi, result, lane);
+      result = plain.CreateInsertElement(phi, result, lane);
       phi->addIncoming(result, loop);
     }
-    Value* rest = CreateAnd(remaining, CreateSub(remaining, getIntN(width(), 1)));
+    Value* rest = plain.CreateAnd(remaining, plain.CreateSub(remaining, getIntN(width(), 1)));
     remaining->addIncoming(rest, loop);
     llvm::BasicBlock* after = new_block();
-    CreateCondBr(CreateIsNull(rest), after, loop);
+    CreateCondBr(plain.CreateIsNull(rest), after, loop);
     SetInsertPoint(after);
     return results;
   };
