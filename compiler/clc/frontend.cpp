@@ -46,7 +46,7 @@ std::vector<std::string> clang_arguments(const CompileOptions& options, const Fe
       "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins", "-include", kBaseHeaderPath,
       fmt::format("-I{}", kProgramFolder),
       // No pass runs, but at -O0 Clang would drop the bodies of inline functions.
-      "-O1", "-fgnu89-inline", "-ffp-contract=on",
+      "-O1", "-funroll-loops", "-fgnu89-inline", "-ffp-contract=on",
       // Real kernels read one type as another, and other drivers let them.
       "-relaxed-aliasing", "-disable-lifetime-markers", "-discard-value-names", "-disable-pragma-debug-crash",
       "-ferror-limit", "50", "-fbracket-depth", std::to_string(kMaxBracketDepth),
