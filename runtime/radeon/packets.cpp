@@ -92,7 +92,9 @@ void PacketWriter::flush_caches(std::uint32_t actions) {
   packet(Opcode::SurfaceSync, {actions, kAllMemory, 0, kPollInterval});
 }
 
+// A transfer needs no such step after it: the read caches are empty from here until the next dispatch.
 void PacketWriter::make_stores_visible() {
+  if (!has_unflushed_stores_) return;
   wait_for_idle();
   flush_caches(kFlushColorTargets | kInvalidateShaders | kInvalidateTextures |
                (chip_.vertex_cache ? kInvalidateVertices : 0));
@@ -102,7 +104,7 @@ void PacketWriter::make_stores_visible() {
 // Every buffer is under 4 GiB, so the high bits of both addresses are zero until the kernel relocates them.
 void PacketWriter::transfer(std::uint32_t source, std::uint32_t source_flags, Location to, std::uint64_t bytes) {
   start();
-  if (has_unflushed_stores_) make_stores_visible();
+  make_stores_visible();
   open_transfer_ = submission_.words().size() + 2;
   packet(Opcode::CpDma,
          {source, source_flags, static_cast<std::uint32_t>(to.offset), 0, static_cast<std::uint32_t>(bytes)});
@@ -128,8 +130,8 @@ void PacketWriter::end_transfer() {
 
 void PacketWriter::begin_dispatch() {
   start();
-  write_compute_mode(*this);
   make_stores_visible();
+  write_compute_mode(*this);
 }
 
 void PacketWriter::dispatch(std::uint32_t groups_x, std::uint32_t groups_y, std::uint32_t groups_z) {

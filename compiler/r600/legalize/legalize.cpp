@@ -6,6 +6,7 @@
 #include "compiler/error.h"
 #include "compiler/r600/legalize/accesses.h"
 #include "compiler/r600/legalize/polish.h"
+#include "compiler/r600/legalize/prepare.h"
 #include "compiler/r600/legalize/translate.h"
 
 namespace teracl::r600::legalize {
@@ -17,6 +18,11 @@ bool is_graphics_shader(const llvm::Function& function) {
 }
 
 LegalFunction legalize(llvm::Function& source, const Chip& chip, const Variant& variant) {
+  if (!is_graphics_shader(source) && !debug_enabled("no-optimize")) {
+    compiler::PassRunner passes(source);
+    keep_small_arrays_in_registers(passes);
+    unroll_inner_loops(passes);
+  }
   LegalFunction legal = translate(source, chip, variant);
   llvm::Function& function = *legal.function;
   Emitter emitter(function, chip);

@@ -17,7 +17,7 @@ struct LegalFunction {
 // Whether it has the calling convention of a pixel, vertex or geometry shader.
 [[nodiscard]] bool is_graphics_shader(const llvm::Function& function);
 
-// `source` is a graphics shader or the entry of a compiler::LoweredKernel, and is left as it is. Throws CompileError.
+// `source` is a graphics shader or the entry of a compiler::LoweredKernel, and may be changed. Throws CompileError.
 [[nodiscard]] LegalFunction legalize(llvm::Function& source, const Chip& chip, const Variant& variant);
 
 }  // namespace teracl::r600::legalize

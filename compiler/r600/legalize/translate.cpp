@@ -100,6 +100,7 @@ class Translator {
     }
     const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&call);
     if (intrinsic == nullptr) refuse(call);
+    if (llvm::isa<llvm::AssumeInst>(call)) return {};  // The unroller leaves them.
     if (!inputs_ && intrinsic->getCalledFunction()->getName().starts_with("llvm.r600.")) return graphics_call(call);
     return legal_intrinsic(*intrinsic, values_);
   }

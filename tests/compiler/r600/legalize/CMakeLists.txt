@@ -1,0 +1,1 @@
+teracl_test(r600_legalize_test LLVM SOURCES legalize_test.cpp LINK teracl_r600_legalize teracl_r600_isa teracl_compiler)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "compiler/passes/pass_runner.h"
+
+// Optimisations of a lowered kernel that pay only on the GPU. They keep its contract.
+namespace teracl::r600::legalize {
+
+// A private array in memory costs a wait of hundreds of clocks for each read. One of a few elements that is indexed at
+// run time is cheaper as values and selects.
+void keep_small_arrays_in_registers(compiler::PassRunner& passes);
+
+// Repeats a short inner loop's body. That puts more fetches in a clause, joins neighbouring ones, and spreads the cost
+// of the loop's own control-flow instructions.
+void unroll_inner_loops(compiler::PassRunner& passes);
+
+}  // namespace teracl::r600::legalize

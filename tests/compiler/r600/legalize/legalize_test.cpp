@@ -1,0 +1,148 @@
+// The shape of legal IR. Its results are tested on the virtual card, with the driver.
+
+#include "compiler/r600/legalize/legalize.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Verifier.h>
+
+#include "compiler/bitcode.h"
+#include "compiler/passes/lower_kernel.h"
+#include "compiler/r600/legalize/legal_ir.h"
+#include "tests/compiler/compile_helpers.h"
+
+namespace teracl::r600::legalize {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class Legalized {
+ public:
+  explicit Legalized(std::string_view source, const Variant& variant = {}, std::string_view chip = "cayman") {
+    const compiler::Module executable = compiler::build(source);
+    lowered_ = compiler::lower_kernel(executable, executable.kernels.at(0), {.has_square_root_and_divide = false});
+    legal_ = legalize(*lowered_.entry, *find_chip(chip), variant);
+    EXPECT_FALSE(llvm::verifyFunction(*legal_.function, &llvm::errs()));
+    for (const llvm::Instruction& instruction : llvm::instructions(*legal_.function)) {
+      const llvm::Type* type = instruction.getType()->getScalarType();
+      EXPECT_TRUE(type->isVoidTy() || type->isIntegerTy(1) || type->isIntegerTy(32) || type->isFloatTy() ||
+                  type->isDoubleTy())
+          << compiler::to_text(instruction);
+    }
+  }
+
+  [[nodiscard]] const KernelLayout& layout() const { return legal_.layout; }
+  [[nodiscard]] std::string text() const { return compiler::to_text(*legal_.function); }
+
+  // That constant operand of each call of `op`.
+  [[nodiscard]] std::vector<std::uint32_t> operands(LegalOp op, unsigned index = 0) const {
+    std::vector<std::uint32_t> found;
+    for (const llvm::Instruction& instruction : llvm::instructions(*legal_.function)) {
+      if (legal_op_of(instruction) == op)
+        found.push_back(constant_operand(llvm::cast<llvm::CallInst>(instruction), index));
+    }
+    return found;
+  }
+  [[nodiscard]] std::vector<std::uint32_t> coherence() const { return operands(LegalOp::Fetch32, 1); }
+
+ private:
+  compiler::LoweredKernel lowered_;
+  LegalFunction legal_;
+};
+
+TEST(Legalize, CachesLoadsThatNoStoreToTheirBufferPrecedes) {
+  const char* source = R"(
+    kernel void k(global int* a, global int* b, int i, int j, int n) { a[i] += 1; a[j] = b[j] + a[n]; })";
+  EXPECT_THAT(Legalized(source).coherence(), ElementsAre(0, 0, 1));
+  EXPECT_THAT(Legalized(source, {.disjoint_buffers = false}).coherence(), ElementsAre(0, 1, 1));
+}
+
+TEST(Legalize, BypassesTheCacheForStoresOfAnEarlierRoundOrAnotherItem) {
+  EXPECT_THAT(
+      Legalized("kernel void k(global int* a, int n) { for (int i = 0; i < n; ++i) a[i] = a[n - i]; }").coherence(),
+      testing::AllOf(testing::Not(IsEmpty()), testing::Each(1)));
+  EXPECT_THAT(Legalized(R"(
+    kernel void k(global int* a, global int* flag, global int* out) {
+      if (get_global_id(0) == 0) { *a = 1; atomic_inc(flag); } else if (atomic_add(flag, 2) & 1) *out = *a;
+    })")
+                  .coherence(),
+              ElementsAre(1));
+}
+
+TEST(Legalize, JoinsNeighbouringAccessesAndFoldsTheirOffsets) {
+  const Legalized legal(R"(
+    kernel void k(global float* out, global float* in, int i) {
+      for (int n = 0; n < 6; ++n) out[i + n] = in[i + n + 1];
+    })");
+  EXPECT_THAT(legal.operands(LegalOp::Fetch128, 3), ElementsAre(4));
+  EXPECT_THAT(legal.operands(LegalOp::Fetch64, 3), ElementsAre(20));
+  EXPECT_EQ(legal.operands(LegalOp::Store128).size(), 1);
+  EXPECT_EQ(legal.operands(LegalOp::Store64).size(), 1);
+  EXPECT_THAT(legal.operands(LegalOp::Store32), IsEmpty());
+}
+
+TEST(Legalize, KeepsStoresApartAcrossALoadThatMayReadThem) {
+  const Legalized legal("kernel void k(global int* a, int i) { a[0] = 1; a[1] = a[i]; }");
+  EXPECT_EQ(legal.operands(LegalOp::Store32).size(), 2);
+}
+
+TEST(Legalize, ReachesEveryHeapOnlyWhenAsked) {
+  const char* source = "kernel void k(global int* a) { *a = 1; }";
+  EXPECT_THAT(Legalized(source).operands(LegalOp::Store32), ElementsAre(0));
+  EXPECT_THAT(Legalized(source, {.one_heap = false}).operands(LegalOp::Store32),
+              testing::UnorderedElementsAre(0, 1, 2));
+}
+
+TEST(Legalize, ReadsAStructInPlaceUnlessItsIndexVaries) {
+  const std::string head = "struct S { int x[64]; }; kernel void k(global int* a, char c, struct S s, int i) ";
+  const KernelLayout fixed = Legalized(head + "{ *a = s.x[3]; }").layout();
+  EXPECT_THAT(fixed.parameter_words, ElementsAre(36, 37, 38, 102, 103));
+  EXPECT_EQ(fixed.private_bytes, 0);
+  EXPECT_EQ(Legalized(head + "{ *a = s.x[i]; }").layout().private_bytes, 256);
+}
+
+TEST(Legalize, KeepsOnlySmallIndexedArraysInRegisters) {
+  const auto private_bytes = [](int length) {
+    return Legalized(
+               fmt::format("kernel void k(global int* a) {{ int x[{}] = {{0}}; x[a[0]] = 1; *a = x[a[1]]; }}", length))
+        .layout()
+        .private_bytes;
+  };
+  EXPECT_EQ(private_bytes(8), 0);
+  EXPECT_EQ(private_bytes(64), 256);
+}
+
+TEST(Legalize, UnrollsALoopOfUnknownLengthIntoWideFetches) {
+  const Legalized legal(R"(
+    kernel void k(global float* out, global float* in, int n) {
+      float sum = 0;
+      for (int i = 0; i < n; ++i) sum += in[i];
+      *out = sum;
+    })");
+  EXPECT_EQ(legal.operands(LegalOp::Fetch128).size(), 1);
+  EXPECT_EQ(legal.operands(LegalOp::Fetch32).size(), 1);
+}
+
+TEST(Legalize, UsesShortProductsOnlyWhereRangesAllow) {
+  EXPECT_THAT(Legalized("kernel void k(global uint* a, ushort x, ushort y) { *a = (uint)x * y; }").text(),
+              HasSubstr("mul_u24"));
+  EXPECT_THAT(Legalized("kernel void k(global uint* a, uint x, ushort y) { *a = x * y; }").text(),
+              testing::Not(HasSubstr("mul_u24")));
+}
+
+TEST(Legalize, NamesWhatItCannotCompile) {
+  EXPECT_THAT(
+      compiler::failure_of([] { return Legalized("kernel void k(global double* a) { *a *= 3; }", {}, "barts"); }),
+      HasSubstr("double"));
+  EXPECT_THAT(compiler::failure_of([] { return Legalized("kernel void k(global long* a) { atom_inc(a); }"); }),
+              HasSubstr("atomics have 32 bits"));
+  EXPECT_THAT(compiler::failure_of(
+                  [] { return Legalized("kernel void k(global int* a) { volatile int x[1 << 20]; *a = x[*a]; }"); }),
+              HasSubstr("private memory"));
+}
+
+}  // namespace
+}  // namespace teracl::r600::legalize
