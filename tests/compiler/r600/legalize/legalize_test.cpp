@@ -22,7 +22,8 @@ using testing::IsEmpty;
 class Legalized {
  public:
   explicit Legalized(std::string_view source, const Variant& variant = {}, std::string_view chip = "cayman") {
-    const compiler::Module executable = compiler::build(source);
+    const compiler::Module executable =
+        source.starts_with("define") ? compiler::link_alone(compiler::compile_ir(source)) : compiler::build(source);
     lowered_ = compiler::lower_kernel(executable, executable.kernels.at(0), {.has_square_root_and_divide = false});
     legal_ = legalize(*lowered_.entry, *find_chip(chip), variant);
     EXPECT_FALSE(llvm::verifyFunction(*legal_.function, &llvm::errs()));
@@ -97,11 +98,21 @@ TEST(Legalize, ReachesEveryHeapOnlyWhenAsked) {
 }
 
 TEST(Legalize, ReadsAStructInPlaceUnlessItsIndexVaries) {
-  const std::string head = "struct S { int x[64]; }; kernel void k(global int* a, char c, struct S s, int i) ";
-  const KernelLayout fixed = Legalized(head + "{ *a = s.x[3]; }").layout();
-  EXPECT_THAT(fixed.parameter_words, ElementsAre(36, 37, 38, 102, 103));
-  EXPECT_EQ(fixed.private_bytes, 0);
-  EXPECT_EQ(Legalized(head + "{ *a = s.x[i]; }").layout().private_bytes, 256);
+  const auto layout_for = [](std::string_view index) {
+    return Legalized(
+               fmt::format(
+                   R"(define spir_kernel void @k(ptr addrspace(1) %a, i8 %c, ptr byval([8 x i32]) align 4 %s, i32 %i) {{
+      %element = getelementptr i32, ptr %s, i32 {}
+      %value = load i32, ptr %element
+      store i32 %value, ptr addrspace(1) %a
+      ret void
+    }})",
+                   index))
+        .layout();
+  };
+  EXPECT_THAT(layout_for("3").parameter_words, ElementsAre(36, 37, 38, 46, 47));
+  EXPECT_EQ(layout_for("3").private_bytes, 0);
+  EXPECT_EQ(layout_for("%i").private_bytes, 32);
 }
 
 TEST(Legalize, KeepsOnlySmallIndexedArraysInRegisters) {
