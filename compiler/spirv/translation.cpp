@@ -22,11 +22,7 @@ Translation::Translation(const Binary& source, const SpecializationValues& value
     current = &in;
     if (in.result != 0) {
       require(std::exchange(entries_[in.result].definition, &in) == nullptr, "its id is defined twice");
-      const Instruction operation = operation_of(in);
-      entries_[in.result].is_in_builtin =
-          in.op == spv::OpVariable
-              ? decoration(in.result, spv::DecorationBuiltIn) != nullptr
-              : derives_pointer(operation.op) && operation[0] != in.result && entries_[operation[0]].is_in_builtin;
+      entries_[in.result].is_in_builtin = points_into_builtin(in);
     } else if (in.op == spv::OpName) {
       entries_[in[0]].name = in.string(1);
     } else if (in.op == spv::OpDecorate || in.op == spv::OpDecorateId) {
@@ -39,6 +35,14 @@ Translation::Translation(const Binary& source, const SpecializationValues& value
       }
     }
   }
+}
+
+bool Translation::points_into_builtin(const Instruction& in) {
+  const Instruction operation = operation_of(in);
+  if (in.op != spv::OpVariable && !derives_pointer(operation.op)) return false;
+  if (definition(in.type).op != spv::OpTypePointer) return false;
+  return in.op == spv::OpVariable ? decoration(in.result, spv::DecorationBuiltIn) != nullptr
+                                  : entries_[operation[0]].is_in_builtin;
 }
 
 void Translation::invalid(std::string_view cause) const {
@@ -141,9 +145,10 @@ llvm::Value* Translation::floats(Id id) {
 }
 
 llvm::Value* Translation::integer(Id id) {
-  llvm::Value* found = value(id);
-  if (!found->getType()->isIntegerTy()) invalid(fmt::format("%{} is not a scalar integer", id));
-  return found;
+  // The type comes first: value() makes pointers on demand, which could ask for this id again.
+  const Id type_id = type_id_of(id);
+  if (type_id == 0 || !type(type_id)->isIntegerTy()) invalid(fmt::format("%{} is not a scalar integer", id));
+  return value(id, type(type_id));
 }
 
 llvm::Value* Translation::pointer(Id id) {
@@ -174,8 +179,7 @@ void Translation::define(const Instruction& in, llvm::Value* value) {
   llvm::Type* declared = type(in.type);
   if (declared->isVoidTy()) return;
   Entry& result = entry(in.result);
-  require(result.is_in_builtin ? declared->isPointerTy() : value->getType() == declared,
-          "its result type does not fit its operands");
+  require(result.is_in_builtin || value->getType() == declared, "its result type does not fit its operands");
   result.value = value;
   if (!result.name.empty() && !value->hasName() && !llvm::isa<llvm::Constant>(value)) value->setName(result.name);
 }

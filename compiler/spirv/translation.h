@@ -88,6 +88,8 @@ class Translation {
   [[nodiscard]] llvm::Value* resize(llvm::Value* value, llvm::Type* type, bool is_signed = false);
 
  private:
+  [[nodiscard]] bool points_into_builtin(const Instruction& in);
+
   std::unordered_map<Id, Entry> entries_;
 };
 

@@ -143,8 +143,19 @@ void validate(const Binary& binary) {
   throw InvalidInput(fmt::format("invalid SPIR-V: {}", cause));
 }
 
+// The validator's time grows with the square of a function's blocks: 40,000 take 8 s, and 40 ms to translate.
+bool has_too_many_blocks(const Binary& binary) {
+  constexpr std::size_t kMaxValidatedBlocks = 500;
+  std::size_t blocks = 0;
+  for (const Instruction& in : binary.instructions()) {
+    if (in.op == spv::OpFunction) blocks = 0;
+    if (in.op == spv::OpLabel && ++blocks > kMaxValidatedBlocks) return true;
+  }
+  return false;
+}
+
 // A module that uses an extension newer than the validator may well be valid. Translating it fails, and says why.
-bool is_beyond_validator(const Binary& binary) {
+bool is_newer_than_validator(const Binary& binary) {
   const auto instructions = binary.instructions();
   const auto has_new_capability = [](const Instruction& in) {
     return in.op == spv::OpCapability && !is_known(Kind::Capability, in[0]);
@@ -171,7 +182,7 @@ std::map<std::uint32_t, std::size_t> specialization_sizes(const Binary& binary) 
 
 std::map<std::uint32_t, std::size_t> check(std::span<const std::byte> bytes) {
   const Binary binary(bytes);
-  if (!is_beyond_validator(binary)) validate(binary);
+  if (!has_too_many_blocks(binary) && !is_newer_than_validator(binary)) validate(binary);
   return specialization_sizes(binary);
 }
 

@@ -73,6 +73,12 @@ TEST(BadSpirv, FailsBothTheCheckAndTheTranslationWhenIllFormed) {
   }
 }
 
+TEST(BadSpirv, EndsWhenAVariableIsItsOwnAlignment) {
+  const KernelText kernel{.globals = "%loop = OpVariable %global_uint CrossWorkgroup",
+                          .annotations = "OpDecorateId %loop AlignmentId %loop"};
+  EXPECT_THAT(failure_of<InvalidInput>([&] { return translated(kernel); }), HasSubstr("not a scalar integer"));
+}
+
 TEST(BadSpirv, NamesWhatIsNotSupported) {
   EXPECT_THAT(why_unsupported({.globals = "%pipe = OpTypePipe ReadOnly", .preamble = "OpCapability Pipes"}),
               HasSubstr("unsupported SPIR-V: OpTypePipe"));
