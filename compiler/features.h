@@ -14,6 +14,7 @@ struct Features {
   bool int64_atomics = false;
   bool generic_address_space = false;
   bool program_variables = false;
+  unsigned sub_group_size = 0;  // A power of two, or zero where there are no sub-groups.
 };
 
 // The language extensions ("cl_khr_fp64") and OpenCL C 3.0 features ("__opencl_c_int64") that follow from `features`.

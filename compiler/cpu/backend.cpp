@@ -19,10 +19,10 @@ namespace {
 // One item at a time and nothing optimised: what tests compare the real thing against.
 bool is_reference() { return debug_enabled("cpu-reference"); }
 
-LoweredKernel lower(const Module& executable, const KernelInfo& kernel, std::optional<Extent> local_size) {
-  return lower_kernel(
-      executable, kernel,
-      {.has_fused_multiply_add = host().has_fused_multiply_add, .local_size = local_size, .optimize = !is_reference()});
+// Such a pointer may lead into the buffer of any argument.
+bool makes_pointer_from_data(const llvm::Instruction& instruction) {
+  return llvm::isa<llvm::IntToPtrInst>(instruction) ||
+         (instruction.mayReadFromMemory() && instruction.getType()->isPointerTy());
 }
 
 void check(const llvm::Function& function, std::string_view step) {
@@ -33,16 +33,32 @@ void check(const llvm::Function& function, std::string_view step) {
   }
 }
 
+// Lanes run in lock step, so only the optimiser needs holding back.
+bool remove_sub_group_barriers(llvm::Function& kernel) {
+  bool found = false;
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(kernel))) {
+    if (primitive_of(instruction) != Primitive::SubGroupBarrier) continue;
+    llvm::IRBuilder<>(&instruction).CreateFence(llvm::AtomicOrdering::AcquireRelease, llvm::SyncScope::SingleThread);
+    instruction.eraseFromParent();
+    found = true;
+  }
+  return found;
+}
+
 CompiledKernel generate(LoweredKernel lowered, const KernelInfo& info, unsigned address_bits, const Variant& variant) {
   CompiledKernel result;
   retarget_to_host(*lowered.module);
   narrow_addresses(*lowered.entry, variant.small_buffers);
   guard_divisions(*lowered.entry);
-  llvm::Function* function = bind_to_launch(*lowered.entry, info, variant, result.arenas);
+  // A sub-group is one row of lanes, which must then run through the group's items in linear order.
+  const bool has_sub_groups = remove_sub_group_barriers(*lowered.entry);
+  const auto [x, y, z] = variant.local_size;
+  const Extent lane_space = has_sub_groups ? Extent{x * y * z, 1, 1} : variant.local_size;
+  llvm::Function* function = bind_to_launch(*lowered.entry, info, variant, lane_space, result.arenas);
   check(*function, "binding to the launch");
 
   const BlockShape shape =
-      choose_block_shape(*function, variant.local_size, is_reference() ? 1 : host().width, host().registers);
+      choose_block_shape(*function, lane_space, is_reference() && !has_sub_groups ? 1 : host().width, host().registers);
   result.arenas.private_arrays = place_private_arrays(*function, shape);
   resolve_pointer_values(*function, info, address_bits, result.arenas.private_arrays);
   check(*function, "placing memory");
@@ -71,9 +87,13 @@ Features features() {
           .program_variables = true};
 }
 
-KernelCompiler::KernelCompiler(const Module& executable, const KernelInfo& kernel)
-    : executable_(executable), kernel_(kernel) {
-  run_on_large_stack([&] { unused_ = std::make_unique<LoweredKernel>(lower(executable, kernel, std::nullopt)); });
+KernelCompiler::KernelCompiler(const Module& executable, const KernelInfo& kernel, bool disjoint_arguments)
+    : executable_(executable), kernel_(kernel), distinct_buffers_(disjoint_arguments) {
+  unused_ = std::make_unique<LoweredKernel>(lower(std::nullopt));
+  if (distinct_buffers_ && llvm::any_of(llvm::instructions(*unused_->entry), makes_pointer_from_data)) {
+    distinct_buffers_ = false;
+    unused_ = std::make_unique<LoweredKernel>(lower(std::nullopt));
+  }
 
   traits_.ignores_groups = kernel.local_bytes == 0 && llvm::none_of(kernel.parameters, [](const Parameter& parameter) {
                              return parameter.kind == Parameter::Kind::Local;
@@ -82,7 +102,8 @@ KernelCompiler::KernelCompiler(const Module& executable, const KernelInfo& kerne
     const std::optional<Primitive> primitive = primitive_of(instruction);
     reads_local_size_ |= primitive == Primitive::LocalSize;
     traits_.ignores_groups &= primitive != Primitive::LocalId && primitive != Primitive::LocalSize &&
-                              primitive != Primitive::GroupId && primitive != Primitive::Barrier;
+                              primitive != Primitive::GroupId && primitive != Primitive::Barrier &&
+                              primitive != Primitive::SubGroupBarrier;
     if (const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
       traits_.private_bytes += *array->getAllocationSize(array->getDataLayout());
     }
@@ -94,12 +115,21 @@ KernelCompiler::KernelCompiler(const Module& executable, const KernelInfo& kerne
 
 KernelCompiler::~KernelCompiler() = default;
 
+LoweredKernel KernelCompiler::lower(std::optional<Extent> local_size) const {
+  return lower_kernel(executable_, kernel_,
+                      {.has_fused_multiply_add = host().has_fused_multiply_add,
+                       .local_size = local_size,
+                       .optimize = !is_reference(),
+                       .sub_group_size = host().width,
+                       .distinct_buffers = distinct_buffers_});
+}
+
 CompiledKernel KernelCompiler::compile(const Variant& variant) {
   return with_large_stack([&] {
     const std::unique_ptr<LoweredKernel> unused = std::move(unused_);
     const bool reusable = unused != nullptr && !reads_local_size_;
-    return generate(reusable ? std::move(*unused) : lower(executable_, kernel_, variant.local_size), kernel_,
-                    executable_.address_bits, variant);
+    return generate(reusable ? std::move(*unused) : lower(variant.local_size), kernel_, executable_.address_bits,
+                    variant);
   });
 }
 

@@ -29,16 +29,19 @@ struct KernelTraits {
 // Makes the variants of one kernel. It serves one thread at a time, and throws CompileError.
 class KernelCompiler {
  public:
-  // Both must outlive it.
-  KernelCompiler(const Module& executable, const KernelInfo& kernel);
+  // The module must outlive it. With `disjoint_arguments` its code is only for launches whose buffers do not overlap.
+  KernelCompiler(const Module& executable, const KernelInfo& kernel, bool disjoint_arguments);
   ~KernelCompiler();
 
   [[nodiscard]] const KernelTraits& traits() const { return traits_; }
   [[nodiscard]] CompiledKernel compile(const Variant& variant);
 
  private:
+  [[nodiscard]] LoweredKernel lower(std::optional<Extent> local_size) const;
+
   const Module& executable_;
   const KernelInfo& kernel_;
+  bool distinct_buffers_;
   KernelTraits traits_;
   bool reads_local_size_ = false;
   std::unique_ptr<LoweredKernel> unused_;  // What the traits were read from, until a variant takes it.

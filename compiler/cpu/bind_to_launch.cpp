@@ -20,7 +20,8 @@ llvm::Function* create_item_function(llvm::Module& module) {
 
 class Binder {
  public:
-  Binder(llvm::Function& item, const Variant& variant) : item_(item), variant_(variant), builder_(item.getContext()) {
+  Binder(llvm::Function& item, const Variant& variant, bool is_flat)
+      : item_(item), variant_(variant), is_flat_(is_flat), builder_(item.getContext()) {
     llvm::BasicBlock* body = &item.getEntryBlock();
     builder_.SetInsertPoint(llvm::BasicBlock::Create(item.getContext(), "", &item, body));
     builder_.SetInsertPoint(builder_.CreateBr(body));
@@ -63,7 +64,8 @@ class Binder {
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(item_))) {
       const std::optional<Primitive> query = primitive_of(instruction);
       if (!query || query == Primitive::Barrier || query == Primitive::AddressSpaceOf) continue;
-      const unsigned dimension = query == Primitive::WorkDim ? 0 : dimension_of(llvm::cast<llvm::CallInst>(instruction));
+      const unsigned dimension =
+          query == Primitive::WorkDim ? 0 : dimension_of(llvm::cast<llvm::CallInst>(instruction));
       Value*& known = answers[{*query, dimension}];
       if (known == nullptr) known = builder_.CreateZExtOrTrunc(answer(*query, dimension), instruction.getType());
       instruction.replaceAllUsesWith(known);
@@ -76,7 +78,8 @@ class Binder {
     Value* inside = nullptr;
     for (unsigned dimension = 0; dimension < 3; ++dimension) {
       if (!variant_.ragged.at(dimension)) continue;
-      Value* left = builder_.CreateSub(load_extent(offsetof(LaunchHeader, item_count), dimension), group_start(dimension));
+      Value* left =
+          builder_.CreateSub(load_extent(offsetof(LaunchHeader, item_count), dimension), group_start(dimension));
       left = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, left, local_size(dimension));
       Value* within = builder_.CreateICmpSLT(local_id(dimension), builder_.CreateTrunc(left, builder_.getInt32Ty()));
       inside = inside != nullptr ? builder_.CreateAnd(inside, within) : within;
@@ -105,7 +108,12 @@ class Binder {
   }
   Value* local_id(unsigned dimension) {
     if (variant_.local_size.at(dimension) == 1) return builder_.getInt32(0);
-    return item_.getArg(kLocalIdX + dimension);
+    if (!is_flat_) return item_.getArg(kLocalIdX + dimension);
+    Value* id = item_.getArg(kLocalIdX);
+    for (unsigned inner = 0; inner < dimension; ++inner) {
+      id = builder_.CreateUDiv(id, builder_.getInt32(variant_.local_size.at(inner)));
+    }
+    return builder_.CreateURem(id, builder_.getInt32(variant_.local_size.at(dimension)));
   }
 
   Value* answer(Primitive query, unsigned dimension) {
@@ -132,6 +140,7 @@ class Binder {
 
   llvm::Function& item_;
   const Variant& variant_;
+  bool is_flat_;
   llvm::IRBuilder<> builder_;  // Stays in the new entry block.
 };
 
@@ -154,10 +163,10 @@ llvm::SmallVector<llvm::CallInst*> barriers_of(llvm::Function& function) {
 }
 
 llvm::Function* bind_to_launch(llvm::Function& kernel, const KernelInfo& info, const Variant& variant,
-                               ArenaSizes& arenas) {
+                               const Extent& lane_space, ArenaSizes& arenas) {
   llvm::Function* item = create_item_function(*kernel.getParent());
   item->splice(item->end(), &kernel);
-  Binder binder(*item, variant);
+  Binder binder(*item, variant, lane_space != variant.local_size);
   binder.bind_parameters(kernel, info);
   arenas.local = binder.place_local_variables();
   binder.answer_queries();

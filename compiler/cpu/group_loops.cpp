@@ -109,7 +109,8 @@ class GroupBuilder {
                                     llvm::GlobalValue::ExternalLinkage, "", source_.getParent());
     for (unsigned argument = 0; argument < kFirstX; ++argument) {
       group_->addParamAttr(argument, llvm::Attribute::NoAlias);
-      group_->addParamAttr(argument, llvm::Attribute::getWithAlignment(group_->getContext(), llvm::Align(kBlockAlignment)));
+      group_->addParamAttr(argument,
+                           llvm::Attribute::getWithAlignment(group_->getContext(), llvm::Align(kBlockAlignment)));
       arguments_.at(argument) = group_->getArg(argument);
     }
     arguments_[kGroupX + 1] = group_->getArg(kGroupY);
@@ -139,7 +140,8 @@ class GroupBuilder {
 
   void for_each_block(unsigned dimensions, Value* outer_index, llvm::function_ref<void()> body) {
     if (dimensions == 0) {
-      Value* offset = builder_.CreateMul(builder_.CreateZExt(outer_index, builder_.getInt64Ty()), builder_.getInt64(frame_bytes_));
+      Value* offset =
+          builder_.CreateMul(builder_.CreateZExt(outer_index, builder_.getInt64Ty()), builder_.getInt64(frame_bytes_));
       arguments_[kFrame] = builder_.CreateInBoundsPtrAdd(group_->getArg(kSavedArena), offset);
       body();
       return;
@@ -149,7 +151,8 @@ class GroupBuilder {
     const auto at = [&](Value* position) {
       arguments_.at(kLocalIdX + dimension) =
           builder_.CreateMul(position, builder_.getInt32(shape_.step.at(dimension)), "", true, true);
-      Value* index = builder_.CreateAdd(builder_.CreateMul(outer_index, blocks, "", true, true), position, "", true, true);
+      Value* index =
+          builder_.CreateAdd(builder_.CreateMul(outer_index, blocks, "", true, true), position, "", true, true);
       for_each_block(dimension, index, body);
     };
     shape_.count.at(dimension) == 1 ? at(builder_.getInt32(0)) : count(builder_.getInt32(0), blocks, at);
@@ -221,8 +224,7 @@ class GroupBuilder {
     const auto state = [&] { return builder_.CreatePtrAdd(arguments_[kFrame], builder_.getInt64(state_offset_)); };
     for_each_block([&] { builder_.CreateStore(builder_.getInt32(0), state()); });
 
-    llvm::AllocaInst* unfinished =
-        variables_.emplace_back(llvm::IRBuilder<>(next_).CreateAlloca(builder_.getInt1Ty()));
+    llvm::AllocaInst* unfinished = variables_.emplace_back(llvm::IRBuilder<>(next_).CreateAlloca(builder_.getInt1Ty()));
     BasicBlock* round = new_block();
     builder_.CreateBr(round);
     builder_.SetInsertPoint(round);

@@ -8,7 +8,7 @@ namespace teracl::compiler::cpu {
 
 // The processor that code is made for: this one, or an older kind that TERACL_DEBUG names.
 struct Host {
-  std::string cpu;       // LLVM's names.
+  std::string cpu;  // LLVM's names.
   std::string features;
   unsigned width = 4;  // The 32-bit lanes of a vector register.
   unsigned registers = 16;

@@ -30,9 +30,9 @@ void narrow_addresses(llvm::Function& kernel, bool small_buffers);
 void guard_divisions(llvm::Function& kernel);
 
 // Replaces the kernel by its item function, which reads parameters and sizes from the launch block. Sets
-// `arenas.local`.
+// `arenas.local`. Its local id arguments range over `lane_space`: the local size, or all its items in one dimension.
 [[nodiscard]] llvm::Function* bind_to_launch(llvm::Function& kernel, const KernelInfo& info, const Variant& variant,
-                                             ArenaSizes& arenas);
+                                             const Extent& lane_space, ArenaSizes& arenas);
 
 // How a group is cut into blocks of items that run in lock step.
 struct BlockShape {

@@ -40,7 +40,9 @@ void add_term(Sum& sum, Value* value, std::uint32_t factor, unsigned depth) {
   const llvm::APInt* constant = nullptr;
   Value* a = nullptr;
   Value* b = nullptr;
-  const auto is = [&](const auto& pattern) { return depth > 0 && bits_of(value) >= 32 && match::match(value, pattern); };
+  const auto is = [&](const auto& pattern) {
+    return depth > 0 && bits_of(value) >= 32 && match::match(value, pattern);
+  };
   if (match::match(value, match::m_APInt(constant))) {
     sum.constant += factor * low_bits(*constant);
   } else if (is(match::m_AddLike(match::m_Value(a), match::m_Value(b)))) {
@@ -168,9 +170,8 @@ class Narrower {
 
   // Earlier values are added first, so that the part of a sum which a loop does not change can leave it.
   Value* emit(Sum sum, unsigned depth) {
-    llvm::sort(sum.terms, [&](const auto& a, const auto& b) {
-      return positions_.lookup(a.first) < positions_.lookup(b.first);
-    });
+    llvm::sort(sum.terms,
+               [&](const auto& a, const auto& b) { return positions_.lookup(a.first) < positions_.lookup(b.first); });
     Value* total = nullptr;
     const auto add = [&](Value* term) { total = total != nullptr ? builder_.CreateAdd(total, term) : term; };
     if (sum.constant != 0 || sum.terms.empty()) add(builder_.getInt32(sum.constant));

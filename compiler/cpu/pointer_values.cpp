@@ -23,7 +23,8 @@ struct Range {
 
 class PointerTable {
  public:
-  PointerTable(llvm::Function& item, const KernelInfo& info, std::uint64_t private_bytes) : builder_(item.getContext()) {
+  PointerTable(llvm::Function& item, const KernelInfo& info, std::uint64_t private_bytes)
+      : builder_(item.getContext()) {
     llvm::BasicBlock& entry = item.getEntryBlock();
     builder_.SetInsertPoint(&entry.front());
     const auto word = [&](std::size_t offset) { return load_from_launch(builder_, builder_.getInt64Ty(), offset); };
@@ -38,7 +39,8 @@ class PointerTable {
     std::uint64_t address32 = kConstantAddress32 + layout.size;
     for (llvm::GlobalVariable& constant : item.getParent()->globals()) {
       const std::uint64_t size = item.getDataLayout().getTypeAllocSize(constant.getValueType());
-      address32 = llvm::alignTo(address32 + 1, std::max(constant.getAlign().valueOrOne(), llvm::Align(kBlockAlignment)));
+      address32 =
+          llvm::alignTo(address32 + 1, std::max(constant.getAlign().valueOrOne(), llvm::Align(kBlockAlignment)));
       add_object(&constant, builder_.getInt64(size), address32);
       address32 += size;
     }
@@ -136,8 +138,7 @@ class PointerTable {
 bool exposes_pointer(const Instruction& instruction) {
   if (llvm::isa<llvm::PtrToIntInst, llvm::PtrToAddrInst, llvm::IntToPtrInst>(instruction)) return true;
   const llvm::Type* accessed = instruction.getAccessType();
-  const bool is_parameter =
-      llvm::isa<llvm::LoadInst>(instruction) && instruction.getParent()->isEntryBlock();
+  const bool is_parameter = llvm::isa<llvm::LoadInst>(instruction) && instruction.getParent()->isEntryBlock();
   return accessed != nullptr && accessed->isPointerTy() && !is_parameter;
 }
 

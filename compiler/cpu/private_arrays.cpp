@@ -46,8 +46,8 @@ void split_access(Instruction& access, std::uint64_t element_bytes, std::uint64_
   llvm::Type* type = llvm::getLoadStoreType(&access);
   const std::uint64_t count = access.getDataLayout().getTypeStoreSize(type) / element_bytes;
   llvm::IRBuilder<> builder(&access);
-  llvm::Type* element = type->getScalarSizeInBits() == element_bytes * 8 ? type->getScalarType()
-                                                                         : builder.getIntNTy(element_bytes * 8);
+  llvm::Type* element =
+      type->getScalarSizeInBits() == element_bytes * 8 ? type->getScalarType() : builder.getIntNTy(element_bytes * 8);
   auto* elements_type = llvm::FixedVectorType::get(element, count);
   const auto address = [&](std::uint64_t index) {
     return builder.CreatePtrAdd(llvm::getLoadStorePointerOperand(&access), builder.getInt64(index * pitch));

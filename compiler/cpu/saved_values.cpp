@@ -95,10 +95,9 @@ class Saver {
   bool is_cheap(const Value* value, int& budget) const {
     if (is_at_hand(value)) return true;
     const auto* instruction = llvm::cast<Instruction>(value);
-    const bool is_simple =
-        llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::GetElementPtrInst, llvm::ICmpInst, llvm::SelectInst,
-                  llvm::InsertElementInst, llvm::ShuffleVectorInst>(instruction) &&
-        !instruction->getType()->isFPOrFPVectorTy() && !instruction->isIntDivRem();
+    const bool is_simple = llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::GetElementPtrInst, llvm::ICmpInst,
+                                     llvm::SelectInst, llvm::InsertElementInst, llvm::ShuffleVectorInst>(instruction) &&
+                           !instruction->getType()->isFPOrFPVectorTy() && !instruction->isIntDivRem();
     return (is_simple || instruction->hasMetadata(llvm::LLVMContext::MD_invariant_load)) && --budget >= 0 &&
            llvm::all_of(instruction->operands(), [&](const Value* operand) { return is_cheap(operand, budget); });
   }

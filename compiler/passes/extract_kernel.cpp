@@ -119,7 +119,8 @@ void delete_other_functions(llvm::Function& entry) {
 }
 
 bool orders_memory(const llvm::Instruction& instruction) {
-  return instruction.isAtomic() || primitive_of(instruction) == Primitive::Barrier;
+  const std::optional<Primitive> primitive = primitive_of(instruction);
+  return instruction.isAtomic() || primitive == Primitive::Barrier || primitive == Primitive::SubGroupBarrier;
 }
 
 }  // namespace

@@ -176,7 +176,8 @@ Components LaneBuilder::for_each_lane(llvm::Instruction& instruction, unsigned r
     const auto gathered = llvm::map_to_vector(zeros, carry);
     // Simplifying would reason from phis that still lack their second value.
     llvm::IRBuilder<> plain(loop);
-    Value* lane = plain.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, plain.CreateZExt(remaining, getInt32Ty()), getTrue());
+    Value* lane =
+        plain.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, plain.CreateZExt(remaining, getInt32Ty()), getTrue());
     Components results =
         split(insert_copy(instruction, [&](Value* operand) { return extract_lane(operand, row, lane); }));
     for (const auto [result, phi] : llvm::zip_equal(results, gathered)) {

@@ -21,10 +21,11 @@ llvm::Value* hidden_parameter(llvm::Function& entry, const KernelInfo& kernel, P
   return parameter != kernel.parameters.end() ? entry.getArg(parameter - kernel.parameters.begin()) : nullptr;
 }
 
-std::vector<unsigned> restricted_arguments(const llvm::Function& kernel) {
+std::vector<unsigned> restricted_arguments(const llvm::Function& kernel, bool distinct_buffers) {
   std::vector<unsigned> indices;
   for (const llvm::Argument& argument : kernel.args()) {
-    if (argument.hasNoAliasAttr()) indices.push_back(argument.getArgNo());
+    if (argument.hasNoAliasAttr() || (distinct_buffers && argument.getType()->isPointerTy()))
+      indices.push_back(argument.getArgNo());
   }
   return indices;
 }
@@ -62,7 +63,7 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
   const llvm::Function* original = module.getFunction(kernel.name);
   if (original == nullptr) throw CompileError("the program has no kernel '" + kernel.name + "'");
   const BlockLayout block = lay_out_program_data(module);
-  const std::vector<unsigned> restricted = restricted_arguments(*original);
+  const std::vector<unsigned> restricted = restricted_arguments(*original, options.distinct_buffers);
   llvm::Function& entry = extract_kernel(module, kernel);
 
   PassRunner passes(entry);

@@ -16,6 +16,9 @@ struct LoweringOptions {
   std::optional<Extent> local_size{};      // When given, the LocalSize primitive is folded to it.
   bool optimize = true;                    // Without it, only what the contract below needs is run.
   unsigned unroll_budget = 192;            // A loop of constant length is unrolled if that gives no more instructions.
+  unsigned sub_group_size = 0;             // As in Features.
+  // The memory of each pointer argument is reached through that argument alone.
+  bool distinct_buffers = false;
 };
 
 // One kernel, ready for a back end. The module keeps SPIR's data layout at the program's own address width.

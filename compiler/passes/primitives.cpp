@@ -27,7 +27,8 @@ constexpr auto kPrimitives = std::to_array<PrimitiveInfo>({{"work_dim", 32},
                                                            {"group_id", 64},
                                                            {"num_groups", 64},
                                                            {"barrier", 0},
-                                                           {"address_space_of", 32}});
+                                                           {"address_space_of", 32},
+                                                           {"sub_group_barrier", 0}});
 
 }  // namespace
 
@@ -59,7 +60,7 @@ llvm::CallInst* call_primitive(llvm::IRBuilderBase& builder, Primitive primitive
   auto* function = llvm::cast<llvm::Function>(callee.getCallee());
   function->setDoesNotThrow();
   function->setWillReturn();
-  if (primitive == Primitive::Barrier) {
+  if (primitive == Primitive::Barrier || primitive == Primitive::SubGroupBarrier) {
     function->setConvergent();
   } else {
     function->setDoesNotAccessMemory();

@@ -25,6 +25,9 @@ enum class Primitive : std::uint8_t {
   NumGroups,          // i64 (dimension)
   Barrier,            // void (i32 fences): convergent; bit 0 orders local memory and bit 1 global memory
   AddressSpaceOf,     // i32 (generic pointer): kPrivate, kGlobal or kLocal
+  // void (i32 fences): convergent. In a kernel that has one, each run of Features::sub_group_size items, by linear
+  // local id, is in lock step, so this only orders memory, as Barrier does.
+  SubGroupBarrier,
 };
 
 [[nodiscard]] std::optional<Primitive> primitive_of(const llvm::Value& value);

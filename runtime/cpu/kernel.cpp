@@ -14,8 +14,6 @@ namespace {
 
 namespace abi = compiler::cpu;
 
-constexpr std::size_t kMostVariants = 32;
-
 std::uint64_t aligned(std::uint64_t size) { return (size + abi::kBlockAlignment - 1) & ~(abi::kBlockAlignment - 1); }
 
 // Kernels round to nearest and keep denormals, whatever the host has chosen, and leave no trace in its flags.
@@ -55,31 +53,29 @@ abi::LaunchHeader header_for(const Grid& grid) {
   return header;
 }
 
-}  // namespace
-
-Kernel::Kernel(std::shared_ptr<const compiler::Module> executable, const compiler::KernelInfo& info, WorkerPool& pool)
-    : executable_(std::move(executable)), info_(info), layout_(info), pool_(pool) {}
-
-std::uint32_t Kernel::max_group_size() { return kMaxGroupSize; }
-
-Extent Kernel::suggest_local_size(const Extent& global_size) {
-  return dividing_group_size(global_size, abi::host().width, pool_.cores());
-}
-
-const abi::KernelTraits& Kernel::traits() {
-  if (!has_compiler_.load(std::memory_order_acquire)) {
-    const std::scoped_lock lock(mutex_);
-    if (!compiler_) compiler_.emplace(*executable_, info_);
-    has_compiler_ = true;
+// Compares host addresses, since two buffers may borrow the same host memory.
+bool buffers_overlap(std::span<const ParameterValue> values) {
+  const auto bytes_of = [](const ParameterValue& value) -> std::span<const std::byte> {
+    const auto* buffer = std::get_if<BufferValue>(&value);
+    if (buffer == nullptr || buffer->memory == nullptr) return {};
+    return {static_cast<HostMemory*>(buffer->memory)->host_address() + buffer->offset, buffer->size};
+  };
+  for (std::size_t index = 1; index < values.size(); ++index) {
+    const auto one = bytes_of(values[index]);
+    if (one.empty()) continue;
+    for (const ParameterValue& earlier : values.first(index)) {
+      const auto other = bytes_of(earlier);
+      if (one.data() < other.data() + other.size() && other.data() < one.data() + one.size()) return true;
+    }
   }
-  return compiler_->traits();
+  return false;
 }
 
-abi::Variant Kernel::variant_for(const Grid& grid, const abi::LaunchHeader& header,
-                                 std::span<const ParameterValue> values) {
+abi::Variant variant_for(const abi::KernelTraits& traits, const Grid& grid, const abi::LaunchHeader& header,
+                         std::span<const ParameterValue> values, unsigned cores) {
   abi::Variant variant{.local_size = grid.local_size};
-  if (const abi::KernelTraits& known = traits(); known.ignores_groups) {
-    variant.local_size = free_group_size(header.item_count, known.has_loops, abi::host().width, pool_.cores());
+  if (traits.ignores_groups) {
+    variant.local_size = free_group_size(header.item_count, traits.has_loops, abi::host().width, cores);
     for (unsigned axis = 0; axis < 3; ++axis) {
       variant.ragged[axis] = (header.item_count[axis] & (variant.local_size[axis] - 1)) != 0;
     }
@@ -93,16 +89,15 @@ abi::Variant Kernel::variant_for(const Grid& grid, const abi::LaunchHeader& head
   return variant;
 }
 
-std::shared_ptr<Kernel::Code> Kernel::code_for(const abi::Variant& variant) {
-  const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find(variants_, variant, &Code::variant);
-  if (found != variants_.end()) {
-    std::rotate(variants_.begin(), found, found + 1);
-  } else {
-    variants_.insert(variants_.begin(), std::make_shared<Code>(variant, compiler_->compile(variant)));
-    if (variants_.size() > kMostVariants) variants_.pop_back();
-  }
-  return variants_.front();
+}  // namespace
+
+Kernel::Kernel(std::shared_ptr<const compiler::Module> executable, const compiler::KernelInfo& info, WorkerPool& pool)
+    : executable_(std::move(executable)), info_(info), layout_(info), pool_(pool) {}
+
+std::uint32_t Kernel::max_group_size() { return kMaxGroupSize; }
+
+Extent Kernel::suggest_local_size(const Extent& global_size) {
+  return dividing_group_size(global_size, abi::host().width, pool_.cores());
 }
 
 std::uint64_t Kernel::write_parameters(std::span<const ParameterValue> values, std::uint64_t local_bytes,
@@ -129,8 +124,9 @@ std::uint64_t Kernel::write_parameters(std::span<const ParameterValue> values, s
 
 void Kernel::run(const Grid& grid, std::span<const ParameterValue> values, ZeroedBytes& launch_block) {
   abi::LaunchHeader header = header_for(grid);
-  const abi::Variant variant = variant_for(grid, header, values);
-  const std::shared_ptr<Code> code = code_for(variant);
+  Variants& variants = buffers_overlap(values) ? overlapping_ : disjoint_;
+  const abi::Variant variant = variant_for(variants.traits(), grid, header, values, pool_.cores());
+  const std::shared_ptr<Code> code = variants.code_for(variant);
 
   if (launch_block.size() < layout_.size) launch_block = ZeroedBytes(layout_.size);
   header.local_bytes = write_parameters(values, code->arenas.local, launch_block.data());

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <mutex>
-#include <optional>
-
-#include "compiler/cpu/backend.h"
-#include "runtime/cpu/jit.h"
-#include "runtime/cpu/worker_pool.h"
+#include "runtime/cpu/variants.h"
 #include "runtime/cpu/zeroed_bytes.h"
 #include "runtime/device.h"
 
@@ -17,27 +12,13 @@ class Kernel final : public DeviceKernel {
   Kernel(std::shared_ptr<const compiler::Module> executable, const compiler::KernelInfo& info, WorkerPool& pool);
 
   [[nodiscard]] std::uint32_t max_group_size() override;
-  [[nodiscard]] std::uint64_t private_bytes() override { return traits().private_bytes; }
+  [[nodiscard]] std::uint64_t private_bytes() override { return disjoint_.traits().private_bytes; }
   [[nodiscard]] Extent suggest_local_size(const Extent& global_size) override;
 
   // Returns when every group has run. `launch_block` is scratch space that the caller keeps between launches.
   void run(const Grid& grid, std::span<const ParameterValue> values, ZeroedBytes& launch_block);
 
  private:
-  struct Code {
-    Code(const compiler::cpu::Variant& variant, const compiler::cpu::CompiledKernel& compiled)
-        : variant(variant), arenas(compiled.arenas), loaded(compiled.object) {}
-
-    compiler::cpu::Variant variant;
-    compiler::cpu::ArenaSizes arenas;
-    LoadedCode loaded;
-    WorkerPool::Cost cost;
-  };
-
-  [[nodiscard]] const compiler::cpu::KernelTraits& traits();
-  [[nodiscard]] compiler::cpu::Variant variant_for(const Grid& grid, const compiler::cpu::LaunchHeader& header,
-                                                   std::span<const ParameterValue> values);
-  [[nodiscard]] std::shared_ptr<Code> code_for(const compiler::cpu::Variant& variant);
   // Returns the end of the local memory, which is `local_bytes` before the arguments are added.
   std::uint64_t write_parameters(std::span<const ParameterValue> values, std::uint64_t local_bytes,
                                  std::byte* launch_block) const;
@@ -48,10 +29,8 @@ class Kernel final : public DeviceKernel {
   compiler::cpu::LaunchLayout layout_;
   WorkerPool& pool_;
 
-  std::mutex mutex_;
-  std::optional<compiler::cpu::KernelCompiler> compiler_;
-  std::atomic<bool> has_compiler_ = false;
-  std::vector<std::shared_ptr<Code>> variants_;  // The most recently used comes first.
+  Variants disjoint_{*executable_, info_, true};
+  Variants overlapping_{*executable_, info_, false};
 };
 
 }  // namespace teracl::runtime::cpu

@@ -74,11 +74,13 @@ DeviceInfo describe_machine() {
           .float_config = float_config | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
           .shares_host_memory = true,
           .compute_units = usable_cores(),
-          .clock_mhz = static_cast<std::uint32_t>(std::strtoul(find_line("/proc/cpuinfo", "cpu MHz\t\t:").c_str(), nullptr, 10)),
+          .clock_mhz =
+              static_cast<std::uint32_t>(std::strtoul(find_line("/proc/cpuinfo", "cpu MHz\t\t:").c_str(), nullptr, 10)),
           .max_group_size = kMaxGroupSize,
           .preferred_group_multiple = host.width,
           .native_vector_bytes = host.width * 4,
-          .cache_bytes = static_cast<std::uint64_t>(std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE))),
+          .cache_bytes =
+              static_cast<std::uint64_t>(std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE))),
           .global_bytes = memory,
           .max_allocation_bytes = memory / 2,
           .max_constant_bytes = std::uint64_t{128} << 20,

@@ -12,7 +12,8 @@ using testing::Not;
 
 // The body computes the address %a.
 std::string narrowed(const std::string& body, bool small_buffers = true) {
-  const ParsedFunction function("define void @f(ptr %p, i32 %i, i64 %w) {\n" + body + "\nstore i32 0, ptr %a\nret void\n}");
+  const ParsedFunction function("define void @f(ptr %p, i32 %i, i64 %w) {\n" + body +
+                                "\nstore i32 0, ptr %a\nret void\n}");
   narrow_addresses(*function, small_buffers);
   check_valid(*(*function).getParent());
   return to_text(*function);
