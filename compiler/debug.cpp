@@ -37,6 +37,12 @@ constexpr auto kWords = std::to_array<DebugWord>({
     // r600 back end.
     {"r600-ir", "print each kernel's IR as instruction selection receives it"},
     {"r600-asm", "print each kernel's GPU code"},
+    {"r600-passes", "print the machine passes' own form after each of them"},
+    {"r600-no-flatten", "keep short branches instead of turning them into selects"},
+    {"r600-no-coalesce", "keep the copies of phis"},
+    {"r600-no-reorder", "schedule instructions in their original order"},
+    {"r600-no-forward", "read no result from PV or PS"},
+    {"r600-no-temporaries", "use no clause temporaries"},
 });
 
 void print_words(std::string_view unknown) {
