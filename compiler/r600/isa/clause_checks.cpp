@@ -178,6 +178,7 @@ class AluClauseChecker {
       }
       queued_[queue] +=
           count([&](const AluInstruction& in) { return info(in.op).has(queue == 0 ? kFillsQueueA : kFillsQueueB); });
+      if (queued_[queue] > kMaxQueuedLdsResults) report(Rule::CautiousLds, "too many LDS results wait in one queue");
     }
   }
 

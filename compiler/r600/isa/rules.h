@@ -9,6 +9,7 @@ namespace teracl::r600 {
 inline constexpr unsigned kMaxAluClauseSlots = 128;
 inline constexpr unsigned kMaxClauseFetches = 16;
 inline constexpr unsigned kMaxGroupLiterals = 4;
+inline constexpr unsigned kMaxQueuedLdsResults = 4;  // as many as Mesa queues; the true depth is not known
 
 // Whether an instruction with this opcode can stand in the slot, alone or as part of a wider operation.
 [[nodiscard]] bool fits_slot(AluOp op, Family family, unsigned slot);

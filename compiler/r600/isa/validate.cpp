@@ -195,6 +195,7 @@ void check_cf(const Program& program, std::size_t index, unsigned gprs, std::vec
   if (cf.end_of_program && (cf.op == CfOp::LoopEnd || cf.op == CfOp::Pop)) {
     report(Rule::CautiousEnd, "a NOP should carry the end-of-program bit");
   }
+  if (!cf.barrier || cf.whole_quad_mode) report(Rule::CautiousFlags, "it must set BARRIER and clear WHOLE_QUAD_MODE");
   if (info(cf.op).kind != CfKind::Rat) return;
   if (cf.rat.rat >= kRats) report(Rule::Encoding, "there are 12 RATs");
   if (cf.rat.mark && !cf.rat.acknowledged) report(Rule::Encoding, "MARK needs an acknowledged write");

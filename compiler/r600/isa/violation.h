@@ -30,12 +30,13 @@ enum class Rule : std::uint8_t {
   StackSize,    // less than the deepest nesting plus the spare elements that any source asks for
   ProgramEnd,
   PushErratum,
-  // Cautious rules, which LLVM's or Mesa's own code breaks.
+  // Cautious rules: the hardware may allow more, and LLVM's or Mesa's own code breaks some of them.
   StackReserve,      // less than Mesa reserves
   CautiousPush,      // ALU_PUSH_BEFORE where only one of Mesa and LLVM avoids it
-  CautiousLds,       // LDS work outside slot x, or beside slot t or other LDS work
+  CautiousLds,       // LDS work outside slot x, beside slot t or other LDS work, or with a deep queue
   CautiousBarrier,   // GROUP_BARRIER shares its group
   CautiousEnd,       // the end-of-program bit on LOOP_END or POP
+  CautiousFlags,     // BARRIER clear or WHOLE_QUAD_MODE set, whose effects the virtual card does not model
   CautiousModifier,  // a float modifier on an integer instruction
 };
 

@@ -43,16 +43,17 @@ class VertexFetch {
   template <typename Convert>
   void gather(const Row& indices, LaneMask lanes, FetchResult& result, Convert convert) {
     const unsigned bytes = format_.layout->bytes();
-    const bool cautious = launch_.options.holds(Caution::OutOfRange);
     const unsigned component_bits = format_.layout->bits[0];
-    const std::uint64_t misaligned = cautious ? (component_bits % 8 == 0 ? component_bits / 8 : bytes) - 1 : 0;
-    const std::uint64_t wrap = cautious ? UINT64_MAX : UINT32_MAX;
+    const unsigned alignment = component_bits % 8 == 0 ? component_bits / 8 : bytes;
+    const std::uint64_t misaligned = launch_.options.holds(Caution::Alignment) ? alignment - 1 : 0;
+    const std::uint64_t wrap = launch_.options.holds(Caution::OutOfRange) ? UINT64_MAX : UINT32_MAX;
     for_each_lane(lanes, [&](unsigned lane) {
       const std::uint64_t offset = (std::uint64_t{indices[lane]} * resource_.stride + fields_.offset) & wrap;
-      if (offset + bytes <= resource_.bytes && ((resource_.address + offset) & misaligned) == 0) {
-        return convert(reader_.read(offset, bytes), lane);
+      const bool inside = offset + bytes <= resource_.bytes;
+      if (inside && ((resource_.address + offset) & misaligned) == 0) return convert(reader_.read(offset, bytes), lane);
+      for (unsigned i = 0; i < result.size(); ++i) {
+        result[i][lane] = launch_.out_of_range_value(offset + i, inside ? Caution::Alignment : Caution::OutOfRange);
       }
-      for (unsigned i = 0; i < result.size(); ++i) result[i][lane] = launch_.out_of_range_value(offset + i);
     });
   }
 

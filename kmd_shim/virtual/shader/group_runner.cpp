@@ -15,11 +15,11 @@ unsigned wave_slots(const r600::Chip& chip) { return chip.engines * chip.waves_p
 GroupRunner::GroupRunner(const Launch& launch, unsigned number)
     : number_(number),
       simd_{.launch = launch,
-            .lds = std::vector<std::uint32_t>(launch.shape.lds_bytes / 4),
+            .lds = std::vector<std::byte>(launch.shape.lds_bytes),
             .executed = std::vector<bool>(launch.kernel->steps.size())},
       waves_(launch.shape.waves),
       local_ids_(launch.shape.waves),
-      unwritten_(std::max<std::size_t>(launch.shape.gprs * r600::kChannels, simd_.lds.size() / kLanes + 1)) {
+      unwritten_(std::max<std::size_t>(launch.shape.gprs * r600::kChannels, simd_.lds.size() / sizeof(Row) + 1)) {
   for (Wave& wave : waves_) wave.rows.resize(kFirstGprRow + launch.shape.gprs * r600::kChannels);
   const auto& size = launch.dispatch.group_size;
   for (unsigned item = 0; item < launch.group_items; ++item) {
@@ -44,7 +44,7 @@ void GroupRunner::start_waves(std::uint64_t group) {
   const auto& groups = launch.dispatch.groups;
   const std::array<std::uint64_t, 3> id{group % groups[0], group / groups[0] % groups[1],
                                         group / groups[0] / groups[1]};
-  if (!simd_.lds.empty()) std::memcpy(simd_.lds.data(), unwritten_.data(), simd_.lds.size() * 4);
+  if (!simd_.lds.empty()) std::memcpy(simd_.lds.data(), unwritten_.data(), simd_.lds.size());
   simd_.cached_lines.fill(UINT64_MAX);
   simd_.tally.counts.waves += waves_.size();
   const std::uint64_t first_slot = scramble(launch.options.seed + launch.memory.epoch()) >> 32;

@@ -45,8 +45,8 @@ class Launch {
   [[nodiscard]] std::uint32_t read_constant(const r600::Source& source, unsigned bank) const;
 
   // What a read gives where the hardware promises nothing.
-  [[nodiscard]] std::uint32_t out_of_range_value(std::uint64_t place) const {
-    return options.holds(Caution::OutOfRange) ? scramble(options.seed ^ place) : 0;
+  [[nodiscard]] std::uint32_t out_of_range_value(std::uint64_t place, Caution broken = Caution::OutOfRange) const {
+    return options.holds(broken) ? scramble(options.seed ^ place) : 0;
   }
 
   // Reads the constants whose buffer does not depend on a CF index.

@@ -50,14 +50,18 @@ class LdsUnit {
  private:
   [[nodiscard]] const Row& source(unsigned index) const { return wave_.rows[micro_op_.in[index]]; }
 
-  // Null if the access is misaligned or outside the group's allocation.
+  [[nodiscard]] bool is_inside(std::uint64_t address, unsigned bytes) const {
+    return address + bytes <= simd_.lds.size();
+  }
+
+  // Null if the access cannot be made.
   [[nodiscard]] std::byte* locate(std::uint64_t address, unsigned bytes, bool is_write) const {
-    if (address % bytes == 0 && address + bytes <= simd_.lds.size() * 4) {
-      return reinterpret_cast<std::byte*>(simd_.lds.data()) + address;
-    }
-    if (is_write && simd_.launch.options.holds(Caution::OutOfRange)) {
-      fault("{} writes {} bytes at {} in {} bytes of LDS [out-of-range]", info(micro_op_.op).name, bytes, address,
-            simd_.lds.size() * 4);
+    const CoreOptions& options = simd_.launch.options;
+    const bool inside = is_inside(address, bytes);
+    if (inside && (address % bytes == 0 || !options.holds(Caution::Alignment))) return &simd_.lds[address];
+    if (is_write && (inside || options.holds(Caution::OutOfRange))) {
+      fault("{} writes {} bytes at {} in {} bytes of LDS [{}]", info(micro_op_.op).name, bytes, address,
+            simd_.lds.size(), inside ? "alignment" : "out-of-range");
     }
     return nullptr;
   }
@@ -71,7 +75,8 @@ class LdsUnit {
       if (const std::byte* place = locate(address, sizeof(T), false)) {
         std::memcpy(&value, place, sizeof(T));
       } else {
-        value = simd_.launch.out_of_range_value(address);
+        value = simd_.launch.out_of_range_value(
+            address, is_inside(address, sizeof(T)) ? Caution::Alignment : Caution::OutOfRange);
       }
       out[lane] = static_cast<std::uint32_t>(value) ^ flip_;  // NOLINT(bugprone-signed-char-misuse): it sign-extends
     });
@@ -95,10 +100,13 @@ class LdsUnit {
     const Row& values = source(row.sources - 1);
     Row olds{};
     for_each_lane(lanes_, [&](unsigned lane) {
-      if (locate(source(0)[lane], 4, true) == nullptr) return;
-      std::uint32_t& word = simd_.lds[source(0)[lane] / 4];
+      std::byte* place = locate(source(0)[lane], 4, true);
+      if (place == nullptr) return;
+      std::uint32_t word = 0;
+      std::memcpy(&word, place, 4);
       olds[lane] = word ^ flip_;
       word = apply(op, word, values[lane], source(1)[lane]) ^ flip_;
+      std::memcpy(place, &word, 4);
     });
     if (row.has(r600::kFillsQueueA)) wave_.queues[0].rows.push_back(olds);
     simd_.tally.lds_clocks += bank_clocks(source(0), lanes_, false);

@@ -55,7 +55,8 @@ class RatUnit {
   void run() {
     if (access_.op == RatOp::StoreRaw || access_.op == RatOp::StoreDword) return store_raw();
     if (access_.op == RatOp::StoreTyped) return store_typed();
-    if (info(access_.op).returns()) returns_ = writable_window(rat_.return_address, "its return buffer");
+    if (info(access_.op).returns() && access_.acknowledged)
+      returns_ = writable_window(rat_.return_address, "its return buffer");
     if (access_.op == RatOp::NopRtn) return load();
     if (const std::optional<Atomic> op = atomic_of(access_.op)) modify(*op);
   }
@@ -122,6 +123,7 @@ class RatUnit {
 
   // The lane's slot in the return buffer is in y.
   void give_back(unsigned lane, const void* value, unsigned bytes) {
+    if (returns_.buffer == nullptr) return;
     std::memcpy(write_place(returns_, std::uint64_t{pending_.data[1][lane]} * bytes, bytes), value, bytes);
   }
 
@@ -147,7 +149,7 @@ class RatUnit {
         while (!word.compare_exchange_weak(old, apply(op, old, pending_.data[0][lane], controls[lane]))) {
         }
       }
-      if (returns_.buffer != nullptr) give_back(lane, &old, 4);
+      give_back(lane, &old, 4);
     });
   }
 
@@ -203,6 +205,9 @@ void issue_rat_access(const r600::CfInstruction& cf, Wave& wave, Simd& simd) {
     fault("the virtual card has only single, indexed RAT accesses [unsupported]");
   if (cf.op == r600::CfOp::MemRatCacheless && (atomic_of(access.op) || info(access.op).returns())) {
     fault("only stores can bypass the colour cache [opcode]");
+  }
+  if (info(access.op).returns() && !access.acknowledged && simd.launch.options.holds(Caution::LostReturns)) {
+    fault("it returns a value without an acknowledgement [lost-returns]");
   }
   const unsigned number = wave.indexed(access.rat, access.rat_index);
   const Rat rat = checked_rat(number, simd.launch.dispatch);

@@ -25,16 +25,19 @@ enum class Caution : std::uint8_t {
   Poison,          // unwritten registers and LDS hold rubbish
   Approximations,  // reciprocals, roots, exp, log, sin and cos are as bad as they may be
   OutOfRange,      // a fetch past its resource gives rubbish, and a store past its RAT or LDS is a fault
+  Alignment,       // likewise for a fetch or an LDS access that is not aligned to its components
+  LostReturns,     // a returning RAT operation without an acknowledgement is a fault; if waived, it returns nothing
   StackReserve,    // the rest are the validator's cautious rules
   PushBefore,
   LdsSlots,
   LoneBarrier,
   ProgramEnd,
+  CfFlags,
   IntegerModifiers,
 };
-inline constexpr std::array<std::string_view, 11> kCautionNames{
-    "stale-reads", "late-stores", "poison",       "approximations", "out-of-range",     "stack-reserve",
-    "push-before", "lds-slots",   "lone-barrier", "program-end",    "integer-modifiers"};
+inline constexpr std::array<std::string_view, 14> kCautionNames{
+    "stale-reads",   "late-stores", "poison",    "approximations", "out-of-range", "alignment", "lost-returns",
+    "stack-reserve", "push-before", "lds-slots", "lone-barrier",   "program-end",  "cf-flags",  "integer-modifiers"};
 
 struct CoreOptions {
   std::bitset<kCautionNames.size()> waived{};  // indexed by Caution

@@ -12,7 +12,7 @@ namespace teracl::vgpu {
 // What the waves of the running group share. One host thread owns it.
 struct Simd {
   const Launch& launch;
-  std::vector<std::uint32_t> lds;
+  std::vector<std::byte> lds;
   std::array<std::uint64_t, kFirstLevelLines> cached_lines{};  // for the estimate
   Tally tally{};
   std::vector<bool> executed;  // by CF instruction

@@ -170,6 +170,10 @@ TEST(Validator, RefusesMisuseOfLdsAndBarriers) {
   EXPECT_EQ(broken_by(cayman(), {group({barrier, mov(r(2, Y))})}), Names{"lone-barrier"});
   EXPECT_EQ(broken_by(cayman(), {group({read}), group({read, mov(r(2, Y), kPop)}), group({mov(r(3), kPop)})}),
             Names{"lds-slots"});
+  std::vector deep(5, group({read}));
+  deep.resize(10, group({mov(r(2), kPop)}));
+  EXPECT_EQ(broken_by(cayman(), deep), Names{"lds-slots"});
+  EXPECT_EQ(broken_by(cayman(), {deep.begin() + 1, deep.end() - 1}), Names{});
   AluInstruction write = lds(AluOp::LdsWrite, r(0), r(1));
   EXPECT_EQ(broken_by(cypress(), {group({write, mov(r(2))})}), Names{"lds-slots"});
   write.dst.channel = Y;
@@ -200,6 +204,11 @@ TEST(Validator, RefusesUnbalancedControlFlow) {
       {flow(Jump, 9)},
   };
   for (const auto& cf : cases) EXPECT_EQ(broken(cayman(), cf), Names{"control-flow"}) << &cf - cases.data();
+}
+
+TEST(Validator, RefusesInstructionsThatOverlapOrWakeWholeQuads) {
+  EXPECT_EQ(broken(cayman(), {{.barrier = false}}), Names{"cf-flags"});
+  EXPECT_EQ(broken(cayman(), {{.whole_quad_mode = true}}), Names{"cf-flags"});
 }
 
 TEST(Validator, RefusesShallowStacks) {

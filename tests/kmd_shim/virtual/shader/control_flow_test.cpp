@@ -121,7 +121,7 @@ TEST(Refusals, CoverTheShapeOfAGroup) {
   rig.set_groups(1, 64, 8160);
   EXPECT_EQ(rig.fault_of({}), "");
   EXPECT_THAT(rig.fault_of({steps({lds(LdsWrite, imm(32640), r(0))})}), HasSubstr("[out-of-range]"));
-  EXPECT_THAT(rig.fault_of({steps({lds(LdsWrite, imm(2), r(0))})}), HasSubstr("[out-of-range]"));
+  EXPECT_THAT(rig.fault_of({steps({lds(LdsWrite, imm(2), r(0))})}), HasSubstr("[alignment]"));
   rig.dispatch.group_size[1] = 2;
   EXPECT_THAT(rig.fault_of({}), HasSubstr("[group-waves]"));
 }

@@ -92,6 +92,16 @@ TEST(Atomics, ReturnEachOldValueOnceAcrossThreads) {
   }
 }
 
+TEST(Atomics, ThatReturnNeedAnAcknowledgementAndAReturnBuffer) {
+  const auto add = [](bool marked) { return std::vector{set(2, 3), access(RatOp::AddRtn, 0, 2, marked)}; };
+  EXPECT_THAT(Rig().fault_of(add(false)), HasSubstr("[lost-returns]"));
+  Rig kind(cayman(), waiving({Caution::LostReturns}));
+  kind.dispatch.rats[0].immediate_base = 0;
+  kind.run(add(false));
+  EXPECT_EQ(kind.data[0], 3);
+  EXPECT_THAT(kind.fault_of(add(true)), HasSubstr("its return buffer"));
+}
+
 TEST(Atomics, TakeTheirSecondOperandWhereEachFamilyHasIt) {
   const auto after = [](const Chip& chip, RatOp opcode, std::uint32_t x, std::uint32_t z, std::uint32_t w) {
     Rig rig(chip);
@@ -133,10 +143,11 @@ TEST(Fetches, ConvertEachKindOfFormat) {
 
 TEST(Fetches, GiveRubbishPastTheirResourceOrOffAlignment) {
   Rig hostile;
-  Rig kind(cayman(), waiving({Caution::OutOfRange}));
-  for (const std::uint32_t address : {65536, 102}) {
-    EXPECT_NE(fetched(hostile, address, {})[0], 0);
-    EXPECT_EQ(fetched(kind, address, {})[0], 0);
+  Rig kind(cayman(), waiving({Caution::OutOfRange, Caution::Alignment}));
+  hostile.data[25] = kind.data[25] = 0x12345678;
+  for (const auto [address, expected] : {std::array{65536U, 0U}, std::array{102U, 0x1234U}}) {
+    EXPECT_NE(fetched(hostile, address, {})[0], expected);
+    EXPECT_EQ(fetched(kind, address, {})[0], expected);
   }
 }
 

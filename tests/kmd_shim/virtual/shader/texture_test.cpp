@@ -84,7 +84,7 @@ TEST_F(Texture, IsStoredToAndLoadedFromThroughARat) {
                           .dim = 3 | 1 << 16,
                           .immediate_base = 0x4000};
   rig.run({set(2, {bits(1), bits(0.5), bits(-3), bits(0.2F)}), set(3, {2, 1, 1}), store(3, 2), set(2, {0, 5}),
-           access(RatOp::NopRtn, 3, 2)});
+           access(RatOp::NopRtn, 3, 2, true)});
   EXPECT_EQ(rig.data[3 * kPitch + 2], 0x33FF8000);
   std::uint32_t returned = 0;
   std::memcpy(&returned, &rig.buffers[3].bytes[5 * 4], 4);
