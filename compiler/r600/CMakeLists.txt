@@ -2,6 +2,4 @@ add_subdirectory(isa)
 add_subdirectory(legalize)
 add_subdirectory(machine)
 
-if(TARGET teracl_r600_machine)
-  teracl_library(teracl_r600 LLVM SOURCES backend.cpp LINK teracl_compiler teracl_r600_legalize teracl_r600_machine)
-endif()
+teracl_library(teracl_r600 LLVM SOURCES backend.cpp LINK teracl_compiler teracl_r600_legalize teracl_r600_machine)

@@ -64,9 +64,14 @@ CompiledKernel lower_and_compile(const compiler::Module& executable, const compi
   };
   if (!variant.local_size && kernel.uniform_groups_only) variant.local_size = kernel.required_group_size;
   if (variant.local_size && !fits(*variant.local_size)) variant.local_size.reset();
-  const compiler::LoweredKernel lowered = compiler::lower_kernel(
-      executable, kernel,
-      {.has_fused_multiply_add = chip.fma, .has_square_root_and_divide = false, .local_size = variant.local_size});
+  const compiler::LoweredKernel lowered =
+      compiler::lower_kernel(executable, kernel,
+                             {.has_fused_multiply_add = chip.fma,
+                              .has_square_root_and_divide = false,
+                              .local_size = variant.local_size,
+                              .sub_group_size = chip.wave_size,
+                              // A program's variable may still hold a pointer into one of the buffers.
+                              .distinct_buffers = variant.disjoint_buffers && executable.data.size == 0});
   return compile_function(*lowered.entry, kernel.name, chip, variant);
 }
 
@@ -94,7 +99,9 @@ std::vector<CompiledKernel> parse_and_compile(std::string_view llvm_ir, const Ch
 
 }  // namespace
 
-compiler::Features features(const Chip& /*chip*/) { return {.address_bits = 32}; }
+compiler::Features features(const Chip& chip) {
+  return {.address_bits = 32, .doubles = chip.fp64, .generic_address_space = true};
+}
 
 CompiledKernel compile_kernel(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                               const Variant& variant) {

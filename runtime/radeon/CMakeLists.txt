@@ -1,6 +1,3 @@
-if(NOT TARGET teracl_r600)
-  return()
-endif()
 teracl_library(teracl_runtime_radeon
   SOURCES arena.cpp devices.cpp dispatch.cpp free_ranges.cpp kernel.cpp launch.cpp packets.cpp preamble.cpp recorder.cpp
           slices.cpp transfers.cpp

@@ -74,15 +74,6 @@ Val real_division(const llvm::BinaryOperator& operation, const ValueMap& values)
   return a * values.emitter().op(LegalOp::Recip, {b});
 }
 
-Val widen_real(const llvm::Value* value, const ValueMap& values) {
-  return value->getType()->isHalfTy() ? half_to_float(values.scalar(value)) : values.scalar(value);
-}
-
-Val convert_real(Val x, llvm::Type* type) {
-  if (type->isHalfTy()) return real_to_half(x);
-  return cast(type->isDoubleTy() ? Instruction::FPExt : Instruction::FPTrunc, x, type);
-}
-
 }  // namespace
 
 Val real_operand(const Instruction& user, unsigned index, const ValueMap& values) {
@@ -117,7 +108,7 @@ Vals legal_compare(const llvm::CmpInst& comparison, const ValueMap& values) {
   const llvm::Value* a = comparison.getOperand(0);
   const llvm::Value* b = comparison.getOperand(1);
   if (comparison.isFPPredicate()) {
-    return {compare_reals(comparison.getPredicate(), widen_real(a, values), widen_real(b, values))};
+    return {compare_reals(comparison.getPredicate(), values.scalar(a), values.scalar(b))};
   }
   if (a->getType()->isPointerTy() && !comparison.isEquality()) {
     // A pointer below an array at the start of local memory must not wrap.
@@ -148,19 +139,15 @@ Vals legal_cast(const llvm::CastInst& conversion, const ValueMap& values) {
       return ValueMap::from_integer(*type, values.to_memory(from->getType(), values.get(from)));
     case Instruction::IntToPtr: return values.from_memory(type, values.integer(from, Sign::Unsigned));
     case Instruction::FPExt:
-    case Instruction::FPTrunc: return {convert_real(widen_real(from, values), type)};
+    case Instruction::FPTrunc: return {cast(opcode, values.scalar(from), type)};
     case Instruction::FPToSI:
     case Instruction::FPToUI: {
       // Evergreen converts to a signed word in any slot, and to an unsigned one only in slot t.
       const Sign wide_sign = type->getIntegerBitWidth() < 32 ? Sign::Signed : sign;
-      return ValueMap::from_integer(*type, real_to_integer(widen_real(from, values), words, wide_sign));
+      return ValueMap::from_integer(*type, real_to_integer(values.scalar(from), words, wide_sign));
     }
     case Instruction::SIToFP:
-    case Instruction::UIToFP: {
-      // An integer that float has to round is beyond half's range anyway.
-      llvm::Type* wide = type->isHalfTy() ? values.emitter().builder().getFloatTy() : type;
-      return {convert_real(integer_to_real(values.integer(from, sign), sign, wide), type)};
-    }
+    case Instruction::UIToFP: return {integer_to_real(values.integer(from, sign), sign, type)};
     default: refuse(conversion);
   }
 }

@@ -42,7 +42,8 @@ const llvm::Value* written_pointer(const llvm::Instruction& instruction) {
 // OpenCL 1.x programs pass data through volatile flags and relaxed atomics too.
 bool may_synchronize(const llvm::Instruction& instruction) {
   return instruction.isAtomic() || instruction.isVolatile() ||
-         compiler::primitive_of(instruction) == compiler::Primitive::Barrier;
+         compiler::primitive_of(instruction) == compiler::Primitive::Barrier ||
+         compiler::primitive_of(instruction) == compiler::Primitive::SubGroupBarrier;
 }
 
 }  // namespace

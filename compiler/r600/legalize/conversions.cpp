@@ -62,42 +62,4 @@ Vals real_to_integer(Val x, unsigned words, Sign sign) {
   return negate_if(sign_mask({x.is_double() ? high_word(x) : as_word(x)}), magnitude);
 }
 
-Val half_to_float(Val half) {
-  const Val size = half & 0x7FFF;
-  const Val denormal = as_word(integer_to_real({size}, Sign::Signed, half.emitter().builder().getFloatTy()) * 0x1p-24);
-  const Val normal = (size << 13) + select(at_least(size, 0x7C00), (255 - 31) << 23, (127 - 15) << 23);
-  return as_float(select(less(size, 0x400), denormal, normal) | ((half << 16) & kSignBit));
-}
-
-Val real_to_half(Val x) {
-  // A double's low word only matters as a sticky bit.
-  const Val word = x.is_double() ? high_word(x) | min_unsigned(low_word(x), 1) : as_word(x);
-  const unsigned fraction_bits = x.is_double() ? 20 : 23;
-  const std::uint32_t implicit_bit = 1U << fraction_bits;
-  const Val size = word & ~kSignBit;
-  const Val exponent = (size >> fraction_bits) - (x.is_double() ? 1023 : 127);
-  const Vals rounded =
-      round_to_format({(size & (implicit_bit - 1)) | implicit_bit}, fraction_bits, exponent, llvm::APFloat::IEEEhalf());
-  return select(greater(size, kSignBit - implicit_bit), 0x7E00, rounded[0]) | ((word >> 16) & 0x8000);
-}
-
-Vals round_to_format(const Vals& mantissa, unsigned top_bit, Val exponent, const llvm::fltSemantics& format) {
-  Emitter& emitter = exponent.emitter();
-  const unsigned fraction_bits = llvm::APFloat::semanticsPrecision(format) - 1;
-  const int least = llvm::APFloat::semanticsMinExponent(format);
-  const Val kept_exponent = intrinsic(llvm::Intrinsic::smax, {exponent, exponent.like(least)});
-  const Val dropped = min_unsigned(kept_exponent - exponent + (top_bit - fraction_bits), top_bit + 2);
-
-  // Add just under a half, or a half if that makes the result even.
-  const Vals one = small_like(mantissa, 1);
-  const Vals is_odd = each_word(shift_right(mantissa, dropped, Sign::Unsigned), one, operator&);
-  const Vals increment = add(subtract(shift_left(one, dropped - 1), one), is_odd);
-  Vals bits = shift_right(add(mantissa, increment), dropped, Sign::Unsigned);
-
-  // The leading bit adds one to the exponent field, and a carry out of the fraction another.
-  bits.back() = bits.back() + ((kept_exponent - least) << (fraction_bits % 32));
-  const Val overflows = less_signed(exponent.like(llvm::APFloat::semanticsMaxExponent(format)), exponent);
-  return select(overflows, words_of(emitter, llvm::APFloat::getInf(format).bitcastToAPInt()), bits);
-}
-
 }  // namespace teracl::r600::legalize

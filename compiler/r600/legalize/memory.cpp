@@ -226,7 +226,8 @@ void MemoryLowering::barrier(const llvm::CallInst& call) const {
   // Programs often name only the local fence where they pass data through global memory too.
   const std::optional<std::uint32_t> fences = values_.scalar(call.getArgOperand(0)).constant();
   if (!fences || (*fences & kGlobalFence) != 0 || coherence_.reads_own_stores() || !variant_.local_fits) fence();
-  emitter_.op(LegalOp::Barrier);
+  // A sub-group is a wave, whose items never get ahead of each other.
+  if (compiler::primitive_of(call) == compiler::Primitive::Barrier) emitter_.op(LegalOp::Barrier);
 }
 
 }  // namespace teracl::r600::legalize

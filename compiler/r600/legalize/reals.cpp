@@ -3,7 +3,6 @@
 #include <array>
 #include <limits>
 
-#include "compiler/r600/legalize/conversions.h"
 #include "compiler/r600/legalize/integers.h"
 
 namespace teracl::r600::legalize {
@@ -66,6 +65,23 @@ Unpacked unpack(Val x) {
           ((high >> 20) & 0x7FF) - select(is_denormal, 1023 + 54, 1023)};
 }
 
+// The bits of the double nearest to mantissa x 2^(exponent - 54), where the mantissa has 55 bits.
+Vals round_to_double(const Vals& mantissa, Val exponent) {
+  constexpr int kLeastExponent = -1022;
+  const Val kept_exponent = intrinsic(llvm::Intrinsic::smax, {exponent, exponent.like(kLeastExponent)});
+  const Val dropped = min_unsigned(kept_exponent - exponent + 2, 56);
+
+  // Add just under a half, or a half if that makes the result even.
+  const Vals one = small_like(mantissa, 1);
+  const Vals is_odd = each_word(shift_right(mantissa, dropped, Sign::Unsigned), one, operator&);
+  const Vals increment = add(subtract(shift_left(one, dropped - 1), one), is_odd);
+  Vals bits = shift_right(add(mantissa, increment), dropped, Sign::Unsigned);
+
+  // The leading bit adds one to the exponent field, and a carry out of the fraction another.
+  bits[1] = bits[1] + ((kept_exponent - kLeastExponent) << 20);
+  return select(less_signed(exponent.like(1023), exponent), {exponent.like(0), exponent.like(0x7FF00000)}, bits);
+}
+
 Val divide_doubles(Val a, Val b) {
   const Unpacked top = unpack(a);
   const Unpacked bottom = unpack(b);
@@ -86,7 +102,7 @@ Val divide_doubles(Val a, Val b) {
   const Val extra_bits = select(at_least(remainder, divisor * (kDoubleUlp / 2)), 3, as_word(greater(remainder, 0)));
   Vals mantissa = shift_left({low_word(truncated), (high_word(truncated) & 0xFFFFF) | 0x100000}, exponent.like(2));
   mantissa[0] = mantissa[0] | extra_bits;
-  const Vals bits = round_to_format(mantissa, 54, exponent, llvm::APFloat::IEEEdouble());
+  const Vals bits = round_to_double(mantissa, exponent);
   const Val quotient = as_double(bits[0], bits[1] | ((high_word(a) ^ high_word(b)) & kSignBit));
 
   // Otherwise the quotient is a times the reciprocal of zero, of infinity, of NaN or of any number with b's sign.

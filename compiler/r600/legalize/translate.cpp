@@ -94,7 +94,7 @@ class Translator {
 
   Vals call(const llvm::CallInst& call) {
     if (const auto primitive = compiler::primitive_of(call); primitive && inputs_) {
-      if (*primitive != compiler::Primitive::Barrier) return inputs_->query(*primitive, call);
+      if (!call.getType()->isVoidTy()) return inputs_->query(*primitive, call);
       memory_->barrier(call);
       return {};
     }

@@ -38,7 +38,7 @@ llvm::SmallVector<llvm::Type*, 2> ValueMap::legal_types(llvm::Type* type) const 
   using Types = llvm::SmallVector<llvm::Type*, 2>;
   llvm::Type* word = emitter_.builder().getInt32Ty();
   if (type->isIntegerTy(1) || type->isFloatTy() || (type->isDoubleTy() && emitter_.chip().fp64)) return {type};
-  if (type->isPointerTy() || type->isHalfTy()) return {word};
+  if (type->isPointerTy()) return {word};
   if (type->isIntegerTy()) return Types(words_for(bits_of(type)), word);
   if (!type->isStructTy() && !llvm::isa<llvm::FixedVectorType>(type)) refuse(*type);
   Types types;
@@ -113,7 +113,6 @@ Vals ValueMap::from_memory(llvm::Type* type, const Vals& words) const {
   if (type->isPointerTy()) return {words[0] - pointer_bias(*type)};
   if (type->isDoubleTy() && emitter_.chip().fp64) return {as_double(words[0], words[1])};
   if (type->isFloatTy()) return {as_float(words[0])};
-  if (type->isHalfTy()) return {words[0]};
   if (type->isIntegerTy()) return from_integer(*type, words);
   if (!llvm::isa<llvm::FixedVectorType>(type)) refuse(*type);
 

@@ -8,7 +8,7 @@
 
 // How a program's values are held in legal ones.
 //
-// - i1, float and double are themselves. A half is its bits in an i32.
+// - i1, float and double are themselves.
 // - Any other integer is whole words, and the bits above its own may hold anything.
 // - A pointer is one word. A global, constant or generic one is as abi.h describes it. A local one is an offset in
 //   local memory and a private one an offset in the scratch window, so their nulls are not zero.

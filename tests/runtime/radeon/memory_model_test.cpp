@@ -1,0 +1,213 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+#include "tests/runtime/radeon/gpu.h"
+
+namespace teracl::runtime::radeon {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using Words = std::vector<std::uint32_t>;
+using Bytes = std::vector<std::uint8_t>;
+
+template <typename T>
+std::vector<T> counting(std::size_t count, T first = 0) {
+  std::vector<T> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+using MemoryModel = OnEachChip;
+
+TEST_P(MemoryModel, MovesUnalignedBytesThroughEverySpace) {
+  for (const int width : {2, 3, 4, 16}) {
+    SCOPED_TRACE(width);
+    DeviceKernel& kernel = build(R"(
+      #define JOIN(a, b) a##b
+      #define WIDE(name, n) JOIN(name, n)
+      kernel void test(constant uchar* in, global uchar* out, int skew) {
+        local uchar shared[8 * 20];
+        uchar own[40];
+        int at = get_local_id(0) * (N + 1) + 1;
+        WIDE(vstore, N)(WIDE(vload, N)(0, in + at), 0, own + skew + get_local_id(0));
+        WIDE(vstore, N)(WIDE(vload, N)(0, own + 3 + get_local_id(0)), 0, shared + at);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        WIDE(vstore, N)(WIDE(vload, N)(0, shared + at + skew - 3), 0, out + at);
+      })",
+                                 fmt::format("-DN={}", width));
+    const Bytes in = counting<std::uint8_t>(8 * (width + 1) + 4, 1);
+    Bytes expected(in.size(), 0xEE);
+    const BufferValue out = upload(expected);
+    for (int i = 0; i < 8 * (width + 1); ++i) {
+      if (i % (width + 1) != 0) expected[i] = in[i];
+    }
+    launch(kernel, 1, 8, {upload(in), out, by_value(3)});
+    EXPECT_EQ(download<std::uint8_t>(out), expected);
+  }
+}
+
+TEST_P(MemoryModel, ReadsBackWhatTheLaunchStored) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global uint* a, global uint* b, global uint* out) {
+      uint i = get_local_id(0);
+      uint before = b[255 - i];
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      a[i] = before + 1000;
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      out[i] = b[255 - i];
+    })");
+  const BufferValue both = upload(counting<std::uint32_t>(256));
+  const BufferValue out = zeros(1024);
+  launch(kernel, 1, 256, {both, both, out});
+  EXPECT_EQ(download<std::uint32_t>(out), counting<std::uint32_t>(256, 1000));
+}
+
+TEST_P(MemoryModel, KeepsNullApartFromEveryObject) {
+  for (const unsigned address_bits : {32, 64}) {
+    DeviceKernel& kernel = build(R"(
+      struct Pointers { global int* g; local int* l; private int* p; };
+      kernel void test(global int* out, global int* none, local int* shared, int one) {
+        volatile struct Pointers stored[2] = {0};
+        int own = 5;
+        *shared = 7;
+        stored[one].g = out, stored[one].l = shared, stored[one].p = &own;
+        for (int i = 0; i < 2; ++i) out[i] = (stored[i].g != 0) + (stored[i].l != 0) + (stored[i].p != 0);
+        stored[1].g[2] = *stored[1].l + *stored[1].p;
+        out[3] = (none == 0) + (size_t)stored[0].l + (size_t)stored[0].p;
+        out[4] = sizeof(struct Pointers);
+      })",
+                                 "", address_bits);
+    const BufferValue out = zeros(20);
+    launch(kernel, 1, 1, {out, BufferValue{}, LocalValue{4}, by_value(1)});
+    EXPECT_THAT(download<std::uint32_t>(out), ElementsAre(0, 3, 12, 1, 3 * address_bits / 8));
+  }
+}
+
+TEST_P(MemoryModel, PassesStructsAndVectorsByValue) {
+  struct Record {
+    std::int8_t tag = -3;
+    std::int16_t count = 500;
+    std::array<std::int32_t, 3> table{10, 20, 30};
+    std::int64_t wide = 0x500000007;
+  };
+  DeviceKernel& kernel = build(R"(
+    struct Record { char tag; short count; int table[3]; long wide; };
+    kernel void test(global int* out, char small, struct Record record, short4 lanes) {
+      int i = get_global_id(0);
+      out[i] = record.table[i] + record.tag + record.count + (record.wide >> 32) + small + lanes.w;
+    })");
+  const BufferValue out = zeros(12);
+  launch(kernel, 1, 3,
+         {out, by_value(std::int8_t{-1}), by_value(Record{}), by_value(std::array<std::int16_t, 4>{1, 2, 3, -101})});
+  EXPECT_THAT(download<int>(out), ElementsAre(410, 420, 430));
+}
+
+TEST_P(MemoryModel, GivesEachItemItsOwnArrayAndReadsConstantData) {
+  DeviceKernel& kernel = build(R"(
+    constant short primes[] = {2, 3, 5, 7, 11, 13, 17};
+    kernel void test(global uint* out, int count) {
+      uint own[200], id = get_global_id(0), sum = 0;
+      for (int i = 0; i < count; ++i) own[(i + id) % count] = id * primes[i % 7];
+      for (int i = 0; i < count; ++i) sum += own[i];
+      out[id] = sum;
+    })");
+  const BufferValue out = zeros(4 * 300);
+  launch(kernel, 3, 100, {out, by_value(14)});
+  Words expected = counting<std::uint32_t>(300);
+  for (std::uint32_t& sum : expected) sum *= 2 * (2 + 3 + 5 + 7 + 11 + 13 + 17);
+  EXPECT_EQ(download<std::uint32_t>(out), expected);
+}
+
+TEST_P(MemoryModel, HasAllThirtyTwoKibibytesOfLocalMemory) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global uint* out, local uint* shared) {
+      uint id = get_local_id(0), sum = 0;
+      for (uint i = id; i < 8192; i += 128) shared[i] = i + get_group_id(0);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      atomic_inc(&shared[8191]);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      for (uint i = 8000; i < 8192; ++i) sum += shared[i];
+      out[get_global_id(0)] = sum - 192 * get_group_id(0);
+    })");
+  const BufferValue out = zeros(4 * 3 * 128);
+  launch(kernel, 3, 128, {out, LocalValue{32768}});
+  EXPECT_THAT(download<std::uint32_t>(out), Each((192 * (8000 + 8191) / 2) + 128));
+}
+
+TEST_P(MemoryModel, AtomicsReturnEachOldValueOnce) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global uint* counters, global uint* tickets) {
+      tickets[atomic_inc(&counters[0])] += 1;
+      atomic_max(&counters[1], (uint)get_global_id(0));
+      uint seen = 0, old;
+      if (get_local_id(0) < 2) {
+        while ((old = atomic_cmpxchg(&counters[2], seen, seen + 3)) != seen) seen = old;
+      }
+    })");
+  const BufferValue counters = zeros(12);
+  const BufferValue tickets = zeros(4 * 512);
+  launch(kernel, 4, 128, {counters, tickets});
+  EXPECT_THAT(download<std::uint32_t>(counters), ElementsAre(512, 511, 24));
+  EXPECT_THAT(download<std::uint32_t>(tickets), Each(1));
+}
+
+TEST_P(MemoryModel, FollowsGenericPointersAtRunTime) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global int* out, int zero) {
+      local int shared;
+      int own = 0, id = get_local_id(0);
+      int* volatile places[3] = {out + 3, &shared, &own};
+      int* place = places[id + zero];
+      *place = 10 * id + 10;
+      out[id] = *place + own + (to_local(place) != 0) + 2 * (to_global(place) != 0);
+    })",
+                               "-cl-std=CL3.0");
+  const BufferValue out = zeros(16);
+  launch(kernel, 1, 3, {out, by_value(0)});
+  EXPECT_THAT(download<int>(out), ElementsAre(12, 21, 60, 10));
+}
+
+TEST_P(MemoryModel, KeepsWildStoresInsideTheContext) {
+  DeviceKernel& kernel = build("kernel void test(global int4* out, uint far) { out[far] = 1; *out = 2; }");
+  const BufferValue out = zeros(16);
+  launch(kernel, 1, 1, {out, by_value(0x08000000)});
+  EXPECT_THAT(download<int>(out), Each(2));
+}
+
+TEST_P(MemoryModel, SpillsWhatRegistersCannotHold) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global uint* data, int rounds) {
+      uint held[2][128], id = get_global_id(0), sum = 0;
+      #pragma unroll
+      for (int i = 0; i < 128; ++i) held[0][i] = data[i] + id, held[1][i] = data[i] ^ id;
+      for (int round = 0; round < rounds; ++round) {
+        #pragma unroll
+        for (int i = 0; i < 128; ++i) held[0][i] += held[1][i], held[1][i] ^= held[0][i] >> 1;
+      }
+      #pragma unroll
+      for (int i = 0; i < 128; ++i) sum += held[0][i] ^ held[1][i];
+      data[128 + id] = sum;
+    })");
+  EXPECT_GT(kernel.private_bytes(), 0);
+  Words expected = counting<std::uint32_t>(128 + 512, 77);
+  const BufferValue data = upload(expected);
+  for (std::uint32_t id = 0; id < 512; ++id) {
+    expected[128 + id] = 0;
+    for (int i = 0; i < 128; ++i) {
+      std::uint32_t a = expected[i] + id;
+      std::uint32_t b = expected[i] ^ id;
+      for (int round = 0; round < 2; ++round) b ^= (a += b) >> 1;
+      expected[128 + id] += a ^ b;
+    }
+  }
+  launch(kernel, 2, 256, {data, by_value(2)});
+  EXPECT_EQ(download<std::uint32_t>(data), expected);
+}
+
+INSTANTIATE_TEST_SUITE_P(Radeon, MemoryModel, testing::ValuesIn(kTestChips), chip_name);
+
+}  // namespace
+}  // namespace teracl::runtime::radeon
