@@ -39,7 +39,7 @@ struct Packet {
 class CommandProcessor {
  public:
   CommandProcessor(const r600::Chip& chip, const Settings& settings, const Stream& stream)
-      : chip_(chip), settings_(settings), stream_(stream), state_(chip), hazards_(settings.early_invalidation_counts) {}
+      : chip_(chip), settings_(settings), stream_(stream), state_(chip), hazards_(settings.cautions) {}
 
   Submission decode() &&;
 
@@ -62,7 +62,6 @@ class CommandProcessor {
   bool use(std::string_view kind, std::string_view name);
   void emit(Step step);
   void wait_for_shaders();
-  void flush_colour_cache();
   void invalidate(ReadCache cache, std::string_view action);
 
   [[nodiscard]] std::uint32_t first_address(const Packet& packet, std::uint32_t begin, std::uint32_t end,
@@ -77,6 +76,7 @@ class CommandProcessor {
   void dealloc_state(const Packet& packet);
   void dispatch_direct(const Packet& packet);
   void cp_dma(const Packet& packet);
+  void pfp_sync_me(const Packet&) { hazards_.sync_prefetcher(); }
   void surface_sync(const Packet& packet);
   void event_write(const Packet& packet);
   void event_write_eop(const Packet& packet);
@@ -108,8 +108,7 @@ const std::array<CommandProcessor::PacketInfo, 16> CommandProcessor::kPackets{{
     {"DISPATCH_DIRECT", 0x15, 4, &CommandProcessor::dispatch_direct},
     {"CONTEXT_CONTROL", 0x28, 2, &CommandProcessor::context_control},
     {"CP_DMA", 0x41, 5, &CommandProcessor::cp_dma},
-    // Holds back the prefetcher, which reads only index buffers and indirect arguments.
-    {"PFP_SYNC_ME", 0x42, 1, &CommandProcessor::ignore},
+    {"PFP_SYNC_ME", 0x42, 1, &CommandProcessor::pfp_sync_me},
     {"SURFACE_SYNC", 0x43, 4, &CommandProcessor::surface_sync},
     {"EVENT_WRITE", 0x46, 1, &CommandProcessor::event_write},
     {"EVENT_WRITE_EOP", 0x47, 5, &CommandProcessor::event_write_eop},
@@ -191,11 +190,6 @@ void CommandProcessor::emit(Step step) {
 void CommandProcessor::wait_for_shaders() {
   hazards_.wait_for_shaders();
   emit(step::WaitForShaders{});
-}
-
-void CommandProcessor::flush_colour_cache() {
-  hazards_.flush_colour_cache();
-  emit(step::FlushStores{});
 }
 
 void CommandProcessor::invalidate(ReadCache cache, std::string_view action) {
@@ -280,7 +274,7 @@ void CommandProcessor::dispatch_direct(const Packet& packet) {
   Footprint footprint;
   std::unique_ptr<Dispatch> dispatch = state_.describe_dispatch(footprint);
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (packet.body[axis] > kMaxGroupsPerAxis) {
+    if (packet.body[axis] > kMaxGroupsPerAxis && settings_.cautions.group_count) {
       refuse("group-count", "{} groups on an axis are more than {}", packet.body[axis], kMaxGroupsPerAxis);
     }
     dispatch->groups[axis] = packet.body[axis];
@@ -327,7 +321,8 @@ void CommandProcessor::surface_sync(const Packet& packet) {
     const bool intact = packet_intact_;
     packet_intact_ &= use("sync", "CB_ACTION");
     wait_for_shaders();
-    flush_colour_cache();
+    hazards_.finish_colour_flush();
+    emit(step::FlushStores{});
     packet_intact_ = intact;
   }
   if (control & kTextureAction) invalidate(ReadCache::Texture, "TC_ACTION");
@@ -341,7 +336,10 @@ void CommandProcessor::event_write(const Packet& packet) {
     return packet.body[0] == event;
   };
   if (is(0x407, "CS_PARTIAL_FLUSH")) return wait_for_shaders();
-  if (is(0x16, "CACHE_FLUSH_AND_INV")) return flush_colour_cache();
+  if (is(0x16, "CACHE_FLUSH_AND_INV")) {
+    hazards_.start_colour_flush();
+    return emit(step::FlushStores{});
+  }
   // None of these is known to touch a dispatch.
   if (is(0x410, "PS_PARTIAL_FLUSH") || is(0x19, "PIPELINESTAT_START") || is(0x1A, "PIPELINESTAT_STOP") ||
       is(0x2C, "FLUSH_AND_INV_DB_META") || is(0x2E, "FLUSH_AND_INV_CB_META")) {

@@ -35,6 +35,17 @@ void Hazards::require_settled(const Region& region, bool written) const {
   if (touches(unflushed_, region)) {
     refuse("colour-flush", "stores to buffer {} may still be in the colour cache", region.buffer->handle());
   }
+  if (touches(flushing_, region)) {
+    refuse("two-step-flush", "no SURFACE_SYNC has waited for the flush of buffer {}", region.buffer->handle());
+  }
+}
+
+// The same, for a dispatch.
+void Hazards::require_ready(const Region& region, bool written) const {
+  require_settled(region, written);
+  if (touches(unsynced_, region)) {
+    refuse("prefetch-sync", "no PFP_SYNC_ME follows the CP_DMA to buffer {}", region.buffer->handle());
+  }
 }
 
 void Hazards::note_write(const Region& region) {
@@ -49,11 +60,11 @@ void Hazards::note_write(const Region& region) {
 }
 
 void Hazards::dispatch(const Footprint& footprint) {
-  for (const Region& region : footprint.writes) require_settled(region, true);
-  for (const Region& region : footprint.uncached_reads) require_settled(region, false);
+  for (const Region& region : footprint.writes) require_ready(region, true);
+  for (const Region& region : footprint.uncached_reads) require_ready(region, false);
   for (std::size_t cache = 0; cache < kReadCaches.size(); ++cache) {
     for (const Region& region : footprint.cached_reads[cache]) {
-      require_settled(region, false);
+      require_ready(region, false);
       if (touches(stale_[cache], region)) {
         refuse("stale-cache", "the {} cache may hold old data of buffer {}", kCacheNames[cache],
                region.buffer->handle());
@@ -78,6 +89,7 @@ void Hazards::copy(const Region& source, const Region& destination) {
   if (source.overlaps(destination)) refuse("copy-overlap", "the source overlaps the destination");
   if (source.buffer) copy_reads_.push_back(source);
   copy_writes_.push_back(destination);
+  unsynced_.push_back(destination);
   note_write(destination);
 }
 
@@ -91,13 +103,23 @@ void Hazards::wait_for_copies() {
   copy_writes_.clear();
 }
 
-void Hazards::flush_colour_cache() { unflushed_ = running_footprint_.writes; }
+void Hazards::sync_prefetcher() { unsynced_ = copy_writes_; }
+
+void Hazards::start_colour_flush() {
+  if (cautions_.two_step_flush) add(flushing_, unflushed_);
+  unflushed_ = running_footprint_.writes;
+}
+
+void Hazards::finish_colour_flush() {
+  if (!cautions_.two_step_flush) start_colour_flush();
+  flushing_.clear();
+}
 
 void Hazards::invalidate(ReadCache which) {
   const auto cache = static_cast<std::size_t>(which);
   cached_[cache].clear();
   stale_[cache].clear();
-  if (early_invalidation_counts_) return;
+  if (!cautions_.early_invalidation) return;
   add(cached_[cache], running_footprint_.cached_reads[cache]);
   for (const Region& region : running_footprint_.writes) note_write(region);
 }

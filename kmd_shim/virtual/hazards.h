@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kmd_shim/virtual/buffer.h"
-#include "kmd_shim/virtual/shader/shader_core.h"
+#include "kmd_shim/virtual/settings.h"
 
 namespace teracl::vgpu {
 
@@ -25,9 +25,7 @@ struct Footprint {
 // A stream starts idle with clean caches, since it must end idle and the kernel flushes after it.
 class Hazards {
  public:
-  // `early_invalidation_counts`: whether invalidating a cache under a running dispatch also covers what that dispatch
-  // has yet to read.
-  explicit Hazards(bool early_invalidation_counts) : early_invalidation_counts_(early_invalidation_counts) {}
+  explicit Hazards(const StreamCautions& cautions) : cautions_(cautions) {}
 
   void dispatch(const Footprint& footprint);
   // `source` is empty for a fill.
@@ -35,7 +33,9 @@ class Hazards {
 
   void wait_for_shaders();
   void wait_for_copies();
-  void flush_colour_cache();
+  void sync_prefetcher();
+  void start_colour_flush();
+  void finish_colour_flush();
   void invalidate(ReadCache cache);
 
   [[nodiscard]] bool shaders_running() const { return running_; }
@@ -43,12 +43,15 @@ class Hazards {
 
  private:
   void require_settled(const Region& region, bool written) const;
+  void require_ready(const Region& region, bool written) const;
   void note_write(const Region& region);
 
-  bool early_invalidation_counts_;
+  StreamCautions cautions_;
   bool running_ = false;
   Footprint running_footprint_;
-  std::vector<Region> unflushed_;
+  std::vector<Region> unflushed_;  // stores that no flush has started on
+  std::vector<Region> flushing_;
+  std::vector<Region> unsynced_;  // copied to since the last PFP_SYNC_ME
   std::vector<Region> copy_reads_;
   std::vector<Region> copy_writes_;
   std::array<std::vector<Region>, kReadCaches.size()> cached_;

@@ -13,7 +13,11 @@ namespace {
 
 constexpr std::array<std::string_view, 6> kFaultNames{"no-memory", "refuse",        "reset",
                                                       "unplug",    "no-permission", "old-kernel"};
-constexpr std::string_view kEarlyInvalidation = "early-invalidation";
+constexpr auto kStreamCautions = std::to_array<std::pair<std::string_view, bool StreamCautions::*>>({
+    {"early-invalidation", &StreamCautions::early_invalidation},
+    {"two-step-flush", &StreamCautions::two_step_flush},
+    {"group-count", &StreamCautions::group_count},
+});
 constexpr std::size_t kMaxCards = 16;
 
 std::string variable(const char* name) {
@@ -60,12 +64,12 @@ const r600::Chip* parse_chip(std::string_view name) {
 
 void relax(Settings& settings, std::string_view rule) {
   std::vector<std::string_view> names(kCautionNames.begin(), kCautionNames.end());
-  names.push_back(kEarlyInvalidation);
+  for (const auto& [name, member] : kStreamCautions) names.push_back(name);
   const std::size_t index = choose("cautious rule", rule, names);
-  if (rule == kEarlyInvalidation) {
-    settings.early_invalidation_counts = true;
-  } else {
+  if (index < kCautionNames.size()) {
     settings.core.waived.set(index);
+  } else {
+    settings.cautions.*kStreamCautions[index - kCautionNames.size()].second = false;
   }
 }
 

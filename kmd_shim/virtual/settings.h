@@ -28,10 +28,17 @@ struct Fault {
   unsigned count;  // which allocation or submission it strikes, from 1
 };
 
+// The command processor's assumptions of the worst. The shader core has its own.
+struct StreamCautions {
+  bool early_invalidation = true;  // invalidating a cache under a running dispatch misses what that has yet to read
+  bool two_step_flush = true;      // stores reach memory only after the flush event and then a colour SURFACE_SYNC
+  bool group_count = true;         // an axis has no more groups than Mesa advertises
+};
+
 struct Settings {
   std::vector<const r600::Chip*> chips;
   CoreOptions core;
-  bool early_invalidation_counts = false;
+  StreamCautions cautions;
   std::vector<Fault> faults;  // of the first card
   std::string stats_file;
   std::string coverage_file;

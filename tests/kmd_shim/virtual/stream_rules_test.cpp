@@ -13,6 +13,7 @@ using enum TestCard;
 using Change = std::function<void(Launch&)>;
 
 constexpr std::uint32_t kFlushColour = 0x16;
+constexpr std::uint32_t kColour = 0x1207BFC0;
 constexpr std::uint32_t kTexture = 1U << 23;
 constexpr std::uint32_t kVertex = 1U << 24;
 constexpr std::uint32_t kShader = 1U << 27;
@@ -37,7 +38,11 @@ Change dispatch_again(const Words& between) {
   };
 }
 
-Words overwrite(Launch::Relocations buffer) { return event(kFlushColour) + copy(Launch::kSpare, buffer, 256); }
+Words flush() { return event(kFlushColour) + surface_sync(kColour); }
+
+Words sync_prefetcher() { return packet(0x42, {0}); }
+
+Words overwrite(Launch::Relocations buffer) { return flush() + copy(Launch::kSpare, buffer, 256) + sync_prefetcher(); }
 
 Words fill(std::uint32_t offset, std::uint32_t bytes) {
   return packet(0x41, {7, 0xC0000000, offset, 0, bytes}) + relocation(Launch::kSpare);
@@ -155,15 +160,20 @@ std::vector<Case> hazard_cases() {
       {"EndsBusy", Cypress, drop("wait"), "shader-wait"},
       {"PixelWaitIsNoComputeWait", Cypress, replace("wait", event(0x410)), "shader-wait"},
       {"DeallocUnderADispatch", Cayman, drop("wait"), "shader-wait"},
-      {"ColourSyncWaits", Cypress, replace("wait", surface_sync(kMesaEndOfStream) + read_back)},
-      {"ReadBack", Cypress, append(event(kFlushColour) + read_back)},
+      {"ColourSyncWaits", Cypress, replace("wait", surface_sync(kColour))},
+      {"ReadBack", Cypress, append(flush() + read_back)},
+      {"FlushNotWaitedFor", Cypress, append(event(kFlushColour) + read_back), "two-step-flush"},
+      {"SyncWithoutTheEvent", Cypress, append(surface_sync(kColour) + read_back), "colour-flush"},
       {"ReadBackUnderADispatch", Cypress, replace("wait", event(kFlushColour) + read_back), "shader-wait"},
-      {"UploadUnderADispatch", Cypress, replace("wait", overwrite(Launch::kInput) + event(0x407)), "shader-wait"},
+      {"UploadUnderADispatch", Cypress, replace("wait", copy(Launch::kSpare, Launch::kInput, 4) + event(0x407)),
+       "shader-wait"},
       {"ReadBackWithoutAFlush", Cypress, append(read_back), "colour-flush"},
-      {"FlushBeforeTheWait", Cypress, replace("wait", event(kFlushColour) + event(0x407) + read_back), "colour-flush"},
+      {"FlushBeforeTheWait", Cypress, replace("wait", flush() + event(0x407) + read_back), "colour-flush"},
       {"DispatchDuringAnUpload", Cayman, replace("before", upload), "copy-wait"},
       {"EndsCopying", Cayman, append(upload), "copy-wait"},
-      {"LastCopySyncsForAll", Cayman, replace("before", upload + copy(Launch::kSpare, Launch::kOutput, 4))},
+      {"LastCopySyncsForAll", Cayman,
+       replace("before", upload + copy(Launch::kSpare, Launch::kOutput, 4) + sync_prefetcher())},
+      {"PrefetcherRunsAhead", Cayman, replace("before", copy(Launch::kSpare, Launch::kInput, 4)), "prefetch-sync"},
       {"FreshInput", Cayman, dispatch_again(overwrite(Launch::kInput) + surface_sync(kTexture))},
       {"StaleInput", Cayman, dispatch_again(overwrite(Launch::kInput) + surface_sync(kVertex | kShader)),
        "stale-cache"},
