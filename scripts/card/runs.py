@@ -1,0 +1,99 @@
+"""Runs piglit's testers on the virtual card, through Mesa or TeraCL, and records what the card saw."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent.parent
+BUILD = ROOT / "build"
+OWN_TESTS = ROOT / "tests/outside"
+PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
+
+
+@dataclass(frozen=True)
+class Program:
+    driver: str  # clover, opengl or teracl
+    name: str
+    command: tuple[str, ...]
+
+    def record(self, chip: str, kind: str) -> Path:
+        return BUILD / "outside" / self.driver / chip / f"{self.name.replace('/', '@')}.{kind}"
+
+    def features(self, chip: str) -> set[str]:
+        """What the card executed in the last honest run."""
+        coverage = self.record(chip, "coverage")
+        return set(coverage.read_text().split()) if coverage.exists() else set()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    # pass, skip, fail, "unbuilt" if the driver's compiler gave up, or "idle" if it passed with nothing dispatched.
+    result: str
+    seconds: float
+
+
+def shell(function: str, *arguments: str) -> None:
+    """Calls a function of common.sh."""
+    subprocess.run(["bash", "-ec", 'source "$0"; "$@"', ROOT / "scripts/common.sh", function, *arguments], check=True)
+
+
+def files_in(folder: Path, patterns: Iterable[str], prefix: str) -> list[tuple[str, str]]:
+    files = sorted({file for pattern in patterns for file in folder.glob(pattern)})
+    return [(f"{prefix}/{file.relative_to(folder).with_suffix('')}", str(file)) for file in files]
+
+
+def opencl_programs(driver: str) -> list[Program]:
+    patterns = ("**/*.cl", "**/*.program_test")
+    files = (files_in(OWN_TESTS / "opencl", patterns, "own")
+             + files_in(PIGLIT / "tests/cl/program/execute", patterns, "execute")
+             + files_in(PIGLIT / "generated_tests/cl", patterns, "generated"))
+    return [Program(driver, name, (str(PIGLIT / "bin/cl-program-tester"), file)) for name, file in files]
+
+
+def judge(log: str, status: int, dispatched: bool) -> str:
+    verdicts = re.findall(r'^PIGLIT: \{"result": "(\w+)"', log, re.MULTILINE)
+    # Mesa carries on after a refusal, and a test may then pass by luck.
+    if re.search(r"^(teracl vgpu|linux checker): ", log, re.MULTILINE):
+        return "fail"
+    if status == 0 and verdicts[-1:] == ["skip"]:
+        return "skip"
+    if status == 0 and verdicts[-1:] in ([], ["pass"]):
+        return "pass" if dispatched else "idle"
+    return "unbuilt" if "#   Build options:" in log and "Program has been built" not in log else "fail"
+
+
+def run(program: Program, chip: str, relaxed: Iterable[str] = (), corrupt: str = "", timeout: float = 600) -> Outcome:
+    """Leaves a log and the card's coverage in the build folder, and for an honest run the outcome too."""
+    stem = f"{corrupt}." if corrupt else ""
+    log_file, coverage = program.record(chip, stem + "log"), program.record(chip, stem + "coverage")
+    log_file.parent.mkdir(parents=True, exist_ok=True)
+    coverage.unlink(missing_ok=True)
+    peer = [] if program.driver == "teracl" else [str(ROOT / "scripts/peers" / program.driver)]
+    card = [str(BUILD / "bin/teracl"), "vgpu", "--chip", chip, "--coverage", str(coverage), "--corrupt", corrupt, "--"]
+    environment = dict(os.environ, PIGLIT_SOURCE_DIR=str(PIGLIT), PIGLIT_PLATFORM="surfaceless_egl",
+                       OCL_ICD_VENDORS=str(BUILD / "vendors"), TERACL_DEVICES="gpu", TERACL_VGPU_RELAX=",".join(relaxed))
+    start = time.monotonic()
+    with log_file.open("wb") as output:
+        # Line buffering shows how far a program got before it crashed.
+        status = subprocess.run([*peer, "timeout", f"{timeout:.0f}", "stdbuf", "-oL", *card, *program.command],
+                                env=environment, cwd=log_file.parent, stdin=subprocess.DEVNULL, stdout=output,
+                                stderr=subprocess.STDOUT, check=False).returncode
+    dispatched = coverage.exists() and "packet.DISPATCH_DIRECT" in coverage.read_text().split()
+    outcome = Outcome(judge(log_file.read_text(errors="replace"), status, dispatched), time.monotonic() - start)
+    if corrupt:
+        coverage.unlink(missing_ok=True)
+    else:
+        program.record(chip, "outcome").write_text(f"{outcome.result} {outcome.seconds:.2f}\n")
+    return outcome
+
+
+def last_outcome(program: Program, chip: str) -> Outcome | None:
+    record = program.record(chip, "outcome")
+    if not record.exists():
+        return None
+    result, seconds = record.read_text().split()
+    return Outcome(result, float(seconds))
