@@ -30,7 +30,8 @@ Binding whole(const drm::BufferObject& buffer) { return {&buffer, static_cast<st
 
 HeapMemory::~HeapMemory() { arena_.release(heap_, start_.offset, size_); }
 
-Arena::Arena(const drm::Card& card) : card_(card), resets_at_start_(card.reset_count()) {}
+Arena::Arena(const drm::Card& card, std::uint64_t heap_limit)
+    : card_(card), heap_limit_(std::min(heap_limit, largest_heap(card.info()))), resets_at_start_(card.reset_count()) {}
 
 std::uint64_t Arena::largest_allocation(const drm::CardInfo& card) { return largest_heap(card) - kWindowUnit; }
 
@@ -86,8 +87,7 @@ std::pair<unsigned, std::uint64_t> Arena::find_room(std::uint64_t size) {
       const std::uint64_t old_size = heap.buffer.size();
       const std::uint64_t needed =
           round_up(heap.free.start_of_tail(usable_end(old_size)) + size + kTailBytes, kWindowUnit);
-      const std::uint64_t roomy =
-          std::min(std::max({needed, old_size + (old_size / 2), kSmallestHeap}), largest_heap(card_.info()));
+      const std::uint64_t roomy = std::min(std::max({needed, old_size + (old_size / 2), kSmallestHeap}), heap_limit_);
       const auto fits_vram = [&](std::uint64_t new_size) { return old_size + new_size <= card_.info().vram_bytes; };
       if (needed > roomy || (!may_exceed_vram && !fits_vram(needed))) continue;
       grow(heap, fits_vram(roomy) ? round_up(roomy, kWindowUnit) : needed);

@@ -42,7 +42,8 @@ class HeapMemory final : public Memory {
 // were recorded before stay valid, and reach whichever buffer is the heap when they are submitted. Thread-safe.
 class Arena {
  public:
-  explicit Arena(const drm::Card& card);
+  // No heap grows past `heap_limit` bytes, nor past what the card allows.
+  explicit Arena(const drm::Card& card, std::uint64_t heap_limit = std::uint64_t{1} << r600::abi::kTagShift);
 
   [[nodiscard]] static std::uint64_t largest_allocation(const drm::CardInfo& card);
   [[nodiscard]] const drm::Card& card() const { return card_; }
@@ -85,6 +86,7 @@ class Arena {
   void clear_new_memory();
 
   const drm::Card& card_;
+  const std::uint64_t heap_limit_;
   const std::uint32_t resets_at_start_;
   std::mutex mutex_;
   std::array<Heap, r600::abi::kHeapCount> heaps_;

@@ -115,24 +115,6 @@ TEST_P(Streams, SlicesOfALaunchSeeTheWholeLaunchsIds) {
 
 INSTANTIATE_TEST_SUITE_P(Radeon, Streams, testing::Values("cayman", "cypress", "cedar"), chip_name);
 
-TEST(Heaps, KernelsReachBuffersInEveryHeap) {
-  Gpu gpu("cayman");
-  DeviceKernel& kernel = gpu.build(R"(
-    kernel void test(global int4* a, global int4* b) {
-      int id = get_global_id(0);
-      global int4* mine = id % 2 ? a : b;
-      mine[id] = (id % 2 ? b : a)[id] + atomic_inc((global int*)&b[8 + id]) + 1;
-    })");
-  const BufferValue near = gpu.upload(std::vector<int>(64, 10));
-  gpu.zeros(gpu.info().max_allocation_bytes / 2);
-  BufferValue far = gpu.zeros((gpu.info().max_allocation_bytes / 2) + (1 << 20));
-  ASSERT_GT(far.memory->device_address(32), 1U << 30);
-  far.size = 32;
-  gpu.launch(kernel, 1, 2, {near, far});
-  EXPECT_THAT(gpu.download<int>(far), ElementsAre(11, 11, 11, 11, 0, 0, 0, 0));
-  EXPECT_THAT(gpu.download<int>({near.memory, 0, 32}), ElementsAre(10, 10, 10, 10, 1, 1, 1, 1));
-}
-
 TEST(Faults, LostMemoryFailsOneAllocation) {
   Gpu gpu("cayman");
   ASSERT_TRUE(vgpu::inject_fault("no-memory:1"));

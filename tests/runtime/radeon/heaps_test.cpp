@@ -1,0 +1,79 @@
+#include <gmock/gmock.h>
+
+#include "runtime/error.h"
+#include "runtime/radeon/launch.h"
+#include "runtime/radeon/transfers.h"
+#include "tests/compiler/compile_helpers.h"
+#include "tests/runtime/radeon/gpu.h"
+
+namespace teracl::runtime::radeon {
+namespace {
+
+using testing::ElementsAre;
+
+// Each heap has room for only one of its buffers.
+class SmallHeaps : public testing::Test {
+ protected:
+  static constexpr std::uint64_t kHeapBytes = 1 << 20;
+  static constexpr std::uint64_t kBufferBytes = kHeapBytes - 8192;
+
+  std::unique_ptr<HeapMemory> filled_with(int value) {
+    const std::vector<int> contents(16, value);
+    return arena_.allocate(kBufferBytes, std::as_bytes(std::span(contents)));
+  }
+
+  void run(std::string_view source, const std::vector<ParameterValue>& values) {
+    const auto executable = std::make_shared<compiler::Module>(compiler::build(source, "", compiler::kFewFeatures));
+    Kernel kernel(arena_, executable, executable->kernels.at(0));
+    record_launch(recorder_, arena_, kernel, grid_of({1, 1, 1}, {3, 1, 1}), values);
+    recorder_.drain();
+  }
+
+  std::array<int, 3> first_of_each_vector(const HeapMemory& memory) {
+    std::array<int, 3> words{};
+    record_read(recorder_, memory.start(), {.row_pitch = 16}, reinterpret_cast<std::byte*>(words.data()),
+                {.row_pitch = 4}, {4, 3, 1});
+    recorder_.drain();
+    return words;
+  }
+
+  drm::FoundCards found_ = drm::find_cards();
+  Arena arena_{*found_.cards.at(0), kHeapBytes};
+  Recorder recorder_{arena_};
+};
+
+TEST_F(SmallHeaps, KernelsChooseAmongAllThreeAtRunTime) {
+  const std::array buffers{filled_with(100), filled_with(200), filled_with(300)};
+  EXPECT_EQ(buffers[2]->heap(), 2);
+  run(R"(
+    kernel void test(global int4* a, global int4* b, global int4* c) {
+      int id = get_global_id(0);
+      global int4* mine = id == 0 ? a : id == 1 ? b : c;
+      global int4* next = id == 0 ? b : id == 1 ? c : a;
+      mine[id] = next[id] + atomic_inc((global int*)&mine[3]) / 100;
+    })",
+      {BufferValue{buffers[0].get(), 0, 64}, BufferValue{buffers[1].get(), 0, 64},
+       BufferValue{buffers[2].get(), 0, 64}});
+  EXPECT_THAT(first_of_each_vector(*buffers[0]), ElementsAre(201, 100, 100));
+  EXPECT_THAT(first_of_each_vector(*buffers[1]), ElementsAre(200, 302, 200));
+  EXPECT_THAT(first_of_each_vector(*buffers[2]), ElementsAre(300, 300, 103));
+}
+
+TEST_F(SmallHeaps, ConstantDataMayLieInAnotherHeapThanTheArguments) {
+  const auto out = filled_with(1);
+  run(R"(
+    constant int table[2000] = {0, 5, 6, 7};
+    kernel void test(global int4* out) { out[get_global_id(0)] = table[out[3].x + get_global_id(0)]; })",
+      {BufferValue{out.get(), 0, 64}});
+  EXPECT_THAT(first_of_each_vector(*out), ElementsAre(5, 6, 7));
+}
+
+TEST_F(SmallHeaps, RefuseWhatFitsInNoneUntilABufferIsFreed) {
+  std::array buffers{filled_with(1), filled_with(2), filled_with(3)};
+  EXPECT_THAT([&] { return filled_with(4); }, testing::ThrowsMessage<Error>(testing::HasSubstr("no room")));
+  buffers[1].reset();
+  EXPECT_EQ(filled_with(4)->heap(), 1);
+}
+
+}  // namespace
+}  // namespace teracl::runtime::radeon
