@@ -59,12 +59,16 @@ CompiledKernel generate(LoweredKernel lowered, const KernelInfo& info, unsigned 
 
   const BlockShape shape =
       choose_block_shape(*function, lane_space, is_reference() && !has_sub_groups ? 1 : host().width, host().registers);
+  if (shape.lanes.width > 1) {
+    if (unroll_row_walks(*function, shape.lanes)) narrow_addresses(*function, variant.small_buffers);
+    merge_common_values(*function);
+    merge_accesses(*function, shape.lanes);
+  }
   result.arenas.private_arrays = place_private_arrays(*function, shape);
   resolve_pointer_values(*function, info, address_bits, result.arenas.private_arrays);
   check(*function, "placing memory");
 
   if (shape.lanes.width > 1) {
-    merge_common_values(*function);
     function = widen(*function, shape.lanes, host().unit);
     check(*function, "widening");
   }

@@ -38,6 +38,9 @@ class Binder {
         value = builder_.CreatePtrAdd(item_.getArg(kLaunch), builder_.getInt64(offset));
       } else {
         value = load_from_launch(builder_, argument.getType(), offset);
+        if (argument.hasNoAliasAttr()) {
+          llvm::cast<llvm::Instruction>(value)->setMetadata(kDistinctBuffer, llvm::MDNode::get(item_.getContext(), {}));
+        }
       }
       argument.replaceAllUsesWith(
           value->getType()->isPointerTy() ? builder_.CreateAddrSpaceCast(value, argument.getType()) : value);

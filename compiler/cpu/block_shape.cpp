@@ -75,7 +75,8 @@ BlockShape choose_block_shape(llvm::Function& item, const Extent& local_size, un
   BlockShape shape{.lanes = {.width = std::min(max_width, std::bit_ceil(size)),
                              .lane_argument = kLocalIdX + along,
                              .row_argument = kLocalIdX + along,
-                             .lane_limit = size}};
+                             .lane_limit = size,
+                             .spare_argument = kSpare}};
   if (shape.lanes.width > 1) {
     const BlockOrder order(item);
     for (unsigned rows = kMostRows; rows > 1 && !order.loops().empty(); rows /= 2) {

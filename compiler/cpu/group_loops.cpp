@@ -38,6 +38,9 @@ class GroupBuilder {
 
     create_function();
     next_ = variables_.emplace_back(builder_.CreateAlloca(builder_.getInt32Ty()));
+    llvm::AllocaInst* spare = builder_.CreateAlloca(llvm::ArrayType::get(builder_.getInt8Ty(), kSpareBytes));
+    spare->setAlignment(llvm::Align(8));
+    arguments_[kSpare] = spare;
     for (llvm::AllocaInst* variable : saved_.shared) variables_.push_back(builder_.Insert(variable));
     count(group_->getArg(kFirstX), group_->getArg(kEndX), [&](Value* x) {
       arguments_[kGroupX] = x;

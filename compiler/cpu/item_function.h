@@ -16,6 +16,7 @@ enum ItemArgument : unsigned {
   kLocalArena,
   kPrivateArena,
   kFrame,  // This block's share of the saved values.
+  kSpare,
   kGroupX,
   kLocalIdX = kGroupX + 3,
   kItemArgumentCount = kLocalIdX + 3,
@@ -47,6 +48,13 @@ struct BlockShape {
 [[nodiscard]] BlockShape choose_block_shape(llvm::Function& item, const Extent& local_size, unsigned max_width,
                                             unsigned registers);
 
+// Where each lane walks along a row of its own, unrolls the loop, so that merge_accesses() finds several steps at once.
+// Returns whether there was such a loop.
+bool unroll_row_walks(llvm::Function& item, const LaneLayout& lanes);
+
+// Joins an item's accesses to neighbouring addresses into vectors, where those of neighbouring items are far apart.
+void merge_accesses(llvm::Function& item, const LaneLayout& lanes);
+
 // Moves allocas to the private arena, interleaved by lane where that is possible, and returns its size.
 [[nodiscard]] std::uint64_t place_private_arrays(llvm::Function& item, const BlockShape& shape);
 
@@ -63,6 +71,9 @@ void merge_common_values(llvm::Function& item);
 
 // Makes plain accesses of atomics on local memory, which only one thread touches, and tidies up.
 void finish_group_function(llvm::Function& group, bool optimize);
+
+// Marks the load of a pointer parameter through which alone its memory is reached.
+inline constexpr const char* kDistinctBuffer = "teracl.distinct";
 
 // Helpers of those steps.
 [[nodiscard]] llvm::SmallVector<llvm::CallInst*> barriers_of(llvm::Function& function);

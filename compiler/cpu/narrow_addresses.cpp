@@ -132,8 +132,10 @@ class Narrower {
     llvm::SmallVector<const Value*, 2> objects;
     llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
     return llvm::all_of(objects, [&](const Value* object) {
-      return llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(object) ||
-             (llvm::isa<llvm::Argument>(object) && small_buffers_);
+      const auto* load = llvm::dyn_cast<llvm::LoadInst>(object);
+      const bool is_parameter = llvm::isa<llvm::Argument>(object) ||
+                                (load != nullptr && load->hasMetadata(llvm::LLVMContext::MD_invariant_load));
+      return llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(object) || (is_parameter && small_buffers_);
     });
   }
 

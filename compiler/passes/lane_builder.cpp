@@ -86,18 +86,81 @@ llvm::Constant* LaneBuilder::steps(llvm::Type* integer, std::int64_t stride) con
   return llvm::ConstantVector::get(elements);
 }
 
-Value* LaneBuilder::interleave(const Components& components) {
-  if (components.size() == 1) return components.front();
-  return CreateShuffleVector(llvm::concatenateVectors(*this, components),
-                             llvm::createInterleaveMask(width(), components.size()));
+Components LaneBuilder::cut_into_chunks(Value* elements) {
+  Components chunks;
+  const unsigned count = llvm::cast<llvm::FixedVectorType>(elements->getType())->getNumElements();
+  for (unsigned first = 0; first < count; first += width()) {
+    chunks.push_back(CreateShuffleVector(elements, llvm::createSequentialMask(first, width(), 0)));
+  }
+  return chunks;
 }
 
-Components LaneBuilder::deinterleave(Value* items, unsigned count, unsigned stride) {
-  Components parts;
-  for (unsigned index = 0; index < count; ++index) {
-    parts.push_back(stride == 1 ? items : CreateShuffleVector(items, llvm::createStrideMask(index, stride, width())));
+// Halving takes n log n shuffles of two vectors, where picking each result from all the inputs takes n squared.
+Components LaneBuilder::interleave(const Components& components) {
+  const unsigned count = components.size();
+  if (count == 1) return components;
+  if (count % 2 != 0) {
+    return cut_into_chunks(
+        CreateShuffleVector(llvm::concatenateVectors(*this, components), llvm::createInterleaveMask(width(), count)));
   }
-  return parts;
+  std::array<Components, 2> halves;
+  for (const auto [index, component] : llvm::enumerate(components)) halves.at(index % 2).push_back(component);
+  const llvm::SmallVector<int> zipped = llvm::createInterleaveMask(width(), 2);
+  Components chunks;
+  for (const auto [even, odd] : llvm::zip_equal(interleave(halves[0]), interleave(halves[1]))) {
+    chunks.push_back(CreateShuffleVector(even, odd, llvm::ArrayRef(zipped).take_front(width())));
+    chunks.push_back(CreateShuffleVector(even, odd, llvm::ArrayRef(zipped).take_back(width())));
+  }
+  return chunks;
+}
+
+Components LaneBuilder::deinterleave(const Components& chunks) {
+  const unsigned count = chunks.size();
+  if (count == 1) return chunks;
+  Components components;
+  if (count % 2 != 0) {
+    Value* elements = llvm::concatenateVectors(*this, chunks);
+    for (unsigned index = 0; index < count; ++index) {
+      components.push_back(CreateShuffleVector(elements, llvm::createStrideMask(index, count, width())));
+    }
+    return components;
+  }
+  std::array<Components, 2> halves;
+  for (unsigned index = 0; index < count; ++index) {
+    halves.at(index % 2).push_back(
+        CreateShuffleVector(chunks[index & ~1U], chunks[index | 1U], llvm::createStrideMask(index % 2, 2, width())));
+  }
+  for (const auto [even, odd] : llvm::zip_equal(deinterleave(halves[0]), deinterleave(halves[1]))) {
+    components.append({even, odd});
+  }
+  return components;
+}
+
+// Shuffles are cheap for whole words, and shifts for anything smaller.
+Value* LaneBuilder::pack(const Components& components) {
+  const unsigned bits = components.front()->getType()->getScalarSizeInBits();
+  llvm::Type* type = lanes_of(getIntNTy(bits * components.size()));
+  if (components.size() == 1) return CreateBitCast(components.front(), type);
+  if (bits >= 32) return CreateBitCast(llvm::concatenateVectors(*this, interleave(components)), type);
+  Components fields;
+  for (const auto [index, component] : llvm::enumerate(components)) {
+    fields.push_back(CreateShl(CreateZExt(CreateBitCast(component, lanes_of(getIntNTy(bits))), type), index * bits));
+  }
+  return CreateOr(fields);
+}
+
+Components LaneBuilder::unpack(Value* packed, llvm::Type* element) {
+  const unsigned bits = element->getScalarSizeInBits();
+  const unsigned count = packed->getType()->getScalarSizeInBits() / bits;
+  if (bits >= 32) {
+    return deinterleave(cut_into_chunks(CreateBitCast(packed, llvm::FixedVectorType::get(element, count * width()))));
+  }
+  Components components;
+  for (unsigned index = 0; index < count; ++index) {
+    Value* field = CreateTrunc(CreateLShr(packed, index * bits), lanes_of(getIntNTy(bits)));
+    components.push_back(CreateBitCast(field, lanes_of(element)));
+  }
+  return components;
 }
 
 void LaneBuilder::set_masks(Masks masks, bool every_row_active) {

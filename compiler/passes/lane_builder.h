@@ -38,9 +38,17 @@ class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
   // 0, stride, 2 * stride and so on.
   [[nodiscard]] llvm::Constant* steps(llvm::Type* integer, std::int64_t stride) const;
 
-  // Memory order, item after item, and back.
-  [[nodiscard]] llvm::Value* interleave(const Components& components);
-  [[nodiscard]] Components deinterleave(llvm::Value* items, unsigned count, unsigned stride);
+  // Between a vector of lanes for each component, and as many vectors that hold the same in memory order.
+  [[nodiscard]] Components interleave(const Components& components);
+  [[nodiscard]] Components deinterleave(const Components& chunks);
+  // Between components and the lanes of an integer that has the same bytes.
+  [[nodiscard]] llvm::Value* pack(const Components& components);
+  [[nodiscard]] Components unpack(llvm::Value* packed, llvm::Type* element);
+  [[nodiscard]] Components cut_into_chunks(llvm::Value* elements);
+
+  [[nodiscard]] llvm::Value* spare_address() const {
+    return GetInsertBlock()->getParent()->getArg(layout_.spare_argument);
+  }
 
   // Starts on an original block. At least one of its masks has an active lane.
   void set_masks(Masks masks, bool every_row_active);

@@ -11,6 +11,8 @@ class Function;
 
 namespace teracl::compiler {
 
+inline constexpr unsigned kSpareBytes = 128;
+
 // The work-items that one call of a widened function runs: `rows` interleaved rows of `width` SIMD lanes.
 struct LaneLayout {
   unsigned width = 1;
@@ -22,6 +24,8 @@ struct LaneLayout {
   unsigned row_step = 1;
   // Lanes at which the lane argument reaches this do nothing. Every row has at least one lane below it.
   unsigned lane_limit = 1;
+  // An argument that points to kSpareBytes which idle lanes may read and write in place of their own addresses.
+  unsigned spare_argument = 0;
 };
 
 // The shapes of `function`'s arguments under `layout`.

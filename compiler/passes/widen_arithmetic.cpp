@@ -2,6 +2,8 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include <numeric>
+
 #include "compiler/error.h"
 #include "compiler/passes/lane_builder.h"
 
@@ -56,10 +58,17 @@ Components widen_call(LaneBuilder& builder, llvm::CallInst& call, unsigned row) 
 }
 
 Components widen_bit_cast(LaneBuilder& builder, const Instruction& cast, unsigned row) {
-  const auto types = LaneBuilder::component_types(cast.getType());
-  Value* items = builder.interleave(builder.components(cast.getOperand(0), row));
-  items = builder.CreateBitCast(items, llvm::FixedVectorType::get(types.front(), types.size() * builder.width()));
-  return builder.deinterleave(items, types.size(), types.size());
+  const Components from = builder.components(cast.getOperand(0), row);
+  llvm::Type* element = cast.getType()->getScalarType();
+  const unsigned from_bits = cast.getOperand(0)->getType()->getScalarSizeInBits();
+  const unsigned to_bits = element->getScalarSizeInBits();
+  // The fewest components of the operand that make whole ones of the result.
+  const unsigned together = std::lcm(from_bits, to_bits) / from_bits;
+  Components result;
+  for (const auto* first = from.begin(); first != from.end(); first += together) {
+    result.append(builder.unpack(builder.pack({first, first + together}), element));
+  }
+  return result;
 }
 
 // An index past the end gives poison, for which any element will do.

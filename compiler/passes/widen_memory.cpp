@@ -13,67 +13,77 @@ using llvm::Value;
 // Items further apart than this many elements are quicker gathered than loaded whole and shuffled.
 constexpr std::int64_t kWidestShuffledStride = 4;
 
-// Whether an index comes from memory, and so is unlikely to count up through the lanes.
-bool is_data_dependent(const LaneBuilder& builder, const Value* value, unsigned depth = 6) {
+// False for an index that comes from memory, or that is multiplied by something like the length of a row.
+bool may_count_up(const LaneBuilder& builder, const Value* value, unsigned depth = 8) {
   const auto* instruction = llvm::dyn_cast<Instruction>(value);
-  if (instruction == nullptr || !builder.shape_of(value).varying) return false;
-  if (depth == 0 || instruction->mayReadFromMemory()) return true;
-  return llvm::any_of(instruction->operands(),
-                      [&](const Value* operand) { return is_data_dependent(builder, operand, depth - 1); });
+  if (instruction == nullptr || !builder.shape_of(value).varying) return true;
+  if (depth == 0 || instruction->mayReadFromMemory()) return false;
+  const bool is_product = instruction->getOpcode() == Instruction::Mul;
+  return llvm::all_of(instruction->operands(), [&](const Value* operand) {
+    return (!is_product || builder.shape_of(operand).stride == 0) && may_count_up(builder, operand, depth - 1);
+  });
 }
 
-// One row of one load or store.
+// Where the lanes' addresses are: at `first` and every `stride` bytes on, or without it anywhere.
+struct Addresses {
+  Value* first = nullptr;
+  std::int64_t stride = 0;
+};
+
+// One row of one load or store. Its functions take the components to store and return those loaded.
 class Access {
  public:
   Access(LaneBuilder& builder, Instruction& instruction, unsigned row)
       : builder_(builder),
         instruction_(instruction),
+        layout_(instruction.getDataLayout()),
         row_(row),
-        store_(llvm::dyn_cast<llvm::StoreInst>(&instruction)),
+        is_store_(llvm::isa<llvm::StoreInst>(instruction)),
         pointer_(llvm::getLoadStorePointerOperand(&instruction)),
-        element_(llvm::getLoadStoreType(&instruction)->getScalarType()),
-        element_bits_(instruction.getDataLayout().getTypeSizeInBits(element_)),
-        element_bytes_(element_bits_ / 8),
-        count_(LaneBuilder::component_types(llvm::getLoadStoreType(&instruction)).size()),
-        alignment_(llvm::getLoadStoreAlignment(&instruction)),
+        type_(llvm::getLoadStoreType(&instruction)),
         mask_(builder.mask_for(instruction, row)) {}
 
   Components widen() {
     const Shape address = builder_.shape_of(pointer_);
-    if (address.same_in_lanes()) return store_ != nullptr ? store_once() : load_once();
-    if (element_bits_ < 8 || element_bits_ > 64 || !llvm::isPowerOf2_64(element_bits_)) return one_by_one();
+    if (address.same_in_lanes()) return is_store_ ? store_once() : load_once();
+    const std::uint64_t bits = layout_.getTypeSizeInBits(type_->getScalarType());
+    if (bits < 8 || bits > 64 || !llvm::isPowerOf2_64(bits)) return builder_.for_each_lane(instruction_, row_);
     if (address.varying) return checked_for_contiguity();
-    if (address.stride % element_bytes_ != 0) return scattered();
-    const std::int64_t stride = address.stride / element_bytes_;
-    Value* first = builder_.lane_zero(pointer_, row_);
-    if (stride == -1 && count_ == 1) return reversed(first);
-    if (stride >= count_ && stride <= std::max(kWidestShuffledStride, 2 * count_)) return strided(first, stride);
-    return scattered();
+    return transfer({builder_.lane_zero(pointer_, row_), address.stride});
   }
 
  private:
-  // Somewhere harmless for an inactive lane or row to read.
-  Value* spare_address() {
-    llvm::Module& module = *instruction_.getModule();
-    constexpr unsigned kLargestLoad = 128;
-    llvm::Type* type = llvm::ArrayType::get(builder_.getInt8Ty(), kLargestLoad);
-    llvm::GlobalVariable* spare = module.getOrInsertGlobal("teracl.spare", type);
-    spare->setLinkage(llvm::GlobalValue::PrivateLinkage);
-    spare->setInitializer(llvm::Constant::getNullValue(type));
-    spare->setAlignment(llvm::Align(kLargestLoad));
-    return builder_.CreateAddrSpaceCast(spare, pointer_->getType());
+  [[nodiscard]] std::int64_t bytes_of(llvm::Type* type) const { return layout_.getTypeStoreSize(type); }
+  [[nodiscard]] llvm::Align alignment_of(llvm::Type* element) const {
+    // No more than the spare memory has, or than a buffer that borrows the host's memory is likely to have.
+    return std::min(llvm::commonAlignment(llvm::getLoadStoreAlignment(&instruction_), bytes_of(element)),
+                    llvm::Align(8));
   }
+  Value* advance(Value* address, std::int64_t bytes) {
+    return builder_.CreatePtrAdd(address, builder_.getInt64(bytes));
+  }
+  Value* spare_address() { return builder_.CreateAddrSpaceCast(builder_.spare_address(), pointer_->getType()); }
 
   Components load_once() {
     Value* address = builder_.lane_zero(pointer_, row_);
     if (builder_.may_be_idle(instruction_)) {
       address = builder_.CreateSelect(builder_.any(mask_), address, spare_address());
     }
-    Value* loaded = builder_.CreateAlignedLoad(instruction_.getType(), address, alignment_, instruction_.isVolatile());
-    if (const auto invariant = instruction_.getMetadata(llvm::LLVMContext::MD_invariant_load)) {
-      llvm::cast<Instruction>(loaded)->setMetadata(llvm::LLVMContext::MD_invariant_load, invariant);
+    const auto load = [&](llvm::Type* type, std::int64_t offset) {
+      llvm::LoadInst* loaded =
+          builder_.CreateAlignedLoad(type, advance(address, offset), alignment_of(type), instruction_.isVolatile());
+      loaded->copyMetadata(instruction_, {llvm::LLVMContext::MD_invariant_load});
+      return loaded;
+    };
+    auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type_);
+    if (vector == nullptr || type_->getScalarSizeInBits() < 32) return {load(type_, 0)};
+    // Each element can then go from memory straight to all lanes, without a shuffle.
+    Value* elements = llvm::PoisonValue::get(type_);
+    for (unsigned index = 0; index < vector->getNumElements(); ++index) {
+      llvm::Type* element = vector->getElementType();
+      elements = builder_.CreateInsertElement(elements, load(element, index * bytes_of(element)), index);
     }
-    return {loaded};
+    return {elements};
   }
 
   // Items that store to one address either agree or race, so any active one may win.
@@ -87,62 +97,16 @@ class Access {
     return builder_.may_be_idle(instruction_) ? builder_.branch(builder_.any(mask_), store) : store();
   }
 
-  Components one_by_one() { return builder_.for_each_lane(instruction_, row_); }
-
-  Value* load_elements(Value* address, Value* mask) {
-    auto* type = llvm::VectorType::get(element_, llvm::cast<llvm::VectorType>(mask->getType()));
-    if (LaneBuilder::is_full(mask)) {
-      return builder_.CreateAlignedLoad(type, address, element_alignment(), instruction_.isVolatile());
-    }
-    return builder_.CreateMaskedLoad(type, address, element_alignment(), mask, llvm::Constant::getNullValue(type));
-  }
-
-  void store_elements(Value* elements, Value* address, Value* mask) {
-    if (LaneBuilder::is_full(mask)) {
-      builder_.CreateAlignedStore(elements, address, element_alignment(), instruction_.isVolatile());
-    } else {
-      builder_.CreateMaskedStore(elements, address, element_alignment(), mask);
-    }
-  }
-
-  [[nodiscard]] llvm::Align element_alignment() const { return llvm::commonAlignment(alignment_, element_bytes_); }
-
-  // Each item's elements start `stride` elements after those of the one before.
-  Components strided(Value* first, unsigned stride) {
-    Value* mask = mask_;
-    if (stride > 1) {
-      llvm::SmallVector<int> sources = llvm::createReplicatedMask(stride, builder_.width());
-      for (const auto [position, source] : llvm::enumerate(sources)) {
-        if (static_cast<std::int64_t>(position % stride) >= count_) source = static_cast<int>(builder_.width());
-      }
-      mask = builder_.CreateShuffleVector(mask_, llvm::Constant::getNullValue(mask_->getType()), sources);
-    }
-    if (store_ == nullptr) return builder_.deinterleave(load_elements(first, mask), count_, stride);
-    Components values = builder_.components(store_->getValueOperand(), row_);
-    values.resize(stride, llvm::PoisonValue::get(values.front()->getType()));
-    store_elements(builder_.interleave(values), first, mask);
-    return {};
-  }
-
-  Components reversed(Value* first) {
-    Value* lowest = builder_.CreatePtrAdd(first, builder_.getInt64(-element_bytes_ * (builder_.width() - 1)));
-    Value* mask = builder_.CreateVectorReverse(mask_);
-    if (store_ == nullptr) return {builder_.CreateVectorReverse(load_elements(lowest, mask))};
-    store_elements(builder_.CreateVectorReverse(builder_.lanes(store_->getValueOperand(), row_)), lowest, mask);
-    return {};
-  }
-
   // Clamped, wrapped and permuted indices still count up in most blocks, and the test costs far less than a gather.
   Components checked_for_contiguity() {
-    const llvm::DataLayout& layout = instruction_.getDataLayout();
-    llvm::APInt displacement(layout.getIndexTypeSizeInBits(pointer_->getType()), 0);
+    llvm::APInt displacement(layout_.getIndexTypeSizeInBits(pointer_->getType()), 0);
     auto* address = llvm::dyn_cast<llvm::GetElementPtrInst>(
-        pointer_->stripAndAccumulateConstantOffsets(layout, displacement, /*AllowNonInbounds=*/true));
+        pointer_->stripAndAccumulateConstantOffsets(layout_, displacement, /*AllowNonInbounds=*/true));
     if (address == nullptr || address->getNumIndices() != 1 || address->getType() != pointer_->getType() ||
         !builder_.shape_of(address->getPointerOperand()).same_in_lanes() ||
-        layout.getTypeAllocSize(address->getSourceElementType()) != llvm::TypeSize::getFixed(element_bytes_ * count_) ||
-        is_data_dependent(builder_, address->getOperand(1))) {
-      return scattered();
+        bytes_of(address->getSourceElementType()) != bytes_of(type_) ||
+        !may_count_up(builder_, address->getOperand(1))) {
+      return transfer({});
     }
     Value* indices = builder_.CreateFreeze(builder_.lanes(address->getOperand(1), row_));
     Value* first_index = builder_.CreateExtractElement(indices, std::uint64_t{0});
@@ -150,50 +114,149 @@ class Access {
                                          builder_.steps(first_index->getType(), 1));
     Value* strays = builder_.CreateAnd(mask_, builder_.CreateICmpNE(indices, counting));
     return builder_.branch(
-        builder_.any(strays), [&] { return scattered(); },
+        builder_.any(strays), [&] { return transfer({}); },
         [&] {
           Value* first = builder_.CreateGEP(address->getSourceElementType(),
                                             builder_.lane_zero(address->getPointerOperand(), row_), first_index);
-          return strided(builder_.CreatePtrAdd(first, builder_.getInt(displacement)), count_);
+          return transfer({advance(first, displacement.getSExtValue()), bytes_of(type_)});
         });
   }
 
-  Components scattered() {
-    const VectorUnit& unit = builder_.unit();
-    const bool in_hardware = element_bits_ >= 32 && (store_ != nullptr ? unit.has_scatter : unit.has_gather);
-    Value* addresses = builder_.lanes(pointer_, row_);
-    Value* mask = mask_;
-    if (!in_hardware && !LaneBuilder::is_full(mask)) {
-      if (store_ != nullptr) return one_by_one();
-      // Spares a branch for each lane.
-      addresses = builder_.CreateSelect(mask, addresses, builder_.CreateVectorSplat(builder_.width(), spare_address()));
-      mask = llvm::Constant::getAllOnesValue(mask->getType());
+  Components transfer(const Addresses& addresses) {
+    llvm::Type* element = type_->getScalarType();
+    const std::int64_t bytes = bytes_of(type_);
+    const auto count = static_cast<unsigned>(bytes / bytes_of(element));
+    const Components values = is_store_ ? builder_.components(instruction_.getOperand(0), row_) : Components{};
+
+    const bool overlaps = addresses.first != nullptr && std::abs(addresses.stride) < bytes;
+    if (count > 1 && overlaps && addresses.stride % bytes_of(element) == 0) {
+      Components loaded;
+      for (unsigned index = 0; index < count; ++index) {
+        loaded.append(transfer({advance(addresses.first, index * bytes_of(element)), addresses.stride}, element, 1,
+                               is_store_ ? Components{values[index]} : values));
+      }
+      return loaded;
     }
-    const Components values = store_ != nullptr ? builder_.components(store_->getValueOperand(), row_) : Components{};
-    llvm::VectorType* type = builder_.lanes_of(element_);
-    Components loaded;
-    for (std::int64_t index = 0; index < count_; ++index) {
-      Value* component = builder_.CreatePtrAdd(addresses, builder_.getInt64(index * element_bytes_));
-      if (store_ != nullptr) {
-        builder_.CreateMaskedScatter(values[index], component, element_alignment(), mask);
-      } else {
-        loaded.push_back(builder_.CreateMaskedGather(type, component, element_alignment(), mask,
-                                                     llvm::Constant::getNullValue(type)));
+    if (count == 1 || bytes > 8 || !llvm::isPowerOf2_64(bytes)) return transfer(addresses, element, count, values);
+    // A short vector moves as one integer.
+    const Components packed =
+        transfer(addresses, builder_.getIntNTy(bytes * 8), 1, is_store_ ? Components{builder_.pack(values)} : values);
+    return is_store_ ? packed : builder_.unpack(packed.front(), element);
+  }
+
+  Components transfer(const Addresses& addresses, llvm::Type* element, unsigned count, const Components& values) {
+    if (addresses.first != nullptr && addresses.stride % bytes_of(element) == 0) {
+      const std::int64_t stride = addresses.stride / bytes_of(element);
+      if (stride == -1 && count == 1) return reversed(addresses.first, element, values);
+      if (stride >= count && stride <= std::max<std::int64_t>(kWidestShuffledStride, 2 * std::int64_t{count})) {
+        return strided(addresses.first, stride, element, count, values);
       }
     }
+    Value* pointers =
+        addresses.first == nullptr
+            ? builder_.lanes(pointer_, row_)
+            : builder_.CreatePtrAdd(addresses.first, builder_.steps(builder_.getInt32Ty(), addresses.stride));
+    const VectorUnit& unit = builder_.unit();
+    if (count > 1 || bytes_of(element) < 4 || !(is_store_ ? unit.has_scatter : unit.has_gather)) {
+      return lane_by_lane(pointers, element, count, values);
+    }
+    if (is_store_) {
+      builder_.CreateMaskedScatter(values.front(), pointers, alignment_of(element), mask_);
+      return {};
+    }
+    llvm::VectorType* type = builder_.lanes_of(element);
+    return {
+        builder_.CreateMaskedGather(type, pointers, alignment_of(element), mask_, llvm::Constant::getNullValue(type))};
+  }
+
+  // One vector's worth of consecutive elements. `value` is null for a load, and so is the result for a store.
+  Value* consecutive(Value* address, llvm::Type* element, Value* mask, Value* value) {
+    llvm::VectorType* type = builder_.lanes_of(element);
+    const llvm::Align alignment = alignment_of(element);
+    if (LaneBuilder::is_full(mask)) {
+      if (!is_store_) return builder_.CreateAlignedLoad(type, address, alignment, instruction_.isVolatile());
+      builder_.CreateAlignedStore(value, address, alignment, instruction_.isVolatile());
+    } else {
+      if (!is_store_)
+        return builder_.CreateMaskedLoad(type, address, alignment, mask, llvm::Constant::getNullValue(type));
+      builder_.CreateMaskedStore(value, address, alignment, mask);
+    }
+    return nullptr;
+  }
+
+  // Each item's elements start `stride` elements after those of the one before.
+  Components strided(Value* first, unsigned stride, llvm::Type* element, unsigned count, Components values) {
+    const unsigned width = builder_.width();
+    values.resize(stride, is_store_ ? llvm::PoisonValue::get(builder_.lanes_of(element)) : nullptr);
+    Components chunks = is_store_ ? builder_.interleave(values) : values;
+    for (auto [index, chunk] : llvm::enumerate(chunks)) {
+      llvm::SmallVector<int> owners;
+      for (unsigned position = index * width; position < (index + 1) * width; ++position) {
+        owners.push_back(static_cast<int>(position % stride < count ? position / stride : width));
+      }
+      Value* mask = stride == 1
+                        ? mask_
+                        : builder_.CreateShuffleVector(mask_, llvm::Constant::getNullValue(mask_->getType()), owners);
+      chunk = consecutive(advance(first, static_cast<std::int64_t>(index) * width * bytes_of(element)), element, mask,
+                          chunk);
+    }
+    if (is_store_) return {};
+    Components loaded = builder_.deinterleave(chunks);
+    loaded.truncate(count);
     return loaded;
+  }
+
+  Components reversed(Value* first, llvm::Type* element, const Components& values) {
+    Value* loaded = consecutive(advance(first, -bytes_of(element) * (builder_.width() - 1)), element,
+                                builder_.CreateVectorReverse(mask_),
+                                is_store_ ? builder_.CreateVectorReverse(values.front()) : nullptr);
+    return is_store_ ? Components{} : Components{builder_.CreateVectorReverse(loaded)};
+  }
+
+  // An access of its own for each lane, with no branch: idle lanes use the spare memory.
+  Components lane_by_lane(Value* pointers, llvm::Type* element, unsigned count, Components values) {
+    const unsigned width = builder_.width();
+    const unsigned padded = llvm::PowerOf2Ceil(count);
+    pointers = builder_.CreateSelect(mask_, pointers, builder_.CreateVectorSplat(width, spare_address()));
+    if (is_store_) {
+      values.resize(padded, llvm::PoisonValue::get(builder_.lanes_of(element)));
+      Value* elements = concatenate(builder_.interleave(values));
+      for (unsigned lane = 0; lane < width; ++lane) {
+        builder_.CreateAlignedStore(
+            count == 1 ? builder_.CreateExtractElement(elements, lane)
+                       : builder_.CreateShuffleVector(elements, llvm::createSequentialMask(lane * padded, count, 0)),
+            builder_.CreateExtractElement(pointers, lane), alignment_of(element));
+      }
+      return {};
+    }
+    Components items;
+    Value* gathered = llvm::PoisonValue::get(builder_.lanes_of(element));
+    for (unsigned lane = 0; lane < width; ++lane) {
+      Value* item = builder_.CreateAlignedLoad(count == 1 ? element : llvm::FixedVectorType::get(element, count),
+                                               builder_.CreateExtractElement(pointers, lane), alignment_of(element));
+      if (count == 1) {
+        gathered = builder_.CreateInsertElement(gathered, item, lane);
+      } else {
+        items.push_back(builder_.CreateShuffleVector(item, llvm::createSequentialMask(0, count, padded - count)));
+      }
+    }
+    if (count == 1) return {gathered};
+    Components loaded = builder_.deinterleave(builder_.cut_into_chunks(concatenate(items)));
+    loaded.truncate(count);
+    return loaded;
+  }
+
+  Value* concatenate(const Components& vectors) {
+    return vectors.size() == 1 ? vectors.front() : llvm::concatenateVectors(builder_, vectors);
   }
 
   LaneBuilder& builder_;
   Instruction& instruction_;
+  const llvm::DataLayout& layout_;
   unsigned row_;
-  llvm::StoreInst* store_;
+  bool is_store_;
   Value* pointer_;
-  llvm::Type* element_;
-  std::int64_t element_bits_;
-  std::int64_t element_bytes_;
-  std::int64_t count_;
-  llvm::Align alignment_;
+  llvm::Type* type_;
   Value* mask_;
 };
 

@@ -1,0 +1,95 @@
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
+
+#include <bit>
+
+#include "compiler/cpu/item_function.h"
+#include "compiler/passes/divergence.h"
+#include "compiler/passes/pass_runner.h"
+#include "compiler/passes/primitives.h"
+
+namespace teracl::compiler::cpu {
+namespace {
+
+// What each lane then loads at once. More would not fit the registers once it is transposed.
+constexpr std::uint64_t kBytesPerLane = 32;
+constexpr unsigned kMostSteps = 8;
+constexpr std::size_t kInstructionBudget = 320;
+
+// The size of what `instruction` accesses, if it has a row for each lane and moves one such element an iteration.
+std::optional<std::uint64_t> walked_bytes(llvm::Instruction& instruction, const llvm::Loop& loop,
+                                          const Divergence& divergence, llvm::ScalarEvolution& evolution) {
+  llvm::Value* pointer = llvm::getLoadStorePointerOperand(&instruction);
+  if (pointer == nullptr || llvm::getLoadStoreAddressSpace(&instruction) == kPrivate) return std::nullopt;
+  const llvm::DataLayout& layout = instruction.getDataLayout();
+  const std::uint64_t bytes = layout.getTypeStoreSize(llvm::getLoadStoreType(&instruction));
+  const Shape shape = divergence.shape_of(pointer);
+  if (!shape.varying && std::abs(shape.stride) < static_cast<std::int64_t>(kBytesPerLane)) return std::nullopt;
+
+  llvm::APInt displacement(layout.getIndexTypeSizeInBits(pointer->getType()), 0);
+  auto* address =
+      llvm::dyn_cast<llvm::GetElementPtrInst>(pointer->stripAndAccumulateConstantOffsets(layout, displacement, true));
+  if (address == nullptr || !loop.isLoopInvariant(address->getPointerOperand())) return std::nullopt;
+  const auto* index = llvm::dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(address->getOperand(1)));
+  if (index == nullptr || index->getLoop() != &loop) return std::nullopt;
+  const auto* step = llvm::dyn_cast<llvm::SCEVConstant>(index->getStepRecurrence(evolution));
+  const std::uint64_t scale = layout.getTypeAllocSize(address->getSourceElementType());
+  return step != nullptr && step->getAPInt().abs() * scale == bytes ? std::optional(bytes) : std::nullopt;
+}
+
+unsigned steps_to_unroll(const llvm::Loop& loop, const Divergence& divergence, llvm::ScalarEvolution& evolution) {
+  // The body, and a latch that only jumps back.
+  llvm::BasicBlock* body = loop.getHeader();
+  if (loop.getNumBlocks() != 2 || !divergence.shape_of(body->getTerminator()).uniform()) return 1;
+  std::uint64_t steps = 1;
+  for (llvm::Instruction& instruction : *body) {
+    if (primitive_of(instruction) == Primitive::Barrier) return 1;
+    steps =
+        std::max(steps, kBytesPerLane / walked_bytes(instruction, loop, divergence, evolution).value_or(kBytesPerLane));
+  }
+  return std::bit_floor(std::min<std::uint64_t>({steps, kMostSteps, kInstructionBudget / body->size()}));
+}
+
+}  // namespace
+
+bool unroll_row_walks(llvm::Function& item, const LaneLayout& lanes) {
+  const BlockOrder order(item);
+  if (order.loops().empty()) return false;
+  const Divergence divergence(order, argument_shapes(item, lanes), lanes.width);
+  PassRunner passes(item);
+  auto& loops = passes.get<llvm::LoopAnalysis>();
+  auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
+  llvm::SmallVector<std::pair<llvm::Loop*, unsigned>> chosen;
+  for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    if (const unsigned steps = steps_to_unroll(*loop, divergence, evolution); steps > 1)
+      chosen.emplace_back(loop, steps);
+  }
+
+  auto& dominators = passes.get<llvm::DominatorTreeAnalysis>();
+  llvm::OptimizationRemarkEmitter remarks(&item, nullptr);
+  for (const auto& [loop, steps] : chosen) {
+    // LLVM wants the test in the latch.
+    llvm::MergeBlockIntoPredecessor(loop->getLoopLatch(), nullptr, &loops, nullptr, nullptr,
+                                    /*PredecessorWithTwoSuccessors=*/true, &dominators);
+    evolution.forgetLoop(loop);
+    llvm::UnrollLoopOptions options{};
+    options.Count = steps;
+    options.Runtime = true;
+    options.AllowExpensiveTripCount = true;
+    llvm::UnrollLoop(loop, options, &loops, &evolution, &dominators, &passes.get<llvm::AssumptionAnalysis>(),
+                     &passes.get<llvm::TargetIRAnalysis>(), &remarks, /*PreserveLCSSA=*/true);
+  }
+  // Unrolling leaves assumptions, which are no part of a lowered kernel.
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(item))) {
+    if (llvm::isa<llvm::AssumeInst>(instruction)) instruction.eraseFromParent();
+  }
+  return !chosen.empty();
+}
+
+}  // namespace teracl::compiler::cpu
