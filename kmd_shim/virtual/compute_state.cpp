@@ -40,6 +40,10 @@ void ComputeState::set(std::uint32_t address, const StateWord& word) {
   border_colors_[sampler][channel] = word.effective;
 }
 
+void ComputeState::forget_unless(std::uint32_t address, std::uint32_t effective) {
+  if (const StateWord* word = find(address); word && word->effective != effective) words_.erase(address);
+}
+
 void ComputeState::forget_context() {
   std::erase_if(words_, [](const auto& entry) { return entry.first >= kFirstContextRegister; });
 }

@@ -32,7 +32,7 @@ class ComputeState {
   explicit ComputeState(const r600::Chip& chip) : chip_(chip) {}
 
   void set(std::uint32_t address, const StateWord& word);
-  void forget(std::uint32_t address) { words_.erase(address); }
+  void forget_unless(std::uint32_t address, std::uint32_t effective);
   void forget_context();
 
   // Refuses state that a dispatch cannot run with. Leaves the group counts and the buffers to the caller.

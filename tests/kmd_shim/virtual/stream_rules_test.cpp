@@ -119,6 +119,7 @@ std::vector<Case> state_cases() {
       {"MaskWithoutARat", Cayman, drop("rat"), "unset-register"},
       {"SetForGraphics", Cayman, replace("stages", context_registers(0x28B54, {2}, false)), "unset-register"},
       {"SpoiltByGraphics", Cayman, replace("before", context_registers(0x28B54, {0}, false)), "unset-register"},
+      {"RepeatedForGraphics", Cayman, replace("before", context_registers(0x28B54, {2}, false))},
       {"Cleared", Cayman, replace("before", packet(0x12, {0}, true)), "unset-register"},
       {"NotInComputeMode", Cayman, poke("gs mode", 2, 0), "dispatch-state"},
       {"NoClauseTemporaries", Cayman, poke("sq config", 3, 0), "dispatch-state"},
