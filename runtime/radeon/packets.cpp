@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "runtime/radeon/preamble.h"
 #include "runtime/radeon/registers.h"
@@ -77,28 +78,26 @@ void PacketWriter::start() {
   if (empty()) write_preamble(*this);
 }
 
-void PacketWriter::wait_for_idle() {
+// This is how Mesa ends a submission, with the invalidations that it sends after a dispatch.
+void PacketWriter::flush_caches() {
+  constexpr std::uint32_t kAllMemory = 0xFFFFFFFF;
+  constexpr std::uint32_t kPollInterval = 10;
   if (chip_.family == r600::Family::Cayman) {
     event(events::kPsPartialFlush);
   } else {
     set(reg::kWaitUntil, {k3dAndDmaIdle});
   }
-}
-
-void PacketWriter::flush_caches(std::uint32_t actions) {
-  constexpr std::uint32_t kAllMemory = 0xFFFFFFFF;
-  constexpr std::uint32_t kPollInterval = 10;
+  event(events::kFlushColorMetadata);
+  event(events::kFlushDepthMetadata);
   event(events::kCacheFlushAndInvalidate);
+  const std::uint32_t actions = kFlushColorTargets | kFlushDepthTarget | kInvalidateShaders | kInvalidateTextures |
+                                (chip_.vertex_cache ? kInvalidateVertices : 0);
   packet(Opcode::SurfaceSync, {actions, kAllMemory, 0, kPollInterval});
 }
 
 // A transfer needs no such step after it: the read caches are empty from here until the next dispatch.
 void PacketWriter::make_stores_visible() {
-  if (!has_unflushed_stores_) return;
-  wait_for_idle();
-  flush_caches(kFlushColorTargets | kInvalidateShaders | kInvalidateTextures |
-               (chip_.vertex_cache ? kInvalidateVertices : 0));
-  has_unflushed_stores_ = false;
+  if (std::exchange(has_unflushed_stores_, false)) flush_caches();
 }
 
 // Every buffer is under 4 GiB, so the high bits of both addresses are zero until the kernel relocates them.
@@ -145,10 +144,7 @@ void PacketWriter::dispatch(std::uint32_t groups_x, std::uint32_t groups_y, std:
 
 drm::Submission& PacketWriter::finish() {
   end_transfer();
-  wait_for_idle();
-  event(events::kFlushColorMetadata);
-  event(events::kFlushDepthMetadata);
-  flush_caches(kFlushColorTargets | kFlushDepthTarget | kInvalidateTextures);
+  flush_caches();
   return submission_;
 }
 

@@ -77,8 +77,7 @@ class PacketWriter {
   void register_header(std::uint32_t address, std::size_t count, Pipe pipe);
   void start();
   void transfer(std::uint32_t source, std::uint32_t source_flags, Location to, std::uint64_t bytes);
-  void wait_for_idle();
-  void flush_caches(std::uint32_t actions);
+  void flush_caches();
   void make_stores_visible();
 
   const r600::Chip& chip_;
