@@ -4,7 +4,9 @@
 #include <llvm/Support/SourceMgr.h>
 
 #include "compiler/bitcode.h"
+#include "compiler/cache.h"
 #include "compiler/clc/frontend.h"
+#include "compiler/clc/included_files.h"
 #include "compiler/clc/options.h"
 #include "compiler/data_layout.h"
 #include "compiler/error.h"
@@ -20,6 +22,34 @@ Module make_object(const llvm::Module& ir) {
   object.bitcode = write_bitcode(ir);
   object.address_bits = ir.getDataLayout().getPointerSizeInBits();
   return object;
+}
+
+// The fields of a source's cache entry. The findings about included files fill the rest of it.
+enum SourceField : std::uint8_t { kBitcode, kWarnings, kIncludedFiles };
+
+CacheKey source_key(std::string_view source, std::span<const std::string> arguments, std::span<const Header> headers) {
+  const std::string header_count = std::to_string(headers.size());
+  std::vector<std::string_view> parts{"source", source, header_count};
+  for (const Header& header : headers) parts.insert(parts.end(), {header.name, header.text});
+  parts.insert(parts.end(), arguments.begin(), arguments.end());
+  return CacheKey(parts);
+}
+
+CacheEntry compile_through_cache(std::string_view source, std::span<const std::string> arguments,
+                                 std::span<const Header> headers) {
+  const Cache cache;
+  const CacheKey key = source_key(source, arguments, headers);
+  std::optional<CacheEntry> found = cache.find(key);
+  if (found && found->size() >= kIncludedFiles &&
+      clc::IncludedFiles::still_hold(std::span(*found).subspan(kIncludedFiles))) {
+    return std::move(*found);
+  }
+  const auto context = make_context();
+  const clc::Compilation compilation = clc::compile(source, arguments, headers, *context);
+  CacheEntry entry{write_bitcode(*compilation.ir), compilation.warnings};
+  llvm::append_range(entry, compilation.included_files);
+  if (!compilation.reads_clock) cache.store(key, entry);
+  return entry;
 }
 
 std::unique_ptr<llvm::Module> parse_ir(std::string_view text, llvm::LLVMContext& context) {
@@ -38,10 +68,14 @@ std::unique_ptr<llvm::Module> parse_ir(std::string_view text, llvm::LLVMContext&
 
 Module compile_source(std::string_view source, std::string_view options, std::span<const Header> headers,
                       const Features& features, std::string& log) {
-  const clc::CompileOptions parsed = clc::parse_compile_options(options);
+  const std::vector<std::string> arguments = clc::clang_arguments(clc::parse_compile_options(options), features);
   return with_large_stack([&] {
-    const auto context = make_context();
-    return make_object(*clc::compile(source, parsed, headers, features, *context, log));
+    CacheEntry entry = compile_through_cache(source, arguments, headers);
+    log += entry[kWarnings];
+    Module object;
+    object.bitcode = std::move(entry[kBitcode]);
+    object.address_bits = features.address_bits;
+    return object;
   });
 }
 

@@ -24,6 +24,7 @@ constexpr auto kWords = std::to_array<DebugWord>({
 
     // Shared passes.
     {"ir", "print each kernel's IR as the back ends receive it"},
+    {"no-cache", "bypass the kernel cache, as every other word does too"},
     {"no-optimize", "run only the shared passes that the back ends need"},
     {"verify", "check the IR after every pass"},
 

@@ -5,7 +5,7 @@
 // Past these, a build is refused. docs/compiler.md lists them for users.
 namespace teracl::compiler {
 
-inline constexpr std::uint64_t kMaxSourceTokens = 20'000'000;  // After preprocessing; each macro expansion counts too.
+inline constexpr std::uint64_t kMaxSourceTokens = 10'000'000;  // Each counts again whenever a macro copies it.
 inline constexpr std::uint64_t kMaxExpressionOperators = 50'000;
 inline constexpr unsigned kMaxBracketDepth = 1024;
 inline constexpr unsigned kMaxCallDepth = 10'000;

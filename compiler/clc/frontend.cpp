@@ -4,13 +4,16 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/Sema.h>
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/Support/BuryPointer.h>
 
+#include "compiler/clc/included_files.h"
 #include "compiler/clc/source_limits.h"
 #include "compiler/error.h"
 #include "compiler/limits.h"
@@ -39,28 +42,7 @@ void add_feature_arguments(const CompileOptions& options, const Features& featur
   }
 }
 
-std::vector<std::string> clang_arguments(const CompileOptions& options, const Features& features) {
-  std::vector<std::string> arguments{
-      features.address_bits == 32 ? "-triple=spir-unknown-unknown" : "-triple=spir64-unknown-unknown",
-      "-cl-std=" + options.standard, "-xcl", kSourcePath, "-D__OPENCL_VERSION__=300", "-cl-kernel-arg-info",
-      "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins", "-include", kBaseHeaderPath,
-      fmt::format("-I{}", kProgramFolder),
-      // No pass runs, but at -O0 Clang would drop the bodies of inline functions.
-      "-O1", "-funroll-loops", "-fgnu89-inline", "-ffp-contract=on",
-      // Real kernels read one type as another, and other drivers let them.
-      "-relaxed-aliasing", "-disable-lifetime-markers", "-discard-value-names", "-disable-pragma-debug-crash",
-      "-ferror-limit", "50", "-fbracket-depth", std::to_string(kMaxBracketDepth),
-      // Older compilers only warned of these, so programs in use depend on it.
-      "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
-      "-Wno-error=return-mismatch", "-Wno-invalid-source-encoding"};
-  add_feature_arguments(options, features, arguments);
-  if (options.uniform_groups) arguments.emplace_back("-cl-uniform-work-group-size");
-  arguments.insert(arguments.end(), options.clang_arguments.begin(), options.clang_arguments.end());
-  arguments.emplace_back("-I.");
-  return arguments;
-}
-
-std::shared_ptr<clang::CompilerInvocation> make_invocation(const std::vector<std::string>& arguments) {
+std::shared_ptr<clang::CompilerInvocation> make_invocation(std::span<const std::string> arguments) {
   std::string faults;
   llvm::raw_string_ostream stream(faults);
   clang::DiagnosticOptions diagnostic_options;
@@ -80,20 +62,47 @@ void add_file(clang::CompilerInvocation& invocation, const std::string& path, ll
       path, llvm::MemoryBuffer::getMemBufferCopy(text.rtrim('\0'), path).release());
 }
 
+class ClockWatcher : public clang::PPCallbacks {
+ public:
+  explicit ClockWatcher(bool& reads_clock) : reads_clock_(reads_clock) {}
+
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition&, clang::SourceRange,
+                    const clang::MacroArgs*) override {
+    const llvm::StringRef macro = name.getIdentifierInfo()->getName();
+    reads_clock_ |= macro == "__TIME__" || macro == "__DATE__" || macro == "__TIMESTAMP__";
+  }
+
+ private:
+  bool& reads_clock_;
+};
+
 // Only generates IR. Clang's own actions would also set up a back end.
 class GenerateIr : public clang::ASTFrontendAction {
  public:
   explicit GenerateIr(llvm::LLVMContext& context) : context_(context) {}
 
   // CompilerInstance::ExecuteAction would print a count of errors, and move deep recursion to a smaller stack.
-  std::unique_ptr<llvm::Module> run(clang::CompilerInstance& compiler) {
+  Compilation run(clang::CompilerInstance& compiler) {
+    Compilation result;
     if (!compiler.createTarget() || !BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front()))
-      return nullptr;
-    enforce_source_limits(compiler.getPreprocessor());
-    llvm::consumeError(Execute());
-    std::unique_ptr<llvm::Module> module = generator_->ReleaseModule();
+      return result;
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    enforce_source_limits(preprocessor);
+    preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(result.reads_clock));
+    // This replaces the handler of the pragmas that crash or print.
+    preprocessor.AddPragmaHandler("clang", new clang::EmptyPragmaHandler("__debug"));
+    try {
+      llvm::consumeError(Execute());
+    } catch (...) {
+      // The parser was not unwound, so these two still point into it and cannot be destroyed.
+      llvm::BuryPointer(compiler.takeSema());
+      llvm::BuryPointer(new std::shared_ptr(compiler.getPreprocessorPtr()));
+      throw;
+    }
+    result.ir = generator_->ReleaseModule();
     EndSourceFile();
-    return compiler.getDiagnostics().hasErrorOccurred() ? nullptr : std::move(module);
+    if (compiler.getDiagnostics().hasErrorOccurred()) result.ir = nullptr;
+    return result;
   }
 
  protected:
@@ -128,10 +137,30 @@ std::string without_program_folder(std::string_view text) {
 
 }  // namespace
 
-std::unique_ptr<llvm::Module> compile(std::string_view source, const CompileOptions& options,
-                                      std::span<const Header> headers, const Features& features,
-                                      llvm::LLVMContext& context, std::string& log) {
-  const std::shared_ptr<clang::CompilerInvocation> invocation = make_invocation(clang_arguments(options, features));
+std::vector<std::string> clang_arguments(const CompileOptions& options, const Features& features) {
+  std::vector<std::string> arguments{
+      features.address_bits == 32 ? "-triple=spir-unknown-unknown" : "-triple=spir64-unknown-unknown",
+      "-cl-std=" + options.standard, "-xcl", kSourcePath, "-D__OPENCL_VERSION__=300", "-cl-kernel-arg-info",
+      "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins", "-include", kBaseHeaderPath,
+      fmt::format("-I{}", kProgramFolder),
+      // No pass runs, but at -O0 Clang would drop the bodies of inline functions, and mark loops nounroll.
+      "-O1", "-funroll-loops", "-fgnu89-inline", "-ffp-contract=on",
+      // Real kernels read one type as another, and other drivers let them.
+      "-relaxed-aliasing", "-disable-lifetime-markers", "-discard-value-names", "-ferror-limit", "50",
+      "-fbracket-depth", std::to_string(kMaxBracketDepth),
+      // Older compilers only warned of these, so programs in use depend on it.
+      "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
+      "-Wno-error=return-mismatch", "-Wno-invalid-source-encoding"};
+  add_feature_arguments(options, features, arguments);
+  if (options.uniform_groups) arguments.emplace_back("-cl-uniform-work-group-size");
+  arguments.insert(arguments.end(), options.clang_arguments.begin(), options.clang_arguments.end());
+  arguments.emplace_back("-I.");
+  return arguments;
+}
+
+Compilation compile(std::string_view source, std::span<const std::string> arguments, std::span<const Header> headers,
+                    llvm::LLVMContext& context) {
+  const std::shared_ptr<clang::CompilerInvocation> invocation = make_invocation(arguments);
   add_file(*invocation, kBaseHeaderPath, kBaseHeader);
   add_file(*invocation, kSourcePath, source);
   llvm::StringSet<> names;
@@ -144,14 +173,16 @@ std::unique_ptr<llvm::Module> compile(std::string_view source, const CompileOpti
   llvm::raw_string_ostream stream(diagnostics);
   clang::TextDiagnosticPrinter printer(stream, invocation->getDiagnosticOpts());
   clang::CompilerInstance compiler(invocation);
-  compiler.createVirtualFileSystem();
+  const auto files = llvm::makeIntrusiveRefCnt<IncludedFiles>();
+  compiler.createVirtualFileSystem(files);
   compiler.createDiagnostics(&printer, /*ShouldOwnClient=*/false);
   context.setDiscardValueNames(true);
-  std::unique_ptr<llvm::Module> module = GenerateIr(context).run(compiler);
-  if (module == nullptr) throw CompileError(without_program_folder(diagnostics));
-  log += without_program_folder(diagnostics);
-  let_inline_functions_merge(*module);
-  return module;
+  Compilation result = GenerateIr(context).run(compiler);
+  if (result.ir == nullptr) throw CompileError(without_program_folder(diagnostics));
+  let_inline_functions_merge(*result.ir);
+  result.warnings = without_program_folder(diagnostics);
+  result.included_files = files->findings();
+  return result;
 }
 
 }  // namespace teracl::compiler::clc

@@ -9,14 +9,14 @@
 namespace teracl::compiler::clc {
 namespace {
 
-// Generating code takes a few times the stack that parsing took, and both must fit in the large stack.
-constexpr std::uintptr_t kMaxParserStackBytes = 32U << 20;
+// As much as Clang has when it is a program. Its parser takes quadratic time in the depth.
+constexpr std::uintptr_t kMaxParserStackBytes = 8U << 20;
 
 std::uintptr_t stack_position() { return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)); }
 
 class SourceWatcher : public clang::PPCallbacks {
  public:
-  explicit SourceWatcher(const clang::SourceManager& sources) : sources_(sources) {}
+  explicit SourceWatcher(const clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
 
   void MacroExpands(const clang::Token& name, const clang::MacroDefinition& macro, clang::SourceRange /*range*/,
                     const clang::MacroArgs* /*arguments*/) override {
@@ -25,6 +25,8 @@ class SourceWatcher : public clang::PPCallbacks {
 
   void see(const clang::Token& token) {
     count(token, 1);
+    // Tokens in directives and macro arguments do not reach the parser.
+    if (std::exchange(parsed_tokens_, preprocessor_.getTokenCount()) == preprocessor_.getTokenCount()) return;
     // A chain such as a + b + c is parsed in a loop, but gives a tree as deep as it is long, which Clang recurses on.
     switch (token.getKind()) {
       case clang::tok::l_brace: enclosing_.push_back(std::exchange(chain_, {.is_list = opens_list()})); break;
@@ -64,11 +66,12 @@ class SourceWatcher : public clang::PPCallbacks {
   }
 
   [[noreturn]] void refuse(const clang::Token& token, const std::string& reason) const {
-    const unsigned line = sources_.getExpansionLineNumber(token.getLocation());
+    const unsigned line = preprocessor_.getSourceManager().getExpansionLineNumber(token.getLocation());
     throw CompileError(fmt::format("line {}: error: {}, which is past this compiler's limit", line, reason));
   }
 
-  const clang::SourceManager& sources_;
+  const clang::Preprocessor& preprocessor_;
+  unsigned parsed_tokens_ = 0;
   std::uintptr_t stack_start_ = stack_position();
   std::uint64_t tokens_ = 0;
   clang::tok::TokenKind previous_ = clang::tok::unknown;
@@ -79,7 +82,8 @@ class SourceWatcher : public clang::PPCallbacks {
 }  // namespace
 
 void enforce_source_limits(clang::Preprocessor& preprocessor) {
-  auto watcher = std::make_unique<SourceWatcher>(preprocessor.getSourceManager());
+  auto watcher = std::make_unique<SourceWatcher>(preprocessor);
+  preprocessor.setPreprocessToken(true);
   preprocessor.setTokenWatcher([&watcher = *watcher](const clang::Token& token) { watcher.see(token); });
   preprocessor.addPPCallbacks(std::move(watcher));
 }

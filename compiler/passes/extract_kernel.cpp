@@ -9,7 +9,6 @@
 #include "compiler/error.h"
 #include "compiler/passes/lowering_passes.h"
 #include "compiler/passes/pass_runner.h"
-#include "compiler/passes/primitives.h"
 
 namespace teracl::compiler {
 namespace {
@@ -118,10 +117,7 @@ void delete_other_functions(llvm::Function& entry) {
   }
 }
 
-bool orders_memory(const llvm::Instruction& instruction) {
-  const std::optional<Primitive> primitive = primitive_of(instruction);
-  return instruction.isAtomic() || primitive == Primitive::Barrier || primitive == Primitive::SubGroupBarrier;
-}
+bool orders_memory(const llvm::Instruction& instruction) { return instruction.isAtomic() || is_barrier(instruction); }
 
 }  // namespace
 
@@ -149,9 +145,9 @@ void mark_unaliased_parameters(llvm::Function& entry, const KernelInfo& kernel, 
     const bool is_read_only = parameter.hasByValAttr() ||
                               (index < kernel.arguments.size() && kernel.arguments[index].access == ImageAccess::Read);
     if (is_read_only) parameter.addAttr(llvm::Attribute::ReadOnly);
-    if (is_read_only || (!communicates && llvm::is_contained(restricted, index))) {
-      parameter.addAttr(llvm::Attribute::NoAlias);
-    }
+    const bool is_restricted = llvm::is_contained(restricted, index);
+    if (is_restricted) parameter.addAttr(llvm::Attribute::get(entry.getContext(), kRestrictedAttribute));
+    if (is_read_only || (is_restricted && !communicates)) parameter.addAttr(llvm::Attribute::NoAlias);
   }
 }
 

@@ -24,8 +24,11 @@ llvm::Value* hidden_parameter(llvm::Function& entry, const KernelInfo& kernel, P
 std::vector<unsigned> restricted_arguments(const llvm::Function& kernel, bool distinct_buffers) {
   std::vector<unsigned> indices;
   for (const llvm::Argument& argument : kernel.args()) {
-    if (argument.hasNoAliasAttr() || (distinct_buffers && argument.getType()->isPointerTy()))
+    const llvm::Type* type = argument.getType();
+    if (type->isPointerTy() &&
+        (argument.hasNoAliasAttr() || distinct_buffers || type->getPointerAddressSpace() == kLocal)) {
       indices.push_back(argument.getArgNo());
+    }
   }
   return indices;
 }
@@ -33,15 +36,6 @@ std::vector<unsigned> restricted_arguments(const llvm::Function& kernel, bool di
 std::optional<Extent> known_local_size(const KernelInfo& kernel, const LoweringOptions& options) {
   if (options.local_size) return options.local_size;
   return kernel.uniform_groups_only ? kernel.required_group_size : std::nullopt;
-}
-
-void optimize_for_32_bit_lanes(PassRunner& passes, const LoweringOptions& options) {
-  // SPIR names no native integer, and then LLVM moves arithmetic to any width.
-  llvm::Module& module = *passes.function().getParent();
-  const std::string layout = module.getDataLayoutStr();
-  module.setDataLayout(layout + "-n32");
-  optimize(passes, options);
-  module.setDataLayout(layout);
 }
 
 // Nothing here may fold or combine, which could undo an earlier step.
@@ -77,7 +71,7 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
   if (const std::optional<Extent> size = known_local_size(kernel, options)) {
     passes.run("fold_local_size", [&](llvm::Function&) { return fold_local_size(entry, *size); });
   }
-  if (options.optimize && !debug_enabled("no-optimize")) optimize_for_32_bit_lanes(passes, options);
+  if (options.optimize && !debug_enabled("no-optimize")) optimize(passes, options);
   establish_contract(passes, block, hidden_parameter(entry, kernel, Parameter::Source::ProgramData));
   return entry;
 }
@@ -90,7 +84,12 @@ LoweredKernel lower_kernel(const Module& executable, const KernelInfo& kernel, c
     lowered.context = make_context();
     lowered.context->setDiscardValueNames(!debug_enabled("ir"));
     lowered.module = read_bitcode_lazily(executable.bitcode, *lowered.context);
+    // Neither addition moves any data. With no native integer LLVM takes arithmetic to any width, and the extra
+    // alignment that it prefers for a struct's copy would stop the original from standing in for it.
+    const llvm::DataLayout layout = lowered.module->getDataLayout();
+    lowered.module->setDataLayout(layout.getStringRepresentation() + "-n32-a:0:8");
     lowered.entry = &lower(*lowered.module, executable, kernel, options);
+    lowered.module->setDataLayout(layout);
     lowered.context->setDiscardValueNames(false);
     if (debug_enabled("ir")) std::fputs(to_text(*lowered.module).c_str(), stderr);
     check_supported(*lowered.entry);

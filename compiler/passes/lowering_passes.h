@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compiler/passes/lower_kernel.h"
+#include "compiler/passes/primitives.h"
 #include "compiler/program_data.h"
 
 // The steps of lower_kernel. Each that returns a bool says whether it changed the function.
@@ -23,6 +24,11 @@ template <typename Wanted>
   return found;
 }
 
+[[nodiscard]] inline bool is_barrier(const llvm::Value& value) {
+  const std::optional<Primitive> primitive = primitive_of(value);
+  return primitive == Primitive::Barrier || primitive == Primitive::SubGroupBarrier;
+}
+
 inline void replace_and_erase(llvm::Instruction& old_value, llvm::Value* new_value) {
   old_value.replaceAllUsesWith(new_value);
   old_value.eraseFromParent();
@@ -34,7 +40,7 @@ inline void replace_and_erase(llvm::Instruction& old_value, llvm::Value* new_val
 // inlined. It reads only those bodies of a lazy module, and deletes the other functions.
 llvm::Function& extract_kernel(llvm::Module& module, const KernelInfo& kernel);
 
-// Marks what is known of aliasing on the parameters. `restricted` are the arguments that were declared noalias.
+// Marks what is known of aliasing on the parameters. `restricted` are those that overlap no other.
 void mark_unaliased_parameters(llvm::Function& entry, const KernelInfo& kernel, llvm::ArrayRef<unsigned> restricted);
 
 // optimize.cpp
@@ -54,6 +60,8 @@ bool unroll_loops(PassRunner& passes, unsigned budget);
 bool fold_local_size(llvm::Function& function, const Extent& local_size);
 // Folds AddressSpaceOf where the pointer's origin shows it.
 bool fold_address_spaces(llvm::Function& function);
+// Null is null in every address space, which LLVM does not assume.
+bool fold_null_casts(llvm::Function& function);
 // Turns Clang's load, insert and store of a whole vector into a store of the one component. Otherwise two work-items
 // that set different components of one vector would race.
 bool narrow_component_stores(llvm::Function& function);

@@ -1,6 +1,7 @@
 // A short pipeline, since compile time is part of what a launch costs. It has no pass that threads jumps, unswitches
 // loops or widens induction variables: those make divergent control flow and 64-bit arithmetic out of simpler code.
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
@@ -8,6 +9,7 @@
 #include <llvm/Transforms/Scalar/LICM.h>
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
 #include <llvm/Transforms/Scalar/LoopRotation.h>
+#include <llvm/Transforms/Scalar/MemCpyOptimizer.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
@@ -49,11 +51,18 @@ void simplify(PassRunner& passes) {
   passes.run("expand_aggregates", expand_aggregates);
   scalarize(passes);
   passes.run(llvm::EarlyCSEPass());
+  passes.run("fold_null_casts", fold_null_casts);
   passes.run(llvm::SimplifyCFGPass());
+  // Each call copies a struct argument. Once the copies read the original, InstCombine can drop those never written.
+  if (has_instruction(passes, llvm::IsaPred<llvm::MemCpyInst>)) passes.run(llvm::MemCpyOptPass());
   passes.run(llvm::InstCombinePass());
 }
 
-void optimize_loops(PassRunner& passes, unsigned unroll_budget) {
+void rotate_and_unroll(PassRunner& passes, unsigned unroll_budget) {
+  // Changing one loop updates the dominator tree of all that follows it, so time grows with this product.
+  constexpr std::size_t kMaxLoopsTimesBlocks = 1'000'000;
+  if (passes.get<llvm::LoopAnalysis>().getLoopsInPreorder().size() * passes.function().size() > kMaxLoopsTimesBlocks)
+    return;
   passes.run(llvm::SimplifyCFGPass());
   passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LoopRotatePass()));
   // An inner loop's length often becomes known only when the loop around it is unrolled.
@@ -63,9 +72,6 @@ void optimize_loops(PassRunner& passes, unsigned unroll_budget) {
     passes.run(llvm::LCSSAPass());
     if (!passes.run("unroll_loops", [&](llvm::Function&) { return unroll_loops(passes, unroll_budget); })) break;
     simplify(passes);
-  }
-  if (has_loops(passes)) {
-    passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
   }
 }
 
@@ -79,7 +85,10 @@ void scalarize(PassRunner& passes) {
 
 void optimize(PassRunner& passes, const LoweringOptions& options) {
   simplify(passes);
-  if (has_loops(passes)) optimize_loops(passes, options.unroll_budget);
+  if (has_loops(passes)) rotate_and_unroll(passes, options.unroll_budget);
+  if (has_loops(passes)) {
+    passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
+  }
   // Late, because SROA and InstCombine do more with a whole copy than with its pieces.
   if (passes.run("expand_memory_intrinsics", expand_memory_intrinsics)) simplify(passes);
   promote_private_memory(passes);

@@ -14,6 +14,7 @@
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/Verifier.h>
 
@@ -24,31 +25,44 @@
 namespace teracl::compiler {
 namespace {
 
-class AddressSpaceAliases : public llvm::AAResultBase {
+// One buffer may be given as both a global and a constant argument.
+bool are_in_different_memories(const llvm::Value& first, const llvm::Value& second) {
+  const auto memory_of = [](const llvm::Value& pointer) {
+    const unsigned space = pointer.getType()->getPointerAddressSpace();
+    return space == kConstant ? kGlobal : space;
+  };
+  return memory_of(first) != memory_of(second) && memory_of(first) != kGeneric && memory_of(second) != kGeneric;
+}
+
+bool are_restricted(const llvm::Value& first, const llvm::Value& second) {
+  const auto excludes = [](const llvm::Value& one, const llvm::Value& other) {
+    const auto* parameter = llvm::dyn_cast<llvm::Argument>(&one);
+    return parameter != nullptr && llvm::isa<llvm::Argument, llvm::GlobalVariable>(other) &&
+           parameter->getParent()->getAttributes().hasParamAttr(parameter->getArgNo(), kRestrictedAttribute);
+  };
+  return &first != &second && (excludes(first, second) || excludes(second, first));
+}
+
+class KernelAliases : public llvm::AAResultBase {
  public:
-  AddressSpaceAliases() : AAResultBase() {}
+  KernelAliases() : AAResultBase() {}
 
   static bool invalidate(llvm::Function&, const llvm::PreservedAnalyses&, llvm::FunctionAnalysisManager::Invalidator&) {
     return false;
   }
 
-  // One buffer may be given as both a global and a constant argument.
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): LLVM finds these members by name.
   static llvm::AliasResult alias(const llvm::MemoryLocation& first, const llvm::MemoryLocation& second,
                                  llvm::AAQueryInfo&, const llvm::Instruction*) {
-    const auto memory_of = [](const llvm::MemoryLocation& location) {
-      const unsigned space = location.Ptr->getType()->getPointerAddressSpace();
-      return space == kConstant ? kGlobal : space;
-    };
-    const unsigned one = memory_of(first);
-    const unsigned other = memory_of(second);
-    return one == other || one == kGeneric || other == kGeneric ? llvm::AliasResult::MayAlias
-                                                                : llvm::AliasResult::NoAlias;
+    const bool are_apart =
+        are_in_different_memories(*first.Ptr, *second.Ptr) ||
+        are_restricted(*llvm::getUnderlyingObject(first.Ptr), *llvm::getUnderlyingObject(second.Ptr));
+    return are_apart ? llvm::AliasResult::NoAlias : llvm::AliasResult::MayAlias;
   }
 };
 
-struct AddressSpaceAnalysis : llvm::AnalysisInfoMixin<AddressSpaceAnalysis> {
-  using Result = AddressSpaceAliases;
+struct KernelAliasAnalysis : llvm::AnalysisInfoMixin<KernelAliasAnalysis> {
+  using Result = KernelAliases;
   static Result run(llvm::Function&, llvm::FunctionAnalysisManager&) { return Result(); }
   static inline llvm::AnalysisKey Key;
 };
@@ -62,14 +76,14 @@ void register_analyses(Manager& manager) {
 
 PassRunner::PassRunner(llvm::Function& function) : function_(function) {
   register_analyses<llvm::PassInstrumentationAnalysis>(loops_);
-  register_analyses<AddressSpaceAnalysis, llvm::AssumptionAnalysis, llvm::BasicAA, llvm::BlockFrequencyAnalysis,
+  register_analyses<KernelAliasAnalysis, llvm::AssumptionAnalysis, llvm::BasicAA, llvm::BlockFrequencyAnalysis,
                     llvm::BranchProbabilityAnalysis, llvm::CycleAnalysis, llvm::DominatorTreeAnalysis,
                     llvm::LastRunTrackingAnalysis, llvm::LazyValueAnalysis, llvm::LoopAnalysis, llvm::MemorySSAAnalysis,
                     llvm::OptimizationRemarkEmitterAnalysis, llvm::PassInstrumentationAnalysis,
                     llvm::PostDominatorTreeAnalysis, llvm::ScalarEvolutionAnalysis, llvm::TargetIRAnalysis>(functions_);
   functions_.registerPass([] {
     llvm::AAManager aliases;
-    aliases.registerFunctionAnalysis<AddressSpaceAnalysis>();
+    aliases.registerFunctionAnalysis<KernelAliasAnalysis>();
     aliases.registerFunctionAnalysis<llvm::BasicAA>();
     return aliases;
   });

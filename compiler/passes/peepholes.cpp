@@ -101,6 +101,19 @@ bool fold_address_spaces(llvm::Function& function) {
   return changed;
 }
 
+bool fold_null_casts(llvm::Function& function) {
+  bool changed = false;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    for (llvm::Use& operand : instruction.operands()) {
+      const auto* cast = llvm::dyn_cast<llvm::AddrSpaceCastOperator>(operand);
+      if (cast == nullptr || !llvm::isa<llvm::ConstantPointerNull>(cast->getPointerOperand())) continue;
+      operand = llvm::Constant::getNullValue(cast->getType());
+      changed = true;
+    }
+  }
+  return changed;
+}
+
 bool narrow_component_stores(llvm::Function& function) {
   bool changed = false;
   for (llvm::StoreInst* store : instructions_of<llvm::StoreInst>(function)) changed |= narrow_component_store(*store);

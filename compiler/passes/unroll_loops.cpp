@@ -10,7 +10,6 @@
 
 #include "compiler/passes/lowering_passes.h"
 #include "compiler/passes/pass_runner.h"
-#include "compiler/passes/primitives.h"
 
 namespace teracl::compiler {
 namespace {
@@ -41,7 +40,7 @@ std::optional<std::uint64_t> unrolled_size(llvm::Loop& loop, unsigned trips, llv
   bool frees_array = false;
   for (llvm::BasicBlock* block : loop.blocks()) {
     for (llvm::Instruction& instruction : *block) {
-      if (primitive_of(instruction) == Primitive::Barrier) return std::nullopt;
+      if (is_barrier(instruction)) return std::nullopt;
       if (!llvm::isa<llvm::PHINode, llvm::BranchInst, llvm::GetElementPtrInst>(instruction)) size += trips;
       llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
       frees_array = frees_array || (address != nullptr && steps_through_private_array(*address, loop, evolution));

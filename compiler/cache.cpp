@@ -1,0 +1,177 @@
+#include "compiler/cache.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/BLAKE3.h>
+#include <llvm/Support/DataExtractor.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/xxhash.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace teracl::compiler {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+constexpr std::uint64_t kDefaultCapacityBytes = 256U << 20;
+constexpr std::uint64_t kDiskBlockBytes = 4096;
+// The folder is measured about this many times while as many bytes are stored as it holds.
+constexpr std::uint64_t kMeasurementsPerFill = 64;
+constexpr std::size_t kDigestBytes = 20;
+
+void append_number(std::string& bytes, std::uint64_t number) {
+  bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
+}
+
+// An entry's file is each field after its length, and then a checksum, which also covers the name.
+std::uint64_t checksum_of(llvm::StringRef fields, const CacheKey& key) {
+  return llvm::xxh3_64bits(fields) ^ llvm::xxh3_64bits(key.digest());
+}
+
+std::string encode(const CacheKey& key, const CacheEntry& entry) {
+  std::string bytes;
+  for (const std::string& field : entry) {
+    append_number(bytes, field.size());
+    bytes += field;
+  }
+  append_number(bytes, checksum_of(bytes, key));
+  return bytes;
+}
+
+std::optional<CacheEntry> decode(const CacheKey& key, llvm::StringRef bytes) {
+  if (bytes.size() < sizeof(std::uint64_t)) return std::nullopt;
+  const llvm::StringRef fields = bytes.drop_back(sizeof(std::uint64_t));
+  if (llvm::support::endian::read64le(fields.end()) != checksum_of(fields, key)) return std::nullopt;
+  llvm::DataExtractor reader(fields, /*IsLittleEndian=*/true, /*AddressSize=*/0);
+  llvm::DataExtractor::Cursor cursor(0);
+  CacheEntry entry;
+  while (cursor && !reader.eof(cursor)) entry.emplace_back(reader.getBytes(cursor, reader.getU64(cursor)));
+  return llvm::errorToBool(cursor.takeError()) ? std::nullopt : std::optional(std::move(entry));
+}
+
+std::string default_folder() {
+  const auto variable = [](const char* name) { return llvm::StringRef(secure_getenv(name)); };
+  if (!variable("TERACL_DEBUG").empty() || build_id().empty()) return "";
+  if (variable("XDG_CACHE_HOME").starts_with("/")) return variable("XDG_CACHE_HOME").str() + "/teracl";
+  const llvm::StringRef home = variable("HOME");
+  return home.starts_with("/") && fs::is_directory(home) ? home.str() + "/.cache/teracl" : "";
+}
+
+bool write_all(int file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(file, bytes.data(), bytes.size());
+    if (written <= 0) return false;
+    bytes.remove_prefix(written);
+  }
+  return true;
+}
+
+std::string build_id_in(const char* notes, std::size_t size) {
+  for (const char* end = notes + size; notes + sizeof(Elf64_Nhdr) <= end;) {
+    const auto* note = reinterpret_cast<const Elf64_Nhdr*>(notes);
+    const char* description = notes + sizeof *note + llvm::alignTo(note->n_namesz, 4);
+    if (note->n_type == NT_GNU_BUILD_ID) return llvm::toHex({description, note->n_descsz}, /*LowerCase=*/true);
+    notes = description + llvm::alignTo(note->n_descsz, 4);
+  }
+  return "";
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for this object's own ELF header.
+extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];
+
+std::string build_id() {
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(__ehdr_start);
+  const std::span segments(reinterpret_cast<const Elf64_Phdr*>(__ehdr_start + header->e_phoff), header->e_phnum);
+  const Elf64_Addr start = std::ranges::find(segments, PT_LOAD, &Elf64_Phdr::p_type)->p_vaddr;
+  for (const Elf64_Phdr& segment : segments) {
+    if (segment.p_type != PT_NOTE) continue;
+    if (std::string id = build_id_in(__ehdr_start + (segment.p_vaddr - start), segment.p_memsz); !id.empty()) return id;
+  }
+  return "";
+}
+
+CacheKey::CacheKey(std::span<const std::string_view> parts) {
+  llvm::BLAKE3 hash;
+  std::string lengths = build_id();
+  for (const std::string_view part : parts) {
+    hash.update(part);
+    append_number(lengths, part.size());
+  }
+  append_number(lengths, parts.size());
+  hash.update(lengths);
+  digest_ = llvm::toHex(hash.final<kDigestBytes>(), /*LowerCase=*/true);
+}
+
+Cache::Cache() : Cache(default_folder(), kDefaultCapacityBytes) {}
+
+Cache::Cache(std::string folder, std::uint64_t capacity_bytes)
+    : folder_(std::move(folder)), capacity_bytes_(capacity_bytes) {}
+
+// Entries hold code that we run, so nobody else may be able to write them.
+bool Cache::is_private() const {
+  struct stat status{};
+  return stat(folder_.c_str(), &status) == 0 && status.st_uid == geteuid() &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+std::optional<CacheEntry> Cache::find(const CacheKey& key) const {
+  if (!is_private()) return std::nullopt;
+  const std::string path = folder_ + "/" + key.digest();
+  // Read rather than mapped: touching a mapped file that has shrunk raises a signal.
+  const auto file =
+      llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
+  if (!file) return std::nullopt;
+  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  return decode(key, (*file)->getBuffer());
+}
+
+void Cache::store(const CacheKey& key, const CacheEntry& entry) const {
+  if (folder_.empty() || fs::create_directories(folder_, /*IgnoreExisting=*/true, fs::owner_all) || !is_private())
+    return;
+  const std::string bytes = encode(key, entry);
+  if (bytes.size() > capacity_bytes_ / 4) return;
+  // A reader sees all of an entry or none. What a killed writer leaves behind is evicted in its turn.
+  const std::string path = folder_ + "/" + key.digest();
+  std::string temporary = path + ".XXXXXX";
+  const int file = mkostemp(temporary.data(), O_CLOEXEC);
+  if (file < 0) return;
+  const bool is_whole = write_all(file, bytes);
+  if (close(file) != 0 || !is_whole || rename(temporary.c_str(), path.c_str()) != 0) unlink(temporary.c_str());
+
+  // Measuring after every store would cost more than a small build, so the key draws lots, weighted by size.
+  const std::uint64_t lot = llvm::xxh3_64bits(key.digest()) % ((capacity_bytes_ / kMeasurementsPerFill) + 1);
+  if (lot < llvm::alignTo(bytes.size(), kDiskBlockBytes)) evict();
+}
+
+// Keeps the entries that were used last, and leaves room for what is stored before the next measurement.
+void Cache::evict() const {
+  struct File {
+    llvm::sys::TimePoint<> used;
+    std::uint64_t size;
+    std::string path;
+  };
+  std::vector<File> files;
+  std::error_code error;
+  for (fs::directory_iterator file(folder_, error), end; !error && file != end; file.increment(error)) {
+    const llvm::StringRef name = llvm::StringRef(file->path()).rsplit('/').second.split('.').first;
+    const llvm::ErrorOr<fs::basic_file_status> status = file->status();
+    if (!status || name.size() != 2 * kDigestBytes || !llvm::all_of(name, llvm::isHexDigit)) continue;
+    files.push_back(
+        {status->getLastModificationTime(), llvm::alignTo(status->getSize(), kDiskBlockBytes), file->path()});
+  }
+  std::ranges::sort(files, std::greater(), &File::used);
+  std::uint64_t total = 0;
+  for (const File& file : files) {
+    total += file.size;
+    if (total > capacity_bytes_ / 4 * 3) unlink(file.path.c_str());
+  }
+}
+
+}  // namespace teracl::compiler

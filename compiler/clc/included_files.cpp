@@ -1,0 +1,69 @@
+#include "compiler/clc/included_files.h"
+
+#include <llvm/Support/MemoryBuffer.h>
+
+#include "compiler/cache.h"
+
+namespace teracl::compiler::clc {
+namespace {
+
+constexpr llvm::StringLiteral kContentsPrefix = "contents ";
+
+// Clang gets the very bytes that were hashed, whatever happens to the file meanwhile.
+class FileCopy : public llvm::vfs::File {
+ public:
+  FileCopy(const llvm::vfs::Status& status, std::unique_ptr<llvm::MemoryBuffer> contents)
+      : status_(llvm::vfs::Status::copyWithNewSize(status, contents->getBufferSize())),
+        contents_(std::move(contents)) {}
+
+  llvm::ErrorOr<llvm::vfs::Status> status() override { return status_; }
+  llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const llvm::Twine& name, int64_t, bool, bool) override {
+    return llvm::MemoryBuffer::getMemBufferCopy(contents_->getBuffer(), name);
+  }
+  std::error_code close() override { return {}; }
+
+ private:
+  llvm::vfs::Status status_;
+  std::unique_ptr<llvm::MemoryBuffer> contents_;
+};
+
+}  // namespace
+
+llvm::ErrorOr<llvm::vfs::Status> IncludedFiles::status(const llvm::Twine& path) {
+  llvm::ErrorOr<llvm::vfs::Status> found = ProxyFileSystem::status(path);
+  findings_.try_emplace(path.str(), !found ? "nothing" : found->isDirectory() ? "folder" : "file");
+  return found;
+}
+
+llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> IncludedFiles::openFileForRead(const llvm::Twine& path) {
+  const llvm::ErrorOr<llvm::vfs::Status> found = status(path);
+  if (!found) return found.getError();
+  if (found->isDirectory()) return std::make_error_code(std::errc::is_a_directory);
+  // A pipe or a device may never end.
+  if (!found->isRegularFile()) return std::make_error_code(std::errc::not_supported);
+  auto contents = getUnderlyingFS().getBufferForFile(path, -1, /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
+  if (!contents) return contents.getError();
+  findings_[path.str()] = kContentsPrefix.str() + CacheKey{"file", (*contents)->getBuffer()}.digest();
+  return std::unique_ptr<llvm::vfs::File>(std::make_unique<FileCopy>(*found, std::move(*contents)));
+}
+
+std::vector<std::string> IncludedFiles::findings() const {
+  std::vector<std::string> fields;
+  for (const auto& [path, finding] : findings_) fields.insert(fields.end(), {path, finding});
+  return fields;
+}
+
+bool IncludedFiles::still_hold(std::span<const std::string> findings) {
+  IncludedFiles now;
+  for (; findings.size() >= 2; findings = findings.subspan(2)) {
+    if (findings[1].starts_with(kContentsPrefix)) {
+      static_cast<void>(now.openFileForRead(findings[0]));
+    } else {
+      static_cast<void>(now.status(findings[0]));
+    }
+    if (now.findings_[findings[0]] != findings[1]) return false;
+  }
+  return true;
+}
+
+}  // namespace teracl::compiler::clc

@@ -1,0 +1,149 @@
+#include "compiler/cache.h"
+
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "tests/compiler/compile_helpers.h"
+#include "tests/compiler/temporary_folder.h"
+
+namespace teracl::compiler {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+class CacheTest : public testing::Test {
+ protected:
+  static constexpr std::uint64_t kCapacity = 1 << 20;
+
+  [[nodiscard]] std::vector<fs::path> files() const {
+    return fs::exists(path_) ? std::vector<fs::path>(fs::directory_iterator(path_), {}) : std::vector<fs::path>();
+  }
+
+  TemporaryFolder folder_;
+  std::string path_ = folder_.path() + "/teracl";
+  Cache cache_{path_, kCapacity};
+  CacheKey key_{"test", "key"};
+};
+
+TEST_F(CacheTest, GivesBackWhatWasStoredUnderThatKeyOnly) {
+  const CacheEntry entry{"", std::string("a\0b", 3), std::string(5000, 'x')};
+  EXPECT_EQ(cache_.find(key_), std::nullopt);
+  cache_.store(key_, entry);
+  EXPECT_EQ(cache_.find(key_), entry);
+  EXPECT_EQ(cache_.find({"testk", "ey"}), std::nullopt);
+  EXPECT_EQ(fs::status(path_).permissions(), fs::perms::owner_all);
+}
+
+TEST_F(CacheTest, ADamagedEntryIsAMiss) {
+  cache_.store(key_, {"first", "second"});
+  std::ifstream file(files().at(0), std::ios::binary);
+  const std::string bytes(std::istreambuf_iterator<char>(file), {});
+  for (std::size_t position = 0; position < bytes.size(); ++position) {
+    std::string changed = bytes;
+    changed[position] ^= 4;
+    for (const std::string& damaged : {changed, bytes.substr(0, position)}) {
+      folder_.write("teracl/" + key_.digest(), damaged);
+      ASSERT_EQ(cache_.find(key_), std::nullopt) << position;
+    }
+  }
+}
+
+TEST_F(CacheTest, StaysWithinItsCapacityAndLeavesOtherFilesAlone) {
+  cache_.store(key_, {"old"});
+  folder_.write("teracl/notes.txt", "mine");
+  for (int i = 0; i < 200; ++i) cache_.store({std::to_string(i)}, {std::string(20000, 'x')});
+  std::uint64_t total = 0;
+  for (const fs::path& file : files()) total += fs::file_size(file);
+  EXPECT_LE(total, kCapacity);
+  EXPECT_GE(total, kCapacity / 2);
+  EXPECT_TRUE(fs::exists(path_ + "/notes.txt"));
+}
+
+TEST_F(CacheTest, DoesNotTrustAFolderThatOthersCanWrite) {
+  cache_.store(key_, {"code"});
+  fs::permissions(path_, fs::perms::all);
+  EXPECT_EQ(cache_.find(key_), std::nullopt);
+}
+
+TEST_F(CacheTest, AnUnusableFolderKeepsNothing) {
+  folder_.write("file", "");
+  const Cache broken(folder_.path() + "/file/teracl", kCapacity);
+  broken.store(key_, {"lost"});
+  EXPECT_EQ(broken.find(key_), std::nullopt);
+}
+
+TEST_F(CacheTest, ReadersSeeWholeEntriesWhileOthersWrite) {
+  cache_.store(key_, {"0", std::string(30000, '0')});
+  std::vector<std::jthread> threads;
+  for (const char fill : {'a', 'b', 'c', 'd'}) {
+    threads.emplace_back([this, fill] {
+      for (int i = 0; i < 50; ++i) {
+        cache_.store(key_, {std::string(1, fill), std::string(30000, fill)});
+        const std::optional<CacheEntry> entry = cache_.find(key_);
+        ASSERT_TRUE(entry);
+        EXPECT_EQ(entry->at(1), std::string(30000, entry->at(0).at(0)));
+      }
+    });
+  }
+}
+
+class SourceCacheTest : public CacheTest {
+ protected:
+  void SetUp() override {
+    for (const char* name : {"XDG_CACHE_HOME", "TERACL_DEBUG"}) {
+      if (const char* value = std::getenv(name)) saved_[name] = value;
+    }
+    setenv("XDG_CACHE_HOME", folder_.path().c_str(), 1);
+    unsetenv("TERACL_DEBUG");
+  }
+
+  void TearDown() override {
+    unsetenv("XDG_CACHE_HOME");
+    for (const auto& [name, value] : saved_) setenv(name.c_str(), value.c_str(), 1);
+  }
+
+ private:
+  std::map<std::string, std::string> saved_;
+};
+
+TEST_F(SourceCacheTest, ASecondBuildReadsTheEntryWithItsWarnings) {
+  const auto warnings = [] {
+    std::string log;
+    static_cast<void>(compile_source("#warning again", "", {}, kAllFeatures, log));
+    return log;
+  };
+  EXPECT_THAT(warnings(), HasSubstr("again"));
+  ASSERT_EQ(files().size(), 1U);
+  // Storing the entry again would replace the file, and so part it from this link.
+  fs::create_hard_link(files()[0], folder_.path() + "/link");
+  EXPECT_THAT(warnings(), HasSubstr("again"));
+  EXPECT_EQ(fs::hard_link_count(files()[0]), 2U);
+}
+
+TEST_F(SourceCacheTest, NoticesEverythingThatChangesTheResult) {
+  const std::string folders = " -I" + folder_.path() + "/early -I" + folder_.path() + "/late";
+  const auto value = [&](const std::string& options, const Features& features = kAllFeatures) {
+    return print_ir(
+        compile_object("#include <n.h>\nconstant int n = N + M + sizeof(size_t);", options + folders, features));
+  };
+  folder_.write("late/n.h", "#define N 100");
+  EXPECT_THAT(value("-DM=10"), HasSubstr("i32 118"));
+  EXPECT_THAT(value("-DM=20"), HasSubstr("i32 128"));
+  EXPECT_THAT(value("-DM=10", kFewFeatures), HasSubstr("i32 114"));
+  folder_.write("late/n.h", "#define N 200");
+  EXPECT_THAT(value("-DM=10"), HasSubstr("i32 218"));
+  folder_.write("early/other.h", "");
+  EXPECT_THAT(value("-DM=10"), HasSubstr("i32 218"));
+  folder_.write("early/n.h", "#define N 300");
+  EXPECT_THAT(value("-DM=10"), HasSubstr("i32 318"));
+}
+
+TEST_F(SourceCacheTest, DoesNotKeepTheTime) {
+  static_cast<void>(compile_object("constant char now[] = __TIME__;"));
+  EXPECT_EQ(files().size(), 0U);
+}
+
+}  // namespace
+}  // namespace teracl::compiler
