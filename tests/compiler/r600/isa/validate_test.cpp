@@ -44,6 +44,7 @@ const Source kPop = Source::special(Special::PopQueueA);
 std::vector<CfInstruction> nest(unsigned loops, unsigned pushes) {
   std::vector<CfInstruction> cf;
   const unsigned end = 2 * (loops + pushes);
+  cf.reserve(end);
   for (unsigned i = 0; i < loops; ++i) cf.push_back(flow(CfOp::LoopStartDx10, end - i));
   for (unsigned i = 0; i < pushes; ++i)
     cf.push_back(steps({condition(AluOp::PredSeteInt, r(0), r(1))}, CfOp::AluPushBefore));

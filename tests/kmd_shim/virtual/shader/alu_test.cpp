@@ -23,7 +23,7 @@ AluGroup spread(const AluInstruction& in, const Chip& chip) {
   const Slots slots = info(in.op).slots(chip.family);
   if (slots == Slots::Trans) return trans_group(in);
   AluGroup group;
-  for (std::uint8_t slot = 0; slot < (slots == Slots::Any || slots == Slots::Vector ? 1 : 4); ++slot) {
+  for (int slot = 0; slot < (slots == Slots::Any || slots == Slots::Vector ? 1 : 4); ++slot) {
     group.slots[slot] = in;
     group.slots[slot]->dst.channel = slot;
   }

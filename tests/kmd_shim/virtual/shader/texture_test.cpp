@@ -15,8 +15,10 @@ constexpr std::uint32_t kWrap = 0, kMirror = 1, kEdge = 2, kBorder = 6, kLinear 
 class Texture : public testing::Test {
  protected:
   Texture() {
-    for (unsigned i = 0; i < 16; ++i)
-      rig.data[kFirstTexel + i / 4 * kPitch + i % 4] = bits(i / 8 * 100 + i / 4 % 2 * 10 + i % 4);
+    for (unsigned i = 0; i < 16; ++i) {
+      const unsigned value = i / 8 * 100 + i / 4 % 2 * 10 + i % 4;
+      rig.data[kFirstTexel + i / 4 * kPitch + i % 4] = bits(value);
+    }
     constexpr std::uint32_t kArray2d = 5, kIdentitySelect = 0x688;
     words = {kArray2d | (kPitch / 8 - 1) << 6 | 3 << 18,
              1 | 1 << 14 | 1 << 28,
