@@ -68,6 +68,7 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
     mark_unaliased_parameters(entry, kernel, restricted);
     return true;
   });
+  passes.run("fold_known_words", [&](llvm::Function&) { return fold_known_words(entry, options.known_words); });
   if (const std::optional<Extent> size = known_local_size(kernel, options)) {
     passes.run("fold_local_size", [&](llvm::Function&) { return fold_local_size(entry, *size); });
   }

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "compiler/module.h"
+#include "compiler/passes/known_words.h"
 
 namespace teracl::compiler {
 
@@ -19,6 +20,7 @@ struct LoweringOptions {
   unsigned sub_group_size = 0;             // As in Features.
   // The memory of each pointer argument is reached through that argument alone.
   bool distinct_buffers = false;
+  std::span<const KnownWord> known_words{};
 };
 
 // One kernel, ready for a back end. The module keeps SPIR's data layout at the program's own address width.

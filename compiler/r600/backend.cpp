@@ -71,7 +71,8 @@ CompiledKernel lower_and_compile(const compiler::Module& executable, const compi
                               .local_size = variant.local_size,
                               .sub_group_size = chip.wave_size,
                               // A program's variable may still hold a pointer into one of the buffers.
-                              .distinct_buffers = variant.disjoint_buffers && executable.data.size == 0});
+                              .distinct_buffers = variant.disjoint_buffers && executable.data.size == 0,
+                              .known_words = variant.known_words});
   return compile_function(*lowered.entry, kernel.name, chip, variant);
 }
 
@@ -100,7 +101,11 @@ std::vector<CompiledKernel> parse_and_compile(std::string_view llvm_ir, const Ch
 }  // namespace
 
 compiler::Features features(const Chip& chip) {
-  return {.address_bits = 32, .doubles = chip.fp64, .generic_address_space = true};
+  return {.address_bits = 32,
+          .doubles = chip.fp64,
+          .images = true,
+          .generic_address_space = true,
+          .program_variables = true};
 }
 
 CompiledKernel compile_kernel(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,

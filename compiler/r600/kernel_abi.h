@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/kernel_info.h"
+#include "compiler/passes/known_words.h"
 #include "compiler/r600/abi.h"
 
 namespace teracl::r600 {
@@ -24,6 +25,7 @@ struct Variant {
   bool disjoint_buffers = true;  // No buffer parameter overlaps another.
   bool local_fits = true;        // The group's local memory fits in LDS. Otherwise the rest lies in scratch.
   std::optional<compiler::Extent> local_size{};
+  std::vector<compiler::KnownWord> known_words{};
 
   auto operator<=>(const Variant&) const = default;
 };

@@ -8,7 +8,7 @@ namespace teracl::runtime::radeon {
 namespace {
 
 constexpr std::uint64_t kItemsWorthAVariant = 16384;
-constexpr std::size_t kMaxVariants = 8;         // Past it, no more are made for a local size.
+constexpr std::size_t kMaxVariants = 8;         // Past it, none is made only for speed.
 constexpr std::uint64_t kGroupsSideBySide = 2;  // Of the largest size, on one SIMD.
 
 }  // namespace
@@ -42,10 +42,12 @@ ResidentCode& Kernel::compiled(const r600::Variant& variant) {
 std::shared_ptr<const ResidentCode> Kernel::code_for(r600::Variant variant, const Grid& grid) {
   const std::scoped_lock lock(mutex_);
   items_launched_ += volume(grid.group_count) * volume(grid.local_size);
-  variant.local_size = grid.local_size;
-  const bool is_worth_it = items_launched_ >= kItemsWorthAVariant && variants_.size() < kMaxVariants &&
-                           !(info_.required_group_size && info_.uniform_groups_only);
-  if (!is_worth_it && !variants_.contains(variant)) variant.local_size.reset();
+  if (!info_.required_group_size || !info_.uniform_groups_only) variant.local_size = grid.local_size;
+  const bool is_worth_it = items_launched_ >= kItemsWorthAVariant && variants_.size() < kMaxVariants;
+  if (!is_worth_it && !variants_.contains(variant)) {
+    variant.local_size.reset();
+    variant.known_words.clear();
+  }
 
   while (true) {
     ResidentCode& resident = compiled(variant);

@@ -25,8 +25,10 @@ class Kernel final : public DeviceKernel {
   [[nodiscard]] std::uint64_t private_bytes() override { return private_bytes_; }
   [[nodiscard]] Extent suggest_local_size(const Extent& global_size) override;
 
-  // Code for launches like `variant`. A kernel that has done enough work gets code for its very local size.
+  // Code for launches like `variant`. A kernel that has done enough work gets code for its very local size and
+  // known words.
   [[nodiscard]] std::shared_ptr<const ResidentCode> code_for(r600::Variant variant, const Grid& grid);
+  [[nodiscard]] const compiler::KernelInfo& info() const { return info_; }
   [[nodiscard]] const std::shared_ptr<Pacer>& pacer() const { return pacer_; }
 
  private:

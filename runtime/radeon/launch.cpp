@@ -21,11 +21,14 @@ std::uint32_t pointer_of(const BufferValue& value) {
   return value.memory == nullptr ? 0 : static_cast<const HeapMemory*>(value.memory)->pointer() + value.offset;
 }
 
-r600::Variant variant_for(std::span<const ParameterValue> values) {
+r600::Variant variant_for(const compiler::KernelInfo& kernel, std::span<const ParameterValue> values) {
   r600::Variant variant;
   std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
-  for (const ParameterValue& value : values) {
-    const auto* buffer = std::get_if<BufferValue>(&value);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (const auto* bytes = std::get_if<std::span<const std::byte>>(&values[i])) {
+      compiler::append_image_words(kernel, i, *bytes, variant.known_words);
+    }
+    const auto* buffer = std::get_if<BufferValue>(&values[i]);
     if (buffer == nullptr || buffer->memory == nullptr) continue;
     ranges.emplace_back(pointer_of(*buffer), pointer_of(*buffer) + buffer->size);
     variant.one_heap &= pointer_of(*buffer) <= abi::kOffsetMask;
@@ -45,7 +48,7 @@ class Launch {
         kernel_(kernel),
         grid_(grid),
         lds_bytes_(arena.card().info().chip->lds_bytes) {
-    r600::Variant variant = variant_for(values);
+    r600::Variant variant = variant_for(kernel.info(), values);
     bind_parameters(variant, values);
     if (local_bytes_ > lds_bytes_) {
       variant.local_fits = false;

@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "compiler/builtins/image_abi.h"
 #include "tests/runtime/radeon/gpu.h"
 
 namespace teracl::runtime::radeon {
@@ -168,6 +169,24 @@ TEST_P(MemoryModel, FollowsGenericPointersAtRunTime) {
   const BufferValue out = zeros(16);
   launch(kernel, 1, 3, {out, by_value(0)});
   EXPECT_THAT(download<int>(out), ElementsAre(12, 21, 60, 10));
+}
+
+TEST_P(MemoryModel, CodeForOneImageFormatIsNotUsedForAnother) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(read_only image1d_t image, sampler_t sampler, global uint* out) {
+      out[get_global_id(0)] = read_imageui(image, sampler, (int)get_global_id(0) % 2 * 9).x;
+    })");
+  const BufferValue pixels = upload(Bytes{1, 2, 3, 4});
+  const BufferValue out = zeros(4 * 256 * 64);
+  const auto read = [&](cl_channel_type type, cl_addressing_mode addressing) {
+    const compiler::ImageDescriptor image = compiler::describe_image({CL_R, type}, {2, 1, 1}, 4, 4);
+    launch(kernel, 64, 256,
+           {pixels, by_value(compiler::sampler_bits(false, addressing, CL_FILTER_NEAREST)), out, by_value(image)});
+    return download<std::uint32_t>({out.memory, 0, 8});
+  };
+  EXPECT_THAT(read(CL_UNSIGNED_INT8, CL_ADDRESS_CLAMP), ElementsAre(1, 0));
+  EXPECT_THAT(read(CL_UNSIGNED_INT16, CL_ADDRESS_CLAMP), ElementsAre(0x201, 0));
+  EXPECT_THAT(read(CL_UNSIGNED_INT16, CL_ADDRESS_CLAMP_TO_EDGE), ElementsAre(0x201, 0x403));
 }
 
 TEST_P(MemoryModel, KeepsWildStoresInsideTheContext) {
