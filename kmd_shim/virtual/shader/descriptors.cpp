@@ -94,6 +94,7 @@ Rat::Rat(const RatRegisters& registers)
     size = {bit_field(registers.dim, 0, 16) + 1, bit_field(registers.dim, 16, 16) + 1,
             std::max(bit_field(registers.view, 13, 11) + 1, first_slice) - first_slice};
   }
+  if (format.layout != nullptr && format.number == Number::Float && !format.layout->is_float) format.layout = nullptr;
   if (format.layout == nullptr) return;
   if (format.layout->is_float) format.number = Number::Float;
   order = kComponentOrders[format.layout->components() - 1][bit_field(registers.info, 15, 2)];

@@ -87,6 +87,41 @@ TEST_P(LlvmKernel, ReducesThroughLdsAndBarriers) {
   }
 }
 
+TEST_P(LlvmKernel, EitherRunsOrFaultsOnceGarbled) {
+  const PeerKernel kernel = compile_with_llvm(R"(
+      kernel void k(global uint* out, global const uint* in, local uint* shared) {
+        for (uint j = 0; j < in[local_id()] % 4 + 2; ++j) {
+          shared[local_id()] = in[j] * j;
+          sync();
+          if (j & 1) out[local_id()] = shared[j] / (float)j;
+        }
+      })",
+                                              rig.chip);
+  Rig victim(rig.chip, {.waived = ~0U, .max_group_steps = 2000});
+  victim.set_groups(1, 100, 100);
+  const Dispatch intact = victim.dispatch;
+  std::mt19937 random(1);
+  std::array<unsigned, 2> faults_and_runs{};
+  for (int round = 0; round < 2000; ++round) {
+    Words words = kernel.words;
+    victim.dispatch = intact;
+    RatRegisters& rat = victim.dispatch.rats[0];
+    for (std::uint32_t* word : {&words[random() % words.size()], &words[random() % words.size()], &rat.info, &rat.dim,
+                                &victim.dispatch.resources[kCached][random() % 4]}) {
+      if (random() % 2 != 0) *word ^= 1U << random() % 32;
+    }
+    victim.set_code(words, {20, 4});
+    try {
+      victim.core.run(victim.dispatch);
+      ++faults_and_runs[1];
+    } catch (const ShaderFault&) {
+      ++faults_and_runs[0];
+    }
+    victim.core.end_submission();
+  }
+  EXPECT_THAT(faults_and_runs, testing::Each(testing::Gt(200)));
+}
+
 INSTANTIATE_TEST_SUITE_P(Chips, LlvmKernel, testing::Values("cayman", "cypress", "barts", "cedar"));
 
 }  // namespace
