@@ -145,9 +145,9 @@ std::vector<std::string> clang_arguments(const CompileOptions& options, const Fe
       fmt::format("-I{}", kProgramFolder),
       // No pass runs, but at -O0 Clang would drop the bodies of inline functions, and mark loops nounroll.
       "-O1", "-funroll-loops", "-fgnu89-inline", "-ffp-contract=on",
-      // Real kernels read one type as another, and other drivers let them.
-      "-relaxed-aliasing", "-disable-lifetime-markers", "-discard-value-names", "-ferror-limit", "50",
-      "-fbracket-depth", std::to_string(kMaxBracketDepth),
+      // Real kernels read one type as another and pass half-set vectors, and other drivers let them.
+      "-relaxed-aliasing", "-no-enable-noundef-analysis", "-disable-lifetime-markers", "-discard-value-names",
+      "-ferror-limit", "50", "-fbracket-depth", std::to_string(kMaxBracketDepth),
       // Older compilers only warned of these, so programs in use depend on it.
       "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
       "-Wno-error=return-mismatch", "-Wno-invalid-source-encoding"};

@@ -62,6 +62,7 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
 
   PassRunner passes(entry);
   passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
+  passes.run("avoid_zero_divisors", avoid_zero_divisors);
   passes.run("lower_builtins", [&](llvm::Function&) {
     lower_builtins(entry, options,
                    {hidden_parameter(entry, kernel, Parameter::Source::PrintfBuffer), executable.printf_strings});

@@ -56,6 +56,8 @@ bool unroll_loops(PassRunner& passes, unsigned budget);
 
 // peepholes.cpp
 
+// Division by zero gives an unspecified value in OpenCL. LLVM would instead delete the paths that lead to one.
+bool avoid_zero_divisors(llvm::Function& function);
 // Folds LocalSize, and bounds LocalId.
 bool fold_local_size(llvm::Function& function, const Extent& local_size);
 // Folds AddressSpaceOf where the pointer's origin shows it.

@@ -112,6 +112,15 @@ TEST(LowerKernel, KnowsThatDistinctBuffersDoNotAliasBetweenBarriers) {
   EXPECT_EQ(count(lowered(source, "", {.distinct_buffers = true}), "load"), 2U);
 }
 
+TEST(LowerKernel, KeepsThePathToADivisionByZero) {
+  EXPECT_THAT(lowered("kernel void k(global int* p, int n) { int count = 0; if (n > 3) count = p[2]; else p[1] = 77;\n"
+                      "p[0] = n / count; }"),
+              HasSubstr("store i32 77"));
+  EXPECT_THAT(lowered("kernel void k(global int* p, int n) { int count = 0; if (n > 3) count = p[2];\n"
+                      "p[0] = n / count; }"),
+              HasSubstr("br i1"));
+}
+
 TEST(LowerKernel, CopiesAStructArgumentOnlyIfItIsWritten) {
   const std::string start = "typedef struct { int a[100]; } S; kernel void k(global int* p, S s) { ";
   EXPECT_THAT(lowered(start + "p[0] = s.a[p[1]]; }"), Not(HasSubstr("alloca")));
