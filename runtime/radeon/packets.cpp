@@ -78,10 +78,16 @@ void PacketWriter::start() {
   if (empty()) write_preamble(*this);
 }
 
-// This is how Mesa ends a submission, with the invalidations that it sends after a dispatch.
-void PacketWriter::flush_caches() {
+void PacketWriter::invalidate_fetch_caches(std::uint32_t other_actions) {
   constexpr std::uint32_t kAllMemory = 0xFFFFFFFF;
   constexpr std::uint32_t kPollInterval = 10;
+  const std::uint32_t actions = other_actions | kInvalidateTextures | (chip_.vertex_cache ? kInvalidateVertices : 0);
+  packet(Opcode::SurfaceSync, {actions, kAllMemory, 0, kPollInterval});
+  has_unseen_transfer_ = false;
+}
+
+// This is how Mesa ends a submission, with the invalidations that it sends after a dispatch.
+void PacketWriter::flush_caches() {
   if (chip_.family == r600::Family::Cayman) {
     event(events::kPsPartialFlush);
   } else {
@@ -90,12 +96,9 @@ void PacketWriter::flush_caches() {
   event(events::kFlushColorMetadata);
   event(events::kFlushDepthMetadata);
   event(events::kCacheFlushAndInvalidate);
-  const std::uint32_t actions = kFlushColorTargets | kFlushDepthTarget | kInvalidateShaders | kInvalidateTextures |
-                                (chip_.vertex_cache ? kInvalidateVertices : 0);
-  packet(Opcode::SurfaceSync, {actions, kAllMemory, 0, kPollInterval});
+  invalidate_fetch_caches(kFlushColorTargets | kFlushDepthTarget | kInvalidateShaders);
 }
 
-// A transfer needs no such step after it: the read caches are empty from here until the next dispatch.
 void PacketWriter::make_stores_visible() {
   if (std::exchange(has_unflushed_stores_, false)) flush_caches();
 }
@@ -104,6 +107,7 @@ void PacketWriter::make_stores_visible() {
 void PacketWriter::transfer(std::uint32_t source, std::uint32_t source_flags, Location to, std::uint64_t bytes) {
   start();
   make_stores_visible();
+  has_unseen_transfer_ = true;
   open_transfer_ = submission_.words().size() + 2;
   packet(Opcode::CpDma,
          {source, source_flags, static_cast<std::uint32_t>(to.offset), 0, static_cast<std::uint32_t>(bytes)});
@@ -130,15 +134,18 @@ void PacketWriter::end_transfer() {
 void PacketWriter::begin_dispatch() {
   start();
   make_stores_visible();
+  if (has_unseen_transfer_) invalidate_fetch_caches();
   write_compute_mode(*this);
 }
 
 void PacketWriter::dispatch(std::uint32_t groups_x, std::uint32_t groups_y, std::uint32_t groups_z) {
   constexpr std::uint32_t kComputeShaderEnable = 1;
   packet(Opcode::DispatchDirect, {groups_x, groups_y, groups_z, kComputeShaderEnable}, Pipe::Compute);
-  event(events::kCsPartialFlush);
-  // Without it Cayman hangs at the next flush of a colour target.
-  if (chip_.family == r600::Family::Cayman) packet(Opcode::DeallocState, {0}, Pipe::Compute);
+  // Without these Cayman hangs at the next flush of a colour target. Evergreen waits in flush_caches, as Mesa does.
+  if (chip_.family == r600::Family::Cayman) {
+    event(events::kCsPartialFlush);
+    packet(Opcode::DeallocState, {0}, Pipe::Compute);
+  }
   has_unflushed_stores_ = true;
 }
 
@@ -152,6 +159,7 @@ void PacketWriter::reset() {
   submission_.clear();
   open_transfer_.reset();
   has_unflushed_stores_ = false;
+  has_unseen_transfer_ = false;
 }
 
 }  // namespace teracl::runtime::radeon

@@ -77,6 +77,7 @@ class PacketWriter {
   void register_header(std::uint32_t address, std::size_t count, Pipe pipe);
   void start();
   void transfer(std::uint32_t source, std::uint32_t source_flags, Location to, std::uint64_t bytes);
+  void invalidate_fetch_caches(std::uint32_t other_actions = 0);
   void flush_caches();
   void make_stores_visible();
 
@@ -84,6 +85,7 @@ class PacketWriter {
   drm::Submission submission_;
   std::optional<std::size_t> open_transfer_;  // The word of its last packet that holds the sync bit.
   bool has_unflushed_stores_ = false;
+  bool has_unseen_transfer_ = false;  // One that the fetch caches may not show.
 };
 
 }  // namespace teracl::runtime::radeon
