@@ -13,7 +13,6 @@ namespace {
 
 constexpr std::uint32_t kNopOpcode = 0x10;
 constexpr std::uint32_t kComputeModeBit = 2;
-constexpr std::uint32_t kMaxGroupsPerAxis = 65535;
 constexpr std::uint32_t kDwordsPerRelocation = 4;
 
 // CP_COHER_CNTL.
@@ -273,12 +272,7 @@ void CommandProcessor::dispatch_direct(const Packet& packet) {
   if (packet.body[3] != 1) refuse("packet-field", "the initiator is {:#x}, not 1", packet.body[3]);
   Footprint footprint;
   std::unique_ptr<Dispatch> dispatch = state_.describe_dispatch(footprint);
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (packet.body[axis] > kMaxGroupsPerAxis && settings_.cautions.group_count) {
-      refuse("group-count", "{} groups on an axis are more than {}", packet.body[axis], kMaxGroupsPerAxis);
-    }
-    dispatch->groups[axis] = packet.body[axis];
-  }
+  std::ranges::copy(packet.body.first(3), dispatch->groups.begin());
   hazards_.dispatch(footprint);
   state_allocated_ = is_cayman();
   emit(step::Run{std::move(dispatch), position_});

@@ -49,14 +49,7 @@ void Hazards::require_ready(const Region& region, bool written) const {
 }
 
 void Hazards::note_write(const Region& region) {
-  for (std::size_t cache = 0; cache < kReadCaches.size(); ++cache) {
-    for (const Region& cached : cached_[cache]) {
-      if (!cached.overlaps(region)) continue;
-      const std::uint64_t begin = std::max(cached.offset, region.offset);
-      const std::uint64_t end = std::min(cached.offset + cached.size, region.offset + region.size);
-      add(stale_[cache], std::array{Region{region.buffer, begin, end - begin}});
-    }
-  }
+  for (std::vector<Region>& stale : stale_) add(stale, std::span(&region, 1));
 }
 
 void Hazards::dispatch(const Footprint& footprint) {
@@ -74,7 +67,6 @@ void Hazards::dispatch(const Footprint& footprint) {
 
   running_ = true;
   for (std::size_t cache = 0; cache < kReadCaches.size(); ++cache) {
-    add(cached_[cache], footprint.cached_reads[cache]);
     add(running_footprint_.cached_reads[cache], footprint.cached_reads[cache]);
   }
   add(running_footprint_.uncached_reads, footprint.uncached_reads);
@@ -115,13 +107,12 @@ void Hazards::finish_colour_flush() {
   flushing_.clear();
 }
 
-void Hazards::invalidate(ReadCache which) {
-  const auto cache = static_cast<std::size_t>(which);
-  cached_[cache].clear();
-  stale_[cache].clear();
+void Hazards::invalidate(ReadCache cache) {
+  std::vector<Region>& stale = stale_[static_cast<std::size_t>(cache)];
+  stale = copy_writes_;
   if (!cautions_.early_invalidation) return;
-  add(cached_[cache], running_footprint_.cached_reads[cache]);
-  for (const Region& region : running_footprint_.writes) note_write(region);
+  add(stale, unflushed_);
+  add(stale, flushing_);
 }
 
 void Hazards::end_stream() const {

@@ -54,8 +54,7 @@ class Hazards {
   std::vector<Region> unsynced_;  // copied to since the last PFP_SYNC_ME
   std::vector<Region> copy_reads_;
   std::vector<Region> copy_writes_;
-  std::array<std::vector<Region>, kReadCaches.size()> cached_;
-  std::array<std::vector<Region>, kReadCaches.size()> stale_;
+  std::array<std::vector<Region>, kReadCaches.size()> stale_;  // whether or not anything has read them yet
 };
 
 }  // namespace teracl::vgpu

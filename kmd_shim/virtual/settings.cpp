@@ -16,7 +16,6 @@ constexpr std::array<std::string_view, 6> kFaultNames{"no-memory", "refuse",    
 constexpr auto kStreamCautions = std::to_array<std::pair<std::string_view, bool StreamCautions::*>>({
     {"early-invalidation", &StreamCautions::early_invalidation},
     {"two-step-flush", &StreamCautions::two_step_flush},
-    {"group-count", &StreamCautions::group_count},
 });
 constexpr std::size_t kMaxCards = 16;
 

@@ -30,9 +30,8 @@ struct Fault {
 
 // The command processor's assumptions of the worst. The shader core has its own.
 struct StreamCautions {
-  bool early_invalidation = true;  // invalidating a cache under a running dispatch misses what that has yet to read
+  bool early_invalidation = true;  // invalidating a cache under a running dispatch comes too soon for its stores
   bool two_step_flush = true;      // stores reach memory only after the flush event and then a colour SURFACE_SYNC
-  bool group_count = true;         // an axis has no more groups than Mesa advertises
 };
 
 struct Settings {

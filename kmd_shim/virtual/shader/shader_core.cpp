@@ -172,7 +172,7 @@ ShaderCore::~ShaderCore() = default;
 
 DispatchCounts ShaderCore::run(const Dispatch& dispatch) {
   const DefaultFloatEnvironment environment;
-  if (std::ranges::max(dispatch.groups) > UINT16_MAX)
+  if (state_->options.holds(Caution::GroupCount) && std::ranges::max(dispatch.groups) > UINT16_MAX)
     fault("a dispatch has at most 65535 groups on an axis [group-count]");
   const std::uint64_t groups = std::uint64_t{dispatch.groups[0]} * dispatch.groups[1] * dispatch.groups[2];
   state_->memory.begin_dispatch();

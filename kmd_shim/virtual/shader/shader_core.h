@@ -27,6 +27,7 @@ enum class Caution : std::uint8_t {
   OutOfRange,      // a fetch past its resource gives rubbish, and a store past its RAT or LDS is a fault
   Alignment,       // likewise for a fetch or an LDS access that is not aligned to its components
   LostReturns,     // a returning RAT operation without an acknowledgement is a fault; if waived, it returns nothing
+  GroupCount,      // an axis has no more groups than Mesa advertises
   StackReserve,    // the rest are the validator's cautious rules
   PushBefore,
   LdsSlots,
@@ -35,9 +36,10 @@ enum class Caution : std::uint8_t {
   CfFlags,
   IntegerModifiers,
 };
-inline constexpr std::array<std::string_view, 14> kCautionNames{
-    "stale-reads",   "late-stores", "poison",    "approximations", "out-of-range", "alignment", "lost-returns",
-    "stack-reserve", "push-before", "lds-slots", "lone-barrier",   "program-end",  "cf-flags",  "integer-modifiers"};
+inline constexpr std::array<std::string_view, 15> kCautionNames{
+    "stale-reads", "late-stores",  "poison",      "approximations", "out-of-range",
+    "alignment",   "lost-returns", "group-count", "stack-reserve",  "push-before",
+    "lds-slots",   "lone-barrier", "program-end", "cf-flags",       "integer-modifiers"};
 
 struct CoreOptions {
   std::bitset<kCautionNames.size()> waived{};  // indexed by Caution

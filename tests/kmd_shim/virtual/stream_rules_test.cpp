@@ -128,7 +128,6 @@ std::vector<Case> state_cases() {
       {"WavesOf64OnCedar", Cedar, poke("lds", 2, 1 << 14), "dispatch-state"},
       {"HugeGroup", Cayman, poke("group shape", 3, 17), "group-size"},
       {"EmptyGroup", Cayman, poke("group shape", 4, 0), "group-size"},
-      {"TooManyGroups", Cayman, poke("dispatch", 2, 65536), "group-count"},
       {"AllOfCaymansLds", Cayman, poke("lds", 2, 1 << 14 | 8160)},
       {"PastCaymansLds", Cayman, poke("lds", 2, 1 << 14 | 8161), "stage-budget"},
       {"AllOfEvergreensLds", Cypress, poke("lds", 2, 1 << 14 | 8192)},
@@ -173,7 +172,8 @@ std::vector<Case> hazard_cases() {
       {"DispatchDuringAnUpload", Cayman, replace("before", upload), "copy-wait"},
       {"EndsCopying", Cayman, append(upload), "copy-wait"},
       {"LastCopySyncsForAll", Cayman,
-       replace("before", upload + copy(Launch::kSpare, Launch::kOutput, 4) + sync_prefetcher())},
+       replace("before",
+               upload + copy(Launch::kSpare, Launch::kOutput, 4) + sync_prefetcher() + surface_sync(kTexture))},
       {"PrefetcherRunsAhead", Cayman, replace("before", copy(Launch::kSpare, Launch::kInput, 4)), "prefetch-sync"},
       {"FreshInput", Cayman, dispatch_again(overwrite(Launch::kInput) + surface_sync(kTexture))},
       {"StaleInput", Cayman, dispatch_again(overwrite(Launch::kInput) + surface_sync(kVertex | kShader)),
@@ -182,9 +182,11 @@ std::vector<Case> hazard_cases() {
       {"FreshConstants", Cayman, dispatch_again(overwrite(Launch::kConstants) + surface_sync(kShader))},
       {"StaleConstants", Cayman, dispatch_again(overwrite(Launch::kConstants) + surface_sync(kTexture)), "stale-cache"},
       {"StaleCode", Cayman, dispatch_again(overwrite(Launch::kCode)), "stale-cache"},
+      {"UploadWithoutInvalidation", Cayman, replace("before", overwrite(Launch::kInput)), "stale-cache"},
       {"InvalidatedUnderADispatch", Cayman,
        [](Launch& launch) {
-         dispatch_again(overwrite(Launch::kInput))(launch);
+         dispatch_again(flush())(launch);
+         launch.part("resource").back() = 4 * Launch::kOutput;
          launch.part("wait") = surface_sync(kTexture) + event(0x407);
        },
        "stale-cache"},
