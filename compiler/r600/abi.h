@@ -24,6 +24,7 @@ inline constexpr unsigned kReturnResource = 9;
 
 // The constant buffer that holds the argument block.
 inline constexpr unsigned kArgumentBank = 0;
+inline constexpr unsigned kMaxArgumentWords = 16384;
 
 // The dwords at the start of the argument block. Those that describe the grid are three each: x, y and z.
 enum ArgumentWord : unsigned {

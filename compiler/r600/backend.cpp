@@ -12,6 +12,7 @@
 #include "compiler/error.h"
 #include "compiler/large_stack.h"
 #include "compiler/passes/lower_kernel.h"
+#include "compiler/r600/code_cache.h"
 #include "compiler/r600/isa/disassemble.h"
 #include "compiler/r600/isa/encoding.h"
 #include "compiler/r600/legalize/legalize.h"
@@ -111,7 +112,10 @@ compiler::Features features(const Chip& chip) {
 CompiledKernel compile_kernel(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                               const Variant& variant) {
   try {
-    return compiler::with_large_stack([&] { return lower_and_compile(executable, kernel, chip, variant); });
+    return compiler::with_large_stack([&] {
+      return find_or_compile(executable, kernel, chip, variant,
+                             [&] { return lower_and_compile(executable, kernel, chip, variant); });
+    });
   } catch (const compiler::CompileError& error) {
     throw compiler::CompileError(fmt::format("kernel {} on {}: {}", kernel.name, chip.display_name, error.what()));
   }

@@ -10,6 +10,7 @@
 #include "compiler/kernel_info.h"
 #include "compiler/passes/known_words.h"
 #include "compiler/r600/abi.h"
+#include "compiler/r600/host_steps.h"
 
 namespace teracl::r600 {
 
@@ -32,9 +33,10 @@ struct Variant {
 
 // What a launch must provide for a kernel's code.
 struct KernelLayout {
-  // The dword of the argument block at which each parameter starts, and then the block's end. A buffer is a pointer,
+  // The dword of the argument block at which each parameter starts, and then where they end. A buffer is a pointer,
   // and a local parameter an offset in local memory.
   std::vector<std::uint32_t> parameter_words;
+  std::vector<HostStep> host_steps;  // They give the dwords after that.
   std::vector<std::byte> constant_data;
   std::uint32_t local_bytes = 0;  // Of its own variables, which come first in local memory.
   std::uint32_t private_bytes = 0;

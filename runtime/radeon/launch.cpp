@@ -140,7 +140,6 @@ class Launch {
   void dispatch(const Slice& slice) {
     Dispatch dispatch{.kernel = &code_->kernel,
                       .code = &code_->code,
-                      .argument_bytes = static_cast<std::uint32_t>(4 * block_.size()),
                       .local_size = grid_.local_size,
                       .groups = slice.count,
                       .lds_bytes = static_cast<std::uint32_t>(std::min(local_bytes_, lds_bytes_))};
@@ -156,9 +155,11 @@ class Launch {
       block_[abi::kIdBase + axis] = grid_.global_offset.at(axis) + (first * grid_.enqueued_local_size.at(axis));
       block_[abi::kDispatchGroups + axis] = slice.count.at(axis);
     }
+    const std::vector<std::uint32_t> arguments = r600::run_host_steps(layout().host_steps, block_);
+    dispatch.argument_bytes = 4 * arguments.size();
     const Staging staging =
         recorder_.reserve(round_up(dispatch.argument_bytes, kConstantBufferUnit), kConstantBufferUnit);
-    std::memcpy(staging.bytes.data(), block_.data(), dispatch.argument_bytes);
+    std::memcpy(staging.bytes.data(), arguments.data(), dispatch.argument_bytes);
     dispatch.arguments = staging.location;
     write_dispatch(recorder_.packets(), dispatch);
   }

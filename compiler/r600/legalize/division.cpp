@@ -7,6 +7,7 @@
 #include "compiler/error.h"
 #include "compiler/r600/legalize/conversions.h"
 #include "compiler/r600/legalize/integers.h"
+#include "compiler/r600/legalize/precompute.h"
 
 namespace teracl::r600::legalize {
 namespace {
@@ -58,8 +59,19 @@ Vals short_quotient(Val dividend, Val divisor) {
   return real_to_integer((real + 0.5) * rough_reciprocal({divisor}), 1, Sign::Unsigned);
 }
 
-// A fixed-point reciprocal starts up to 2^-19 of itself too low. Each Newton step squares that and stays below the
-// truth, so after one for each word the quotient is at most 2 too low.
+// Finishes a division by a fixed-point reciprocal that makes the quotient at most `shortfall` too low.
+Division by_reciprocal(const Vals& dividend, const Vals& divisor, const Vals& reciprocal, int shortfall) {
+  Division result = with_remainder(dividend, divisor, multiply_high(dividend, reciprocal, Sign::Unsigned));
+  for (int step = 0; step < shortfall; ++step) {
+    const Val too_low = compare(llvm::CmpInst::ICMP_UGE, result.remainder, divisor);
+    result.quotient = add(result.quotient, resize({as_word(too_low)}, divisor.size(), Sign::Unsigned));
+    result.remainder = select(too_low, subtract(result.remainder, divisor), result.remainder);
+  }
+  return result;
+}
+
+// The reciprocal starts up to 2^-19 of itself too low. Each Newton step squares that and stays below the truth, so
+// after one for each word the quotient is at most 2 too low.
 Division long_division(const Vals& dividend, const Vals& divisor) {
   const unsigned size = dividend.size();
   const double scale = std::ldexp(1 - 0x1p-20, static_cast<int>(32 * size));
@@ -68,13 +80,13 @@ Division long_division(const Vals& dividend, const Vals& divisor) {
   for (unsigned step = 0; step < size; ++step) {
     reciprocal = add(reciprocal, multiply_high(reciprocal, multiply(negated, reciprocal), Sign::Unsigned));
   }
-  Division result = with_remainder(dividend, divisor, multiply_high(dividend, reciprocal, Sign::Unsigned));
-  for (int step = 0; step < 2; ++step) {
-    const Val too_low = compare(llvm::CmpInst::ICMP_UGE, result.remainder, divisor);
-    result.quotient = add(result.quotient, resize({as_word(too_low)}, size, Sign::Unsigned));
-    result.remainder = select(too_low, subtract(result.remainder, divisor), result.remainder);
-  }
-  return result;
+  return by_reciprocal(dividend, divisor, reciprocal, 2);
+}
+
+Division by_argument(Val dividend, Val divisor) {
+  Emitter& emitter = divisor.emitter();
+  const Val reciprocal = emitter.wrap(emitter.builder().CreateUDiv(emitter.word(~0U).get(), divisor.get()));
+  return by_reciprocal({dividend}, {divisor}, {reciprocal}, 1);
 }
 
 Division divide_unsigned(const Vals& dividend, const Vals& divisor) {
@@ -85,6 +97,8 @@ Division divide_unsigned(const Vals& dividend, const Vals& divisor) {
   if (const auto known = constant_of(divisor); known && !known->isZero()) {
     return with_remainder(dividend, divisor, unsigned_quotient(dividend, *known));
   }
+  if (dividend.size() == 1 && !divisor[0].constant() && is_for_the_host(divisor[0]))
+    return by_argument(dividend[0], divisor[0]);
   if (dividend.size() == 1 && unsigned_width(dividend[0]) <= 16 && unsigned_width(divisor[0]) <= 16) {
     return with_remainder(dividend, divisor, short_quotient(dividend[0], divisor[0]));
   }

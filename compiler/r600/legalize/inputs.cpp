@@ -13,7 +13,6 @@ namespace {
 using compiler::Primitive;
 
 constexpr std::uint32_t kLastGroup = 65534;           // Of one dispatch, along each axis.
-constexpr std::uint32_t kMaxArgumentWords = 16384;    // One constant buffer.
 constexpr std::uint64_t kMaxVariableBytes = 1 << 28;  // Keeps offsets clear of a pointer's tag.
 
 void write_bytes(const llvm::Constant& initializer, std::byte* out) {
@@ -65,7 +64,7 @@ void KernelInputs::bind_parameters(const llvm::Function& kernel) {
     llvm::Type* type = parameter.hasByValAttr() ? parameter.getParamByValType() : parameter.getType();
     const bool is_pointer = !parameter.hasByValAttr() && type->isPointerTy();
     const std::uint64_t words = is_pointer ? 1 : llvm::divideCeil(values_.layout().getTypeAllocSize(type), 4);
-    if (layout_.parameter_words.back() + words > kMaxArgumentWords) {
+    if (layout_.parameter_words.back() + words > abi::kMaxArgumentWords) {
       throw compiler::CompileError("a kernel's arguments must fit in 64 KiB on the GPU");
     }
     layout_.parameter_words.push_back(layout_.parameter_words.back() + words);

@@ -6,6 +6,7 @@
 #include "compiler/error.h"
 #include "compiler/r600/legalize/accesses.h"
 #include "compiler/r600/legalize/polish.h"
+#include "compiler/r600/legalize/precompute.h"
 #include "compiler/r600/legalize/prepare.h"
 #include "compiler/r600/legalize/translate.h"
 
@@ -27,9 +28,16 @@ LegalFunction legalize(llvm::Function& source, const Chip& chip, const Variant& 
   llvm::Function& function = *legal.function;
   Emitter emitter(function, chip);
   remove_redundancy(function);
+  if (function.size() > 1) {
+    hoist_invariants(function);
+    reduce_induction_strength(function, emitter);
+    remove_dead_code(function);
+  }
   emit_accesses(combine_accesses(function, emitter), emitter, variant, legal.layout);
   hoist_invariants(function);
   remove_redundancy(function);
+  precompute(function, emitter, legal.layout);
+  remove_dead_code(function);
   form_hardware_operations(function, emitter);
   remove_dead_code(function);
 

@@ -4,4 +4,5 @@ teracl_test_program(radeon_test LLVM
           removal_test.cpp
   LINK teracl_vgpu teracl_runtime_radeon PkgConfig::libdrm)
 gtest_discover_tests(radeon_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                     PROPERTIES TIMEOUT 300 ENVIRONMENT "TERACL_VGPU_CHIPS=cayman,cypress,barts,cedar")
+                     PROPERTIES TIMEOUT 300 ENVIRONMENT "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/tests/cache"
+                     ENVIRONMENT_MODIFICATION "TERACL_VGPU_CHIPS=set:cayman,cypress,barts,cedar")

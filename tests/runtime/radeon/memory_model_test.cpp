@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <random>
 
 #include "compiler/builtins/image_abi.h"
 #include "tests/runtime/radeon/gpu.h"
@@ -187,6 +188,61 @@ TEST_P(MemoryModel, CodeForOneImageFormatIsNotUsedForAnother) {
   EXPECT_THAT(read(CL_UNSIGNED_INT8, CL_ADDRESS_CLAMP), ElementsAre(1, 0));
   EXPECT_THAT(read(CL_UNSIGNED_INT16, CL_ADDRESS_CLAMP), ElementsAre(0x201, 0));
   EXPECT_THAT(read(CL_UNSIGNED_INT16, CL_ADDRESS_CLAMP_TO_EDGE), ElementsAre(0x201, 0x403));
+}
+
+TEST_P(MemoryModel, ComputesOnTheHostWhatDependsOnlyOnArguments) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global uint* out, global const uint* in, int a, int b) {
+      out[0] = in[0] / (uint)b, out[1] = (int)in[0] % b, out[2] = a / b, out[3] = mul_hi(a, b);
+      out[4] = (a <= b ? a >> b : (uint)a << b) ^ min((uint)a, (uint)b), out[5] = max(a, b) - (a != b) + ((uint)a >> 7);
+    })");
+  std::mt19937 random(1);
+  const auto number = [&] { return static_cast<int>(random()) >> (random() % 31); };
+  const BufferValue out = zeros(24);
+  for (int round = 0; round < 40; ++round) {
+    const int x = number();
+    const int a = number();
+    const int b = round == 0 ? 1 : number() | (1 << (random() % 8));
+    const auto [ux, ua, ub] = std::array<std::uint32_t, 3>{x + 0U, a + 0U, b + 0U};
+    launch(kernel, 1, 1, {out, upload(std::vector{x}), by_value(a), by_value(b)});
+    ASSERT_THAT(download<std::uint32_t>(out),
+                ElementsAre(ux / ub, x % b, a / b, (std::int64_t{a} * b) >> 32,
+                            (a <= b ? a >> (ub % 32) : ua << (ub % 32)) ^ std::min(ua, ub),
+                            std::max(a, b) - (a != b ? 1 : 0) + (ua >> 7)));
+  }
+}
+
+TEST_P(MemoryModel, WalksArraysByRunTimeStridesForAnyNumberOfRounds) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global uint* out, global const uint* in, int stride) {
+      int id = get_global_id(0), k = 1, at = 0;
+      uint sum = 0;
+      for (; k <= id; ++k) at = k * stride + id, sum = sum * 3 + in[at] + in[200 - 2 * k] * in[k + 1];
+      out[id] = sum + at;
+    })");
+  const BufferValue out = zeros(4 * 12);
+  launch(kernel, 1, 12, {out, upload(counting<std::uint32_t>(200)), by_value(7)});
+  Words expected(12);
+  for (std::uint32_t id = 1; id < 12; ++id) {
+    for (std::uint32_t k = 1; k <= id; ++k)
+      expected[id] = (expected[id] * 3) + (k * 7) + id + ((200 - (2 * k)) * (k + 1));
+    expected[id] += 8 * id;
+  }
+  EXPECT_EQ(download<std::uint32_t>(out), expected);
+}
+
+TEST_P(MemoryModel, IndexesASmallArrayInRegisters) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global int* out) {
+      struct { short tag; int value; } rows[3] = {{1, 10}, {2, 20}, {3, 30}};
+      int id = get_global_id(0);
+      rows[id].value += rows[2 - id].tag;
+      out[id] = rows[out[id] + 1].value + 100 * rows[id].tag;
+    })");
+  EXPECT_EQ(kernel.private_bytes(), 0);
+  const BufferValue out = zeros(12);
+  launch(kernel, 1, 3, {out});
+  EXPECT_THAT(download<int>(out), ElementsAre(120, 222, 320));
 }
 
 TEST_P(MemoryModel, KeepsWildStoresInsideTheContext) {

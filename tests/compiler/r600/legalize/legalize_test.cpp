@@ -138,9 +138,9 @@ TEST(Legalize, UnrollsALoopOfUnknownLengthIntoWideFetches) {
 }
 
 TEST(Legalize, UsesShortProductsOnlyWhereRangesAllow) {
-  EXPECT_THAT(Legalized("kernel void k(global uint* a, ushort x, ushort y) { *a = (uint)x * y; }").text(),
+  EXPECT_THAT(Legalized("kernel void k(global ushort* a, ushort y) { a[1] = (uint)*a * y >> 16; }").text(),
               HasSubstr("mul_u24"));
-  EXPECT_THAT(Legalized("kernel void k(global uint* a, uint x, ushort y) { *a = x * y; }").text(),
+  EXPECT_THAT(Legalized("kernel void k(global uint* a, ushort y) { *a *= y; }").text(),
               testing::Not(HasSubstr("mul_u24")));
 }
 

@@ -1,0 +1,66 @@
+#include "compiler/r600/code_cache.h"
+
+#include <fmt/format.h>
+
+#include <tuple>
+
+#include "compiler/cache.h"
+
+namespace teracl::r600 {
+namespace {
+
+// An entry is read only by the build that wrote it, so a field's own bytes will do.
+template <typename Field>
+std::string_view bytes_of(const Field& field) {
+  if constexpr (std::is_trivially_copyable_v<Field>) {
+    return {reinterpret_cast<const char*>(&field), sizeof field};
+  } else {
+    return {reinterpret_cast<const char*>(field.data()), std::span(field).size_bytes()};
+  }
+}
+
+template <typename Field>
+void assign(Field& field, std::string_view bytes) {
+  if constexpr (!std::is_trivially_copyable_v<Field>) field.resize(bytes.size() / sizeof field[0]);
+  const std::string_view place = bytes_of(field);
+  bytes.copy(const_cast<char*>(place.data()), place.size());
+}
+
+// Here and in key_of, the bindings stop compiling when a member is added.
+auto fields_of(CompiledKernel& kernel) {
+  auto& [name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, layout, statistics] = kernel;
+  auto& [parameter_words, host_steps, constant_data, local_bytes, private_bytes, private_alignment, windows] = layout;
+  return std::tie(name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, statistics, parameter_words,
+                  host_steps, constant_data, local_bytes, private_bytes, private_alignment, windows);
+}
+
+compiler::CacheKey key_of(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
+                          const Variant& variant) {
+  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words] = variant;
+  return {"r600-code",
+          executable.bitcode,
+          kernel.name,
+          chip.name,
+          fmt::format("{} {} {}", one_heap, disjoint_buffers, local_fits),
+          local_size ? bytes_of(*local_size) : "",
+          bytes_of(known_words)};
+}
+
+}  // namespace
+
+CompiledKernel find_or_compile(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
+                               const Variant& variant, const std::function<CompiledKernel()>& compile) {
+  const compiler::Cache cache;
+  const compiler::CacheKey key = key_of(executable, kernel, chip, variant);
+  CompiledKernel compiled;
+  if (const std::optional<compiler::CacheEntry> found = cache.find(key)) {
+    std::size_t next = 0;
+    std::apply([&](auto&... fields) { (assign(fields, found->at(next++)), ...); }, fields_of(compiled));
+    return compiled;
+  }
+  compiled = compile();
+  std::apply([&](const auto&... fields) { cache.store(key, {std::string(bytes_of(fields))...}); }, fields_of(compiled));
+  return compiled;
+}
+
+}  // namespace teracl::r600
