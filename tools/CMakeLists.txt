@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED)
 
-teracl_library(teracl_commands LLVM SOURCES files.cpp spirv_commands.cpp LINK teracl_spirv)
+teracl_library(teracl_commands LLVM SOURCES compile_command.cpp files.cpp spirv_commands.cpp
+               LINK teracl_compiler teracl_r600 teracl_spirv)
 
 add_executable(teracl main.cpp)
 teracl_use_kind(teracl plain)

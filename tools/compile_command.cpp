@@ -39,9 +39,10 @@ bool is_llvm_ir(std::string_view text) {
 }
 
 // The file's own folder is searched for headers, as any C compiler does.
-Module compile_opencl_c(std::string_view source, const CompileOptions& options, const compiler::Features& features) {
+Module compile_opencl_c(const std::string& path, std::string_view source, const CompileOptions& options,
+                        const compiler::Features& features) {
   std::string folder;
-  for (const char character : std::filesystem::absolute(options.file).parent_path().string()) {
+  for (const char character : std::filesystem::absolute(path).parent_path().string()) {
     if (character == '"' || character == '\\') folder += '\\';
     folder += character;
   }
@@ -56,7 +57,8 @@ std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-Module load(std::span<const std::byte> file, const CompileOptions& options, const compiler::Features& features) {
+Module load(const std::string& path, std::span<const std::byte> file, const CompileOptions& options,
+            const compiler::Features& features) {
   if (file.empty()) throw InvalidInput("the file is empty");
   if (compiler::is_binary(file)) return compiler::load_binary(file);
   if (compiler::spirv::detect_form(file)) {
@@ -68,7 +70,7 @@ Module load(std::span<const std::byte> file, const CompileOptions& options, cons
   if (text.substr(0, text.find_last_not_of('\0')).find('\0') != std::string_view::npos) {
     throw InvalidInput("it has neither the magic number of SPIR-V nor that of a program binary, and is not UTF-8 text");
   }
-  return is_llvm_ir(text) ? compiler::compile_ir(text) : compile_opencl_c(text, options, features);
+  return is_llvm_ir(text) ? compiler::compile_ir(text) : compile_opencl_c(path, text, options, features);
 }
 
 std::string statistics_table(const std::vector<r600::CompiledKernel>& kernels, const r600::Chip& chip) {
@@ -82,50 +84,53 @@ std::string statistics_table(const std::vector<r600::CompiledKernel>& kernels, c
   for (const r600::CompiledKernel& kernel : kernels) {
     const r600::Statistics& counts = kernel.statistics;
     const unsigned fill = 100 * counts.alu_slots / std::max(counts.alu_groups * chip.alu_slots(), 1U);
-    text += row(kernel.name, counts.alu_groups, counts.alu_slots, fmt::format("{}%", fill), counts.moves, counts.fetches,
-                counts.stores, counts.clauses, kernel.gprs, kernel.spill_bytes, counts.waves_in_flight);
+    text += row(kernel.name, counts.alu_groups, counts.alu_slots, fmt::format("{}%", fill), counts.moves,
+                counts.fetches, counts.stores, counts.clauses, kernel.gprs, kernel.spill_bytes, counts.waves_in_flight);
   }
   return text;
 }
 
-void compile_file(std::span<const std::byte> file, const CompileOptions& options) {
+void compile_file(const std::string& path, std::span<const std::byte> file, const CompileOptions& options) {
   const r600::Chip& chip = chip_named(options.chip);
   std::vector<r600::CompiledKernel> kernels;
-  if (!compiler::spirv::detect_form(file) && is_llvm_ir(as_text(file))) kernels = r600::compile_shaders(as_text(file), chip);
+  if (!compiler::spirv::detect_form(file) && is_llvm_ir(as_text(file)))
+    kernels = r600::compile_shaders(as_text(file), chip);
   if (kernels.empty()) {
     const compiler::Features features = r600::features(chip);
-    const Module object = load(file, options, features);
+    const Module object = load(path, file, options, features);
     const Module executable = compiler::link(std::array{&object}, "", features);
     for (const compiler::KernelInfo& kernel : executable.kernels) {
       kernels.push_back(r600::compile_kernel(executable, kernel, chip));
     }
-    if (kernels.empty()) fmt::print(stderr, "teracl: {}: warning: it has no kernel\n", options.file);
+    if (kernels.empty()) fmt::print(stderr, "teracl: {}: warning: it has no kernel\n", path);
     if (!options.output.empty()) write_file(options.output, compiler::save_binary(executable));
   } else if (!options.output.empty()) {
     throw compiler::CompileError("a program binary cannot hold a graphics shader; -S prints its code");
   }
   if (options.assembly) {
-    for (const r600::CompiledKernel& kernel : kernels) print(r600::disassemble(kernel, chip));
+    for (const r600::CompiledKernel& kernel : kernels) {
+      print(fmt::format("; {}, for {}\n{}\n", kernel.name, chip.display_name, r600::disassemble(kernel, chip)));
+    }
   }
   if (options.statistics) print(statistics_table(kernels, chip));
 }
 
 }  // namespace
 
-void run_compile(const CompileOptions& options) {
+void run_compile(const std::string& path, const CompileOptions& options) {
   std::error_code absent;
-  if (std::filesystem::equivalent(options.file, options.output, absent)) {
-    throw std::runtime_error(fmt::format("-o would overwrite the input, {}", options.file));
+  if (std::filesystem::equivalent(path, options.output, absent)) {
+    throw std::runtime_error(fmt::format("-o would overwrite the input, {}", path));
   }
-  compile_file(read_file(options.file), options);
+  compile_file(path, read_file(path), options);
 }
 
-void run_disasm(const std::string& file, const std::string& chip) {
-  const std::vector<std::byte> binary = read_file(file);
+void run_disasm(const std::string& path, const std::string& chip) {
+  const std::vector<std::byte> binary = read_file(path);
   if (!compiler::is_binary(binary)) {
     throw InvalidInput("not a TeraCL program binary; `teracl compile -S` prints the code of source and SPIR-V");
   }
-  compile_file(binary, {.file = file, .chip = chip, .assembly = true});
+  compile_file(path, binary, {.chip = chip, .assembly = true});
 }
 
 }  // namespace teracl::tools

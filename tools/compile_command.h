@@ -6,18 +6,17 @@
 namespace teracl::tools {
 
 struct CompileOptions {
-  std::string file;
   std::string chip = "cayman";
   std::string build_options{};  // As clBuildProgram takes them.
-  std::string output{};        // Of the program binary, if one is wanted.
+  std::string output{};         // Of the program binary, if one is wanted.
   bool assembly = false;
   bool statistics = false;
 };
 
-// `file` is SPIR-V in any form, OpenCL C, LLVM IR text or a program binary.
-void run_compile(const CompileOptions& options);
+// The file holds SPIR-V in any form, OpenCL C, LLVM IR text or a program binary.
+void run_compile(const std::string& path, const CompileOptions& options);
 
-// `file` is a program binary.
-void run_disasm(const std::string& file, const std::string& chip);
+// The file holds a program binary.
+void run_disasm(const std::string& path, const std::string& chip);
 
 }  // namespace teracl::tools

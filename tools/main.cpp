@@ -5,6 +5,7 @@
 #include <exception>
 
 #include "compiler/error.h"
+#include "tools/compile_command.h"
 #include "tools/files.h"
 #include "tools/spirv_commands.h"
 #include "tools/vgpu_command.h"
@@ -23,11 +24,15 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_report();
     add_translate();
+    add_compile();
+    add_disasm();
     add_vgpu();
     app_.footer(
         "Examples:\n"
         "  teracl report kernels.spv\n"
         "  teracl translate kernels.spvasm\n"
+        "  teracl compile --chip cayman -S --stats kernels.cl\n"
+        "  teracl vgpu -- clinfo\n"
         "\n"
         "A file's format is told by its content, not its name. `teracl COMMAND --help` describes a command.");
   }
@@ -35,7 +40,7 @@ class CommandLine {
   int run(int argc, char** argv) {
     try {
       app_.parse(argc, argv);
-      if (!app_.get_subcommands().empty()) return status_;
+      if (!app_.get_subcommands().empty()) return 0;
       std::fputs(app_.help().c_str(), stderr);
       return kUsageError;
     } catch (const CLI::ParseError& error) {
@@ -68,6 +73,35 @@ class CommandLine {
     command.callback([this] { print(translate(read_file(file_))); });
   }
 
+  void add_chip(CLI::App& command) {
+    command.add_option("--chip", compile_.chip, "The chip, cayman by default")->type_name("NAME");
+  }
+
+  void add_compile() {
+    CLI::App& command = add_command("compile", "Compile kernels for a Radeon",
+                                    "  teracl compile --chip cayman -S kernels.cl\n"
+                                    "  teracl compile --chip cypress --stats --options '-D TILE=16' kernels.cl\n"
+                                    "  teracl compile kernels.spv -o kernels.bin");
+    add_file(command, "SPIR-V in any form, OpenCL C, LLVM IR text or a program binary");
+    add_chip(command);
+    command.add_option("-o,--output", compile_.output, "Write a binary for clCreateProgramWithBinary")
+        ->type_name("FILE");
+    command.add_flag("-S,--assembly", compile_.assembly, "Print the machine code, with AMD's mnemonics");
+    command.add_flag("--stats", compile_.statistics, "Print each kernel's instruction counts and registers");
+    command.add_option("--options", compile_.build_options, "Build options, as clBuildProgram takes them")
+        ->type_name("TEXT");
+    command.callback([this] { run_compile(file_, compile_); });
+  }
+
+  void add_disasm() {
+    CLI::App& command = add_command("disasm", "Print the GPU code of a program binary",
+                                    "  teracl disasm kernels.bin\n"
+                                    "  teracl disasm --chip cypress kernels.bin");
+    add_file(command, "A program binary, which serves every chip");
+    add_chip(command);
+    command.callback([this] { run_disasm(file_, compile_.chip); });
+  }
+
   void add_vgpu() {
     CLI::App& command = add_command("vgpu", "Run a program with a virtual Radeon present",
                                     "  teracl vgpu -- clinfo\n"
@@ -89,8 +123,8 @@ class CommandLine {
 
   CLI::App app_{"The tools of TeraCL, an OpenCL driver for TeraScale Radeons and the CPU.", "teracl"};
   std::string file_;
+  CompileOptions compile_;
   VgpuOptions vgpu_;
-  int status_ = 0;
 };
 
 }  // namespace

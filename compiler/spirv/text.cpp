@@ -93,7 +93,7 @@ std::vector<std::byte> to_binary(std::span<const std::byte> file) {
   if (has_magic_number(file)) return {file.begin(), file.end()};
   const std::string text = as_text(file);
   const std::optional<Form> form = detect_text_form(text);
-  if (!form) throw InvalidInput("not SPIR-V: it starts with neither the magic number nor an instruction");
+  if (!form) throw InvalidInput("not SPIR-V: it starts with neither the magic number nor an instruction in UTF-8 text");
   return form == Form::Assembly ? assemble(text) : as_bytes(parse_translator_text(text));
 }
 
