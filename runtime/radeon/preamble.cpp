@@ -93,7 +93,6 @@ void write_preamble(PacketWriter& out) {
   constexpr std::uint32_t kEnable = 0x80000000;
   out.packet(Opcode::ContextControl, {kEnable, kEnable});
   out.event(events::kPsPartialFlush);
-  out.event(events::kCsPartialFlush);
   out.event(events::kStartPipelineStatistics);
   write_shared_configuration(out);
   write_graphics_defaults(out);
@@ -104,6 +103,7 @@ void write_compute_mode(PacketWriter& out) {
   constexpr std::uint32_t kComputeWithPartialWaves = 0x24000;
   constexpr std::uint32_t kComputeStageOnly = 2;
   constexpr std::uint32_t kUnpackedLocalAndGroupIds = 7;
+  out.event(events::kCsPartialFlush);  // Configuration registers follow.
   out.set(reg::kVgtPrimitiveType, {kPointList});
   if (is_cayman(out)) {
     out.set(reg::kSpiLdsMgmt, {(out.chip().lds_bytes / 128) << 8}, Pipe::Compute);

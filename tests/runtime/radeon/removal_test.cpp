@@ -59,6 +59,7 @@ class Tamperer {
   void edit(Words stream, Words relocations) {
     constexpr std::uint32_t kProgramStart = (0x288D0 - 0x28000) / 4;
     constexpr std::uint32_t kWaitUntil = (0x8040 - 0x8000) / 4;
+    constexpr std::uint32_t kPrimitiveType = (0x8958 - 0x8000) / 4;
     bool past_preamble = false;
     while (!stream.empty()) {
       const Words packet = stream.first(stream[0] == kFiller ? 1 : ((stream[0] >> 16) & 0x3FFF) + 2);
@@ -77,7 +78,9 @@ class Tamperer {
       if (opcode == 0x14) whole("DEALLOC_STATE");
       if (opcode == 0x41) bit("CP_DMA sync", 2, 31);
       if (opcode == 0x42) whole("PFP_SYNC_ME");
-      if (opcode == 0x46) whole(fmt::format("event {:#x}", packet[1]));
+      // Mesa's preamble of each dispatch starts with a wait, just before it sets the primitive type.
+      const bool opens_dispatch = stream.size() > 1 && ((stream[0] >> 8) & 0xFF) == 0x68 && stream[1] == kPrimitiveType;
+      if (opcode == 0x46 && !opens_dispatch) whole(fmt::format("event {:#x}", packet[1]));
       if (opcode == 0x68 && packet[1] == kWaitUntil) whole("WAIT_UNTIL");
       if (opcode != 0x43) continue;
       const bool after_stores = (packet[1] >> 25 & 1) != 0;
