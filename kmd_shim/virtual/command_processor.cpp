@@ -38,7 +38,7 @@ struct Packet {
 class CommandProcessor {
  public:
   CommandProcessor(const r600::Chip& chip, const Settings& settings, const Stream& stream)
-      : chip_(chip), settings_(settings), stream_(stream), state_(chip), hazards_(settings.cautions) {}
+      : chip_(chip), settings_(settings), stream_(stream), state_(chip), hazards_(settings) {}
 
   Submission decode() &&;
 

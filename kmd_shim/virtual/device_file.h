@@ -1,6 +1,7 @@
 #pragma once
 
 #include <radeon_drm.h>
+#include <unistd.h>
 
 #include <cstdint>
 #include <map>
@@ -18,6 +19,7 @@ class DeviceFile {
   explicit DeviceFile(Card& card);
 
   [[nodiscard]] Card& card() const { return card_; }
+  [[nodiscard]] pid_t opener() const { return opener_; }
 
   // `file` is a descriptor of the memfd that stands for the node. Throws a Refusal in place of returning an error.
   void ioctl(int file, unsigned long request, void* argument);
@@ -35,6 +37,7 @@ class DeviceFile {
   void submit(const drm_radeon_cs& request);
 
   Card& card_;
+  const pid_t opener_ = getpid();
   std::mutex mutex_;
   std::map<std::uint32_t, std::shared_ptr<Buffer>> buffers_;
   std::uint32_t last_handle_ = 0;  // handles are never reused, so a stale one is always caught

@@ -58,8 +58,8 @@ void Hazards::dispatch(const Footprint& footprint) {
   for (std::size_t cache = 0; cache < kReadCaches.size(); ++cache) {
     for (const Region& region : footprint.cached_reads[cache]) {
       require_ready(region, false);
-      if (touches(stale_[cache], region)) {
-        refuse("stale-cache", "the {} cache may hold old data of buffer {}", kCacheNames[cache],
+      if (settings_.core.holds(Caution::StaleReads) && touches(stale_[cache], region)) {
+        refuse("stale-reads", "the {} cache may hold old data of buffer {}", kCacheNames[cache],
                region.buffer->handle());
       }
     }
@@ -98,19 +98,19 @@ void Hazards::wait_for_copies() {
 void Hazards::sync_prefetcher() { unsynced_ = copy_writes_; }
 
 void Hazards::start_colour_flush() {
-  if (cautions_.two_step_flush) add(flushing_, unflushed_);
+  if (settings_.cautions.two_step_flush) add(flushing_, unflushed_);
   unflushed_ = running_footprint_.writes;
 }
 
 void Hazards::finish_colour_flush() {
-  if (!cautions_.two_step_flush) start_colour_flush();
+  if (!settings_.cautions.two_step_flush) start_colour_flush();
   flushing_.clear();
 }
 
 void Hazards::invalidate(ReadCache cache) {
   std::vector<Region>& stale = stale_[static_cast<std::size_t>(cache)];
   stale = copy_writes_;
-  if (!cautions_.early_invalidation) return;
+  if (!settings_.cautions.early_invalidation) return;
   add(stale, unflushed_);
   add(stale, flushing_);
 }

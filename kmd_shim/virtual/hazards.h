@@ -25,7 +25,7 @@ struct Footprint {
 // A stream starts idle with clean caches, since it must end idle and the kernel flushes after it.
 class Hazards {
  public:
-  explicit Hazards(const StreamCautions& cautions) : cautions_(cautions) {}
+  explicit Hazards(const Settings& settings) : settings_(settings) {}
 
   void dispatch(const Footprint& footprint);
   // `source` is empty for a fill.
@@ -46,7 +46,7 @@ class Hazards {
   void require_ready(const Region& region, bool written) const;
   void note_write(const Region& region);
 
-  StreamCautions cautions_;
+  const Settings& settings_;
   bool running_ = false;
   Footprint running_footprint_;
   std::vector<Region> unflushed_;  // stores that no flush has started on

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -56,7 +57,12 @@ struct OpenFiles {
 constinit std::atomic<bool> tree_opened = false;
 
 OpenFiles& open_files() {
-  static OpenFiles& files = *new OpenFiles;
+  static OpenFiles& files = []() -> OpenFiles& {
+    // A child closes files before its exec, and must not inherit a lock that another thread holds.
+    const auto unlock = [] { open_files().mutex.unlock(); };
+    pthread_atfork([] { open_files().mutex.lock(); }, unlock, unlock);
+    return *new OpenFiles;
+  }();
   return files;
 }
 
@@ -208,7 +214,9 @@ EXPORTED FILE* fopen64(const char* path, const char* mode) {
 }
 
 EXPORTED int close(int file) {
-  if (!node_of(file)) return NEXT(close)(file);
+  // A child's descriptors are copies: the buffers are still its parent's.
+  const std::shared_ptr<DeviceFile> node = node_of(file);
+  if (!node || node->opener() != getpid()) return NEXT(close)(file);
   const std::optional<Inode> inode = inode_of(file);
   const int result = NEXT(close)(file);
   return guard(result, [&] {
@@ -247,6 +255,16 @@ EXPORTED int fstat64(int file, struct stat64* status) noexcept {
   const std::shared_ptr<DeviceFile> node = node_of(file);
   return node ? describe_node(*node, status) : NEXT(fstat64)(file, status);
 }
+
+// What programs built against a glibc before 2.33 call. The version of the structure is always the same on x86-64.
+EXPORTED int old_stat(int, const char* path, struct stat* status) noexcept __asm__("__xstat");
+EXPORTED int old_stat64(int, const char* path, struct stat64* status) noexcept __asm__("__xstat64");
+EXPORTED int old_fstat(int, int file, struct stat* status) noexcept __asm__("__fxstat");
+EXPORTED int old_fstat64(int, int file, struct stat64* status) noexcept __asm__("__fxstat64");
+int old_stat(int, const char* path, struct stat* status) noexcept { return stat(path, status); }
+int old_stat64(int, const char* path, struct stat64* status) noexcept { return stat64(path, status); }
+int old_fstat(int, int file, struct stat* status) noexcept { return fstat(file, status); }
+int old_fstat64(int, int file, struct stat64* status) noexcept { return fstat64(file, status); }
 
 EXPORTED int access(const char* path, int mode) noexcept {
   if (!is_in_tree(path)) return NEXT(access)(path, mode);

@@ -2,7 +2,10 @@
 
 #include <fcntl.h>
 #include <radeon_drm.h>
+#include <sys/wait.h>
 #include <xf86drm.h>
+
+#include <thread>
 
 #include "kmd_shim/virtual/control.h"
 #include "tests/kmd_shim/virtual/client.h"
@@ -110,6 +113,18 @@ TEST(Buffers, BelongToOneOpenFileAndGoWithItsLastDescriptor) {
   EXPECT_EQ(usage(), 0U);
 }
 
+TEST(Buffers, SurviveAChildThatClosesTheNode) {
+  Client client(Cayman);
+  const std::span words = client.map(client.create());
+  words[0] = 5;
+  const pid_t child = fork();
+  if (child == 0) _exit(close(client.file()));
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(words[0], 5U);
+}
+
 TEST(Buffers, CanBeTheClientsOwnPages) {
   Client client(Cayman);
   alignas(4096) static std::array<std::uint32_t, 1024> page{11, 22};
@@ -158,6 +173,19 @@ TEST(Execution, KeepsOrderAndClosedBuffersThroughALongQueue) {
   }
   ASSERT_THAT(client.wait(from), Succeeds());
   EXPECT_EQ(client.map(from)[0], 42U);
+}
+
+TEST(Execution, ThreadsShareACard) {
+  const auto work = [] {
+    for (int round = 0; round < 20; ++round) {
+      Launch launch(Cayman);
+      launch.client.keeps_log = false;
+      EXPECT_THAT(launch.submit(), Succeeds());
+      EXPECT_THAT(launch.wait(), Succeeds());
+      EXPECT_EQ(output(launch), sums());
+    }
+  };
+  const std::array threads{std::jthread(work), std::jthread(work), std::jthread(work)};
 }
 
 TEST(Execution, BothRingsMoveBytesAtOffsets) {

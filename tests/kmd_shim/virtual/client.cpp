@@ -42,9 +42,9 @@ Client::~Client() {
 }
 
 Outcome Client::call(unsigned long request, void* argument) const {
-  ::testing::internal::CaptureStderr();
+  if (keeps_log) ::testing::internal::CaptureStderr();
   const int error = ioctl(file_, request, argument) == 0 ? 0 : errno;
-  return {error, ::testing::internal::GetCapturedStderr()};
+  return {error, keeps_log ? ::testing::internal::GetCapturedStderr() : ""};
 }
 
 std::uint32_t Client::info(std::uint32_t request) const {

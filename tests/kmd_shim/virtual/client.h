@@ -59,6 +59,8 @@ class Client {
   Outcome submit(Words stream, const std::vector<Listed>& buffers, Words flags = {}) const;
   Outcome wait(std::uint32_t handle) const;
 
+  bool keeps_log = true;  // which only one thread at a time can
+
  private:
   int file_;
   std::vector<void*> mappings_;

@@ -177,19 +177,19 @@ std::vector<Case> hazard_cases() {
       {"PrefetcherRunsAhead", Cayman, replace("before", copy(Launch::kSpare, Launch::kInput, 4)), "prefetch-sync"},
       {"FreshInput", Cayman, dispatch_again(overwrite(Launch::kInput) + surface_sync(kTexture))},
       {"StaleInput", Cayman, dispatch_again(overwrite(Launch::kInput) + surface_sync(kVertex | kShader)),
-       "stale-cache"},
-      {"StaleVertexCache", Cypress, dispatch_again(overwrite(Launch::kInput) + surface_sync(kTexture)), "stale-cache"},
+       "stale-reads"},
+      {"StaleVertexCache", Cypress, dispatch_again(overwrite(Launch::kInput) + surface_sync(kTexture)), "stale-reads"},
       {"FreshConstants", Cayman, dispatch_again(overwrite(Launch::kConstants) + surface_sync(kShader))},
-      {"StaleConstants", Cayman, dispatch_again(overwrite(Launch::kConstants) + surface_sync(kTexture)), "stale-cache"},
-      {"StaleCode", Cayman, dispatch_again(overwrite(Launch::kCode)), "stale-cache"},
-      {"UploadWithoutInvalidation", Cayman, replace("before", overwrite(Launch::kInput)), "stale-cache"},
+      {"StaleConstants", Cayman, dispatch_again(overwrite(Launch::kConstants) + surface_sync(kTexture)), "stale-reads"},
+      {"StaleCode", Cayman, dispatch_again(overwrite(Launch::kCode)), "stale-reads"},
+      {"UploadWithoutInvalidation", Cayman, replace("before", overwrite(Launch::kInput)), "stale-reads"},
       {"InvalidatedUnderADispatch", Cayman,
        [](Launch& launch) {
          dispatch_again(flush())(launch);
          launch.part("resource").back() = 4 * Launch::kOutput;
          launch.part("wait") = surface_sync(kTexture) + event(0x407);
        },
-       "stale-cache"},
+       "stale-reads"},
   };
 }
 
@@ -227,7 +227,7 @@ TEST(Refusal, CoversTheSubmissionsOwnForm) {
 
 // Whatever a stream holds, the card answers: it does not crash, and it writes no buffer that is listed for reading.
 TEST(Refusal, GarbledStreamsAreHarmless) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  std::mt19937 random(1);
   int refused = 0;
   for (int round = 0; round < 300; ++round) {
     Launch launch(round % 2 ? Cayman : Cypress);
