@@ -39,6 +39,8 @@ constexpr auto kWords = std::to_array<DebugWord>({
     {"r600-ir", "print each kernel's IR as instruction selection receives it"},
     {"r600-asm", "print each kernel's GPU code"},
     {"r600-passes", "print the machine passes' own form after each of them"},
+    {"r600-no-merge", "run one work-item in each thread"},
+    {"r600-always-merge", "run several in each wherever that is possible, even if it does not pay"},
     {"r600-no-flatten", "keep short branches instead of turning them into selects"},
     {"r600-no-coalesce", "keep the copies of phis"},
     {"r600-no-reorder", "schedule instructions in their original order"},

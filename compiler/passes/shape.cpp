@@ -108,7 +108,9 @@ std::optional<Shape> linear_shape(const Instruction& instruction, const Shape& a
 // Whether each work-item gets its own result even from the same operands.
 bool is_per_item(const Instruction& instruction) {
   return llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst, llvm::AllocaInst>(instruction) ||
-         (llvm::isa<llvm::LoadInst>(instruction) && instruction.isAtomic());
+         (llvm::isa<llvm::LoadInst>(instruction) && instruction.isAtomic()) ||
+         (llvm::isa<llvm::CallInst>(instruction) && instruction.mayWriteToMemory() &&
+          !instruction.getType()->isVoidTy());
 }
 
 }  // namespace

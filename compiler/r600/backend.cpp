@@ -29,11 +29,24 @@ std::uint64_t group_size(const Variant& variant) {
   return (*variant.local_size)[0] * (*variant.local_size)[1] * (*variant.local_size)[2];
 }
 
+MachineCode generate(const legalize::LegalFunction& legal, const Chip& chip, const Variant& variant) {
+  const auto waves =
+      static_cast<unsigned>(llvm::divideCeil(group_size(variant) / legal.layout.items_per_thread, chip.wave_size));
+  return generate_machine_code(*legal.function, chip,
+                               {.max_gprs = std::min(kFirstClauseTemporary, shared_gprs(chip) / waves)});
+}
+
 CompiledKernel compile_function(llvm::Function& source, std::string name, const Chip& chip, const Variant& variant) {
-  legalize::LegalFunction legal = legalize::legalize(source, chip, variant);
-  const auto waves = static_cast<unsigned>(llvm::divideCeil(group_size(variant), chip.wave_size));
-  MachineCode machine = generate_machine_code(*legal.function, chip,
-                                              {.max_gprs = std::min(kFirstClauseTemporary, shared_gprs(chip) / waves)});
+  std::vector<legalize::LegalFunction> forms = legalize::legalize(source, chip, variant);
+  legalize::LegalFunction legal = std::move(forms.front());
+  MachineCode machine = generate(legal, chip, variant);
+  if (forms.size() > 1) {
+    MachineCode merged = generate(forms.back(), chip, variant);
+    if (merged.cost < machine.cost * forms.back().layout.items_per_thread || debug_enabled("r600-always-merge")) {
+      legal = std::move(forms.back());
+      machine = std::move(merged);
+    }
+  }
   if (machine.spill_bytes != 0) legal.layout.windows.set(abi::rat(abi::Window::Scratch));
   const unsigned waves_per_simd = chip.waves_per_engine * chip.engines / chip.simds;
   CompiledKernel kernel{

@@ -29,19 +29,20 @@ void assign(Field& field, std::string_view bytes) {
 // Here and in key_of, the bindings stop compiling when a member is added.
 auto fields_of(CompiledKernel& kernel) {
   auto& [name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, layout, statistics] = kernel;
-  auto& [parameter_words, host_steps, constant_data, local_bytes, private_bytes, private_alignment, windows] = layout;
+  auto& [parameter_words, host_steps, constant_data, local_bytes, private_bytes, private_alignment, windows,
+         items_per_thread] = layout;
   return std::tie(name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, statistics, parameter_words,
-                  host_steps, constant_data, local_bytes, private_bytes, private_alignment, windows);
+                  host_steps, constant_data, local_bytes, private_bytes, private_alignment, windows, items_per_thread);
 }
 
 compiler::CacheKey key_of(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                           const Variant& variant) {
-  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words] = variant;
+  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words, fills_card] = variant;
   return {"r600-code",
           executable.bitcode,
           kernel.name,
           chip.name,
-          fmt::format("{} {} {}", one_heap, disjoint_buffers, local_fits),
+          fmt::format("{} {} {} {}", one_heap, disjoint_buffers, local_fits, fills_card),
           local_size ? bytes_of(*local_size) : "",
           bytes_of(known_words)};
 }

@@ -27,6 +27,7 @@ struct Variant {
   bool local_fits = true;        // The group's local memory fits in LDS. Otherwise the rest lies in scratch.
   std::optional<compiler::Extent> local_size{};
   std::vector<compiler::KnownWord> known_words{};
+  bool fills_card = false;  // The launch has groups enough that fewer threads can each run several work-items.
 
   auto operator<=>(const Variant&) const = default;
 };
@@ -42,6 +43,7 @@ struct KernelLayout {
   std::uint32_t private_bytes = 0;
   std::uint32_t private_alignment = abi::kMaxAccessBytes;
   std::bitset<abi::kWindowCount> windows{};  // Those that it reads or writes.
+  std::uint32_t items_per_thread = 1;        // A dispatched group is narrower along x by this factor.
 };
 
 }  // namespace teracl::r600

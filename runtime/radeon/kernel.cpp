@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "compiler/debug.h"
 #include "runtime/radeon/sizes.h"
 
 namespace teracl::runtime::radeon {
 namespace {
 
 constexpr std::uint64_t kItemsWorthAVariant = 16384;
-constexpr std::size_t kMaxVariants = 8;         // Past it, none is made only for speed.
-constexpr std::uint64_t kGroupsSideBySide = 2;  // Of the largest size, on one SIMD.
+constexpr std::size_t kMaxVariants = 8;            // Past it, none is made only for speed.
+constexpr std::uint64_t kGroupsThatFillASimd = 4;  // Even if each is a single wave.
+constexpr std::uint64_t kGroupsSideBySide = 2;     // Of the largest size, on one SIMD.
 
 }  // namespace
 
@@ -43,9 +45,13 @@ std::shared_ptr<const ResidentCode> Kernel::code_for(r600::Variant variant, cons
   const std::scoped_lock lock(mutex_);
   items_launched_ += volume(grid.group_count) * volume(grid.local_size);
   if (!info_.required_group_size || !info_.uniform_groups_only) variant.local_size = grid.local_size;
-  const bool is_worth_it = items_launched_ >= kItemsWorthAVariant && variants_.size() < kMaxVariants;
+  variant.fills_card = volume(grid.group_count) >= kGroupsThatFillASimd * arena_.card().info().simds ||
+                       debug_enabled("r600-always-merge");
+  const bool is_worth_it =
+      (items_launched_ >= kItemsWorthAVariant || debug_enabled("r600-always-merge")) && variants_.size() < kMaxVariants;
   if (!is_worth_it && !variants_.contains(variant)) {
     variant.local_size.reset();
+    variant.fills_card = false;
     variant.known_words.clear();
   }
 

@@ -138,11 +138,12 @@ class Launch {
   }
 
   void dispatch(const Slice& slice) {
-    Dispatch dispatch{.kernel = &code_->kernel,
-                      .code = &code_->code,
-                      .local_size = grid_.local_size,
-                      .groups = slice.count,
-                      .lds_bytes = static_cast<std::uint32_t>(std::min(local_bytes_, lds_bytes_))};
+    Dispatch dispatch{
+        .kernel = &code_->kernel,
+        .code = &code_->code,
+        .local_size = {grid_.local_size[0] / layout().items_per_thread, grid_.local_size[1], grid_.local_size[2]},
+        .groups = slice.count,
+        .lds_bytes = static_cast<std::uint32_t>(std::min(local_bytes_, lds_bytes_))};
     for (unsigned window = 0; window < abi::kWindowCount; ++window) {
       if (!layout().windows.test(window)) continue;
       dispatch.windows.at(window) = window < abi::kHeapCount ? arena_.heap(window) : scratch_for(slice);

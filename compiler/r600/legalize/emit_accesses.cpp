@@ -39,8 +39,11 @@ class AccessEmitter {
  private:
   [[nodiscard]] bool is_fetch() const { return access_.position->onlyReadsMemory(); }
 
-  // The part of the constant that a fetch adds by itself.
-  [[nodiscard]] std::uint32_t offset() const { return is_fetch() ? access_.address.constant % abi::kGuardBytes : 0; }
+  // The part of the constant that a fetch adds by itself. The rest of the guard is for a wide fetch that starts at a
+  // merged item which sits out, just before a buffer.
+  [[nodiscard]] std::uint32_t offset() const {
+    return is_fetch() ? access_.address.constant % (abi::kGuardBytes / 2) : 0;
+  }
   [[nodiscard]] Val address() const { return access_.address.variable + (access_.address.constant - offset()); }
 
   // A wild pointer with the fourth tag is clamped into the last heap.

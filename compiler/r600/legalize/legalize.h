@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "compiler/r600/isa/chip.h"
 #include "compiler/r600/kernel_abi.h"
 
@@ -18,6 +20,7 @@ struct LegalFunction {
 [[nodiscard]] bool is_graphics_shader(const llvm::Function& function);
 
 // `source` is a graphics shader or the entry of a compiler::LoweredKernel, and may be changed. Throws CompileError.
-[[nodiscard]] LegalFunction legalize(llvm::Function& source, const Chip& chip, const Variant& variant);
+// In the first result each thread runs one work-item. If the variant allows, a second runs several in each.
+[[nodiscard]] std::vector<LegalFunction> legalize(llvm::Function& source, const Chip& chip, const Variant& variant);
 
 }  // namespace teracl::r600::legalize

@@ -12,19 +12,17 @@ namespace {
 
 // In `next = i + 1; use(i)`, the two can share a register only if the addition comes second. This moves such
 // definitions down, where nothing in between needs them.
-void sink_next_values(Block& block, const std::vector<Variable>& phi_of_input) {
+void sink_next_values(Block& block, const std::vector<Variable>& replaced) {
   struct Reads {
     unsigned first;
     unsigned last;
   };
   std::unordered_map<Variable, Reads> reads;
-  std::unordered_map<Variable, Variable> replaces;
   std::vector<Instruction>& instructions = block.instructions;
-  for (const Instruction& instruction : instructions) {
-    if (!instruction.is_copy() || phi_of_input[instruction.results[0]] == kNoVariable) continue;
-    replaces.emplace(instruction.sources[0].value, phi_of_input[instruction.results[0]]);
-  }
-  if (replaces.empty()) return;
+  const auto replaced_by = [&](const Instruction& instruction) {
+    return instruction.results[0] == kNoVariable ? kNoVariable : replaced[instruction.results[0]];
+  };
+  if (std::ranges::count(instructions, kNoVariable, replaced_by) == std::ssize(instructions)) return;
   for (unsigned index = 0; index < instructions.size(); ++index) {
     instructions[index].for_each_read(
         [&](Variable source) { reads.try_emplace(source, Reads{index, index}).first->second.last = index; });
@@ -34,12 +32,11 @@ void sink_next_values(Block& block, const std::vector<Variable>& phi_of_input) {
   for (unsigned index = 0; index < instructions.size(); ++index) {
     order.emplace_back(2 * index, index);
     const Instruction& instruction = instructions[index];
-    const auto old_value = replaces.find(instruction.results[0]);
-    if (old_value == replaces.end() || !reads.contains(old_value->second)) continue;
+    if (!reads.contains(replaced_by(instruction))) continue;
     if (!instruction.is<Alu>() || instruction.op() == AluOp::Mov || (instruction.reads | instruction.writes) != 0) {
       continue;
     }
-    const unsigned last_read = reads.at(old_value->second).last;
+    const unsigned last_read = reads.at(replaced_by(instruction)).last;
     bool can_sink = last_read > index;
     instruction.for_each_result(
         [&](Variable result) { can_sink &= !reads.contains(result) || reads.at(result).first > last_read; });
@@ -52,18 +49,21 @@ void sink_next_values(Block& block, const std::vector<Variable>& phi_of_input) {
   instructions = std::move(sorted);
 }
 
-// For each variable with several definitions, the phi that copies it.
-std::vector<Variable> phis_of_inputs(const Shader& shader) {
+// For each variable that becomes a phi's next value, that phi.
+std::vector<Variable> replaced_phis(const Shader& shader) {
   const std::vector<unsigned> definitions = definition_counts(shader);
-  std::vector<Variable> phis(shader.variables.size(), kNoVariable);
+  std::vector<Variable> phi_of_input(shader.variables.size(), kNoVariable);
+  std::vector<Variable> replaced(shader.variables.size(), kNoVariable);
   for (const Block& block : shader.blocks) {
     for (const Instruction& instruction : block.instructions) {
-      if (instruction.is_copy() && definitions[instruction.sources[0].value] > 1) {
-        phis[instruction.sources[0].value] = instruction.results[0];
-      }
+      if (!instruction.is_copy()) continue;
+      const Variable source = instruction.sources[0].value;
+      const Variable result = instruction.results[0];
+      if (definitions[source] > 1) phi_of_input[source] = result;
+      if (phi_of_input[result] != kNoVariable) replaced[source] = phi_of_input[result];
     }
   }
-  return phis;
+  return replaced;
 }
 
 // Sets of merged variables, each with the union of its members' ranges.
@@ -136,8 +136,8 @@ std::vector<const Instruction*> copies_by_loop_depth(const Shader& shader) {
 }  // namespace
 
 void coalesce_copies(Shader& shader) {
-  const std::vector<Variable> phis = phis_of_inputs(shader);
-  for (Block& block : shader.blocks) sink_next_values(block, phis);
+  const std::vector<Variable> replaced = replaced_phis(shader);
+  for (Block& block : shader.blocks) sink_next_values(block, replaced);
 
   const std::vector<const Instruction*> copies = copies_by_loop_depth(shader);
   if (copies.empty()) return;

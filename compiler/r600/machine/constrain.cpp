@@ -98,12 +98,10 @@ class Constrainer {
   }
 
   void find_short_lives() {
-    constexpr unsigned kBlockGap = kLongestPinnedLife + 1;
     std::vector<unsigned> born(shader_.variables.size());
     is_short_lived_.assign(shader_.variables.size(), false);
     unsigned now = 0;
     for (const Block& block : shader_.blocks) {
-      now += kBlockGap;
       for (const Instruction& instruction : block.instructions) {
         ++now;
         instruction.for_each_read([&](Variable source) {
@@ -114,6 +112,7 @@ class Constrainer {
           is_short_lived_[result] = definitions_[result] == 1;
         });
       }
+      if (block.exit == Exit::Loop || block.exit == Exit::EndLoop) now += kLongestPinnedLife;
     }
   }
 

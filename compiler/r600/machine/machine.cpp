@@ -80,6 +80,21 @@ void count(const Program& program, MachineCode& code) {
   }
 }
 
+// In ALU groups. Every branch is taken to run both ways, and every loop many times.
+double guess_cost(const Program& program) {
+  constexpr double kRounds = 16;
+  constexpr double kFetchCost = 2;
+  constexpr double kControlCost = 1;
+  double cost = 0;
+  double runs = 1;
+  for (const CfInstruction& instruction : program.cf) {
+    cost += runs * (kControlCost + instruction.groups.size() + (kFetchCost * instruction.fetches.size()));
+    if (instruction.op == CfOp::LoopStartDx10) runs *= kRounds;
+    if (instruction.op == CfOp::LoopEnd) runs /= kRounds;
+  }
+  return cost;
+}
+
 MachineCode finish(const Program& program, const Chip& chip, unsigned input_gprs) {
   ProgramResources resources = required_resources(program, chip);
   resources.gprs = std::max(resources.gprs, input_gprs);
@@ -96,6 +111,7 @@ MachineCode finish(const Program& program, const Chip& chip, unsigned input_gprs
     throw compiler::CompileError("internal error: the generated code is invalid: " + violations.front().message);
   }
   count(program, code);
+  code.cost = guess_cost(program);
   return code;
 }
 

@@ -34,6 +34,7 @@ struct MachineCode {
   unsigned spill_bytes = 0;  // that each work-item uses from its SpillBase on; a multiple of 16
   bool uses_return_buffer = false;
   CodeCounts counts;
+  double cost = 0;  // a guess at one wave's share of a SIMD's time, only for comparing forms of one kernel
 };
 
 // Compiles a function in legal IR (legalize/legal_ir.h), which it changes on the way. Throws CompileError.

@@ -25,7 +25,7 @@ class Legalized {
     const compiler::Module executable =
         source.starts_with("define") ? compiler::link_alone(compiler::compile_ir(source)) : compiler::build(source);
     lowered_ = compiler::lower_kernel(executable, executable.kernels.at(0), {.has_square_root_and_divide = false});
-    legal_ = legalize(*lowered_.entry, *find_chip(chip), variant);
+    legal_ = legalize(*lowered_.entry, *find_chip(chip), variant).front();
     EXPECT_FALSE(llvm::verifyFunction(*legal_.function, &llvm::errs()));
     for (const llvm::Instruction& instruction : llvm::instructions(*legal_.function)) {
       const llvm::Type* type = instruction.getType()->getScalarType();

@@ -85,6 +85,7 @@ struct Kind {
   }
 
 constexpr unsigned kConditionKinds = 12;  // at the start
+constexpr unsigned kIntegerKinds = 6;     // next
 constexpr unsigned kDoubleKinds = 6;      // at the end
 
 constexpr std::array kKinds{
@@ -167,11 +168,16 @@ constexpr std::array kKinds{
 
 }  // namespace
 
-RandomKernel::Operation RandomKernel::random_operation(unsigned first_kind, unsigned kinds) {
-  Operation operation{.kind = first_kind + below(kinds), .result = below(registers_), .sources = {}};
+RandomKernel::Operation RandomKernel::random_operation(unsigned kinds, bool is_condition) {
+  Operation operation{.kind = below(kinds), .result = below(registers_), .sources = {}};
+  unsigned readable = registers_;
+  if (shared_registers_ != 0 && (is_condition ? below(4) != 0 : operation.result <= shared_registers_)) {
+    readable = shared_registers_ + (operation.result == shared_registers_ || below(8) == 0 ? 1 : 0);
+    if (!is_condition) operation.kind = kConditionKinds + below(kIntegerKinds);
+  }
   for (unsigned& source : operation.sources) {
     const unsigned dice = below(8);
-    source = below(registers_);
+    source = below(readable);
     if (dice == 0) source = registers_ + below(kArguments);
     if (dice == 1) source = registers_ + kArguments + below(constants_.size());
   }
@@ -180,7 +186,10 @@ RandomKernel::Operation RandomKernel::random_operation(unsigned first_kind, unsi
 
 // Loops are nested runs of blocks that are entered only at their first. Within that, a block may jump anywhere.
 RandomKernel::RandomKernel(unsigned seed, const KernelShape& shape, const Chip& chip)
-    : random_(seed), registers_(shape.registers), constants_{0, 1, ~0U, 0x3F800000} {
+    : random_(seed),
+      registers_(shape.registers),
+      shared_registers_(shape.shared_registers),
+      constants_{0, 1, ~0U, 0x3F800000} {
   while (constants_.size() < 12) constants_.push_back(random_());
 
   struct Loop {
@@ -205,9 +214,9 @@ RandomKernel::RandomKernel(unsigned seed, const KernelShape& shape, const Chip& 
     };
     Block& block = blocks_.emplace_back();
     for (unsigned count = below(shape.operations_per_block + 1); count > 0; --count) {
-      block.operations.push_back(random_operation(0, kinds));
+      block.operations.push_back(random_operation(kinds, false));
     }
-    block.condition = random_operation(0, kConditionKinds);
+    block.condition = random_operation(kConditionKinds, true);
     block.targets = {forward(below(4) == 0 ? shape.blocks / 2 + 1 : 3), forward(below(4) == 0 ? 3 : 1)};
     const std::vector<Loop>& loops = loops_round[index];
     if (!loops.empty() && (loops.back().last == index || below(4) == 0)) {
@@ -216,8 +225,10 @@ RandomKernel::RandomKernel(unsigned seed, const KernelShape& shape, const Chip& 
   }
 }
 
-void RandomKernel::evaluate(std::span<Word> item, std::span<const Word> arguments) const {
+void RandomKernel::evaluate(unsigned id, std::span<Word> item, std::span<const Word> arguments) const {
   std::vector<Word> values(item.begin(), item.begin() + registers_);
+  std::copy_n(arguments.begin(), shared_registers_, values.begin());
+  values[shared_registers_] = id;
   values.insert(values.end(), arguments.begin(), arguments.begin() + kArguments);
   values.insert(values.end(), constants_.begin(), constants_.end());
   std::array<Word, kCells> local{};
@@ -253,7 +264,9 @@ llvm::Function& RandomKernel::build(llvm::Module& module) const {
   ir.first_cell = ir.CreateAdd(first_word, ir.k(registers_));
   ir.local_base = ir.CreateMul(id, ir.k(kCells * 4));
   for (unsigned index = 0; index < registers_; ++index) {
-    ir.CreateStore(ir.fetch(LegalOp::Fetch32, first_word, false, index * 4), slots[index]);
+    Value* start = index < shared_registers_ ? ir.op(LegalOp::Argument, {ir.k(index)}) : id;
+    ir.CreateStore(index <= shared_registers_ ? start : ir.fetch(LegalOp::Fetch32, first_word, false, index * 4),
+                   slots[index]);
   }
   for (unsigned cell = 0; cell < kCells; ++cell) ir.op(LegalOp::LocalWrite32, {ir.local(ir.k(cell)), ir.k(0)});
   ir.op(LegalOp::SpillBase, {ir.CreateMul(id, ir.k(kSpillBytes))});

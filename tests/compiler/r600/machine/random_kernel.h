@@ -22,6 +22,9 @@ struct KernelShape {
   unsigned blocks = 20;
   unsigned operations_per_block = 4;  // at most
   unsigned loop_percent = 15;         // the chance that a block starts a loop
+  // The first so many registers start as arguments and the next as the local id. They are computed only from each
+  // other, and so are most conditions.
+  unsigned shared_registers = 0;
 };
 
 // Each work-item has `item_words()` of heap 0, from `local id x item_words()` on. It starts with its registers in the
@@ -48,14 +51,15 @@ class RandomKernel {
 
   [[nodiscard]] unsigned item_words() const { return registers_ + kMemoryCells; }
   [[nodiscard]] llvm::Function& build(llvm::Module& module) const;
-  void evaluate(std::span<std::uint32_t> item, std::span<const std::uint32_t> arguments) const;
+  void evaluate(unsigned id, std::span<std::uint32_t> item, std::span<const std::uint32_t> arguments) const;
 
  private:
   [[nodiscard]] unsigned below(unsigned limit) { return random_() % limit; }
-  [[nodiscard]] Operation random_operation(unsigned first_kind, unsigned kinds);
+  [[nodiscard]] Operation random_operation(unsigned kinds, bool is_condition);
 
   std::mt19937 random_;
   unsigned registers_;
+  unsigned shared_registers_;
   std::vector<std::uint32_t> constants_;
   std::vector<Block> blocks_;
 };

@@ -5,6 +5,7 @@
 #include <llvm/IR/Verifier.h>
 
 #include "compiler/r600/abi.h"
+#include "compiler/r600/legalize/merge_items.h"
 #include "compiler/r600/machine/machine.h"
 #include "kmd_shim/virtual/shader/shader_core.h"
 #include "tests/compiler/r600/machine/random_kernel.h"
@@ -17,7 +18,7 @@ using Words = std::vector<std::uint32_t>;
 constexpr unsigned kItems = 64;
 
 // One group on a shader core, with heap 0, the scratch window and the return buffer bound as the ABI says.
-void run_on_card(const Chip& chip, MachineCode code, Words arguments, Words& heap) {
+void run_on_card(const Chip& chip, unsigned threads, MachineCode code, Words arguments, Words& heap) {
   constexpr std::uint32_t kBufferRatInfo = 0x04104134;
   constexpr std::uint32_t kIdentitySelect = 0x3440;
   constexpr std::uint32_t kUncached = 4;
@@ -28,7 +29,7 @@ void run_on_card(const Chip& chip, MachineCode code, Words arguments, Words& hea
     buffers.push_back({(buffers.size() + 1) << 24, std::as_writable_bytes(std::span(words))});
     return static_cast<std::uint32_t>(buffers.back().address);
   };
-  vgpu::Dispatch dispatch{.groups = {1, 1, 1}, .group_size = {kItems, 1, 1}, .buffers = {}};
+  vgpu::Dispatch dispatch{.groups = {1, 1, 1}, .group_size = {threads, 1, 1}, .buffers = {}};
   const auto bind = [&](unsigned resource, unsigned stride, std::uint32_t flags) {
     dispatch.resources[resource] = {static_cast<std::uint32_t>(buffers.back().address),
                                     static_cast<std::uint32_t>(buffers.back().bytes.size() - 1),
@@ -55,7 +56,7 @@ void run_on_card(const Chip& chip, MachineCode code, Words arguments, Words& hea
   dispatch.constant_buffers[abi::kArgumentBank] = {map(arguments) >> 8, 16};
   dispatch.program_start = map(code.words) >> 8;
   dispatch.program_resources = code.gprs | code.stack_size << 8 | 1 << 21;
-  dispatch.lds_alloc = kItems * RandomKernel::kMemoryCells | (kItems / chip.wave_size) << 14;
+  dispatch.lds_alloc = kItems * RandomKernel::kMemoryCells | ((threads + chip.wave_size - 1) / chip.wave_size) << 14;
   dispatch.buffers = buffers;
   vgpu::ShaderCore core(chip, {.threads = 1});
   core.run(dispatch);
@@ -65,7 +66,8 @@ void run_on_card(const Chip& chip, MachineCode code, Words arguments, Words& hea
 class RandomKernels : public testing::TestWithParam<const char*> {
  protected:
   // Returns how many spilled. GoogleTest's seed, 0 unless it shuffles, moves on to other kernels.
-  static unsigned check(unsigned count, const KernelShape& shape, unsigned max_gprs = 120) {
+  static unsigned check(unsigned count, const KernelShape& shape, unsigned max_gprs = 120,
+                        unsigned items_per_thread = 1) {
     const Chip& chip = *find_chip(GetParam());
     const unsigned first = GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() * count : 0;
     unsigned spilled = 0;
@@ -74,7 +76,9 @@ class RandomKernels : public testing::TestWithParam<const char*> {
       const RandomKernel kernel(seed, shape, chip);
       llvm::LLVMContext context;
       llvm::Module module("random", context);
-      llvm::Function& function = kernel.build(module);
+      llvm::Function& single = kernel.build(module);
+      llvm::Function& function = items_per_thread == 1 ? single : *legalize::merge_items(single, items_per_thread);
+      if (llvm::verifyFunction(function, &llvm::errs())) throw std::logic_error("the IR is invalid");
       const MachineCode code = generate_machine_code(function, chip, {.max_gprs = max_gprs});
       EXPECT_FALSE(llvm::verifyFunction(function, &llvm::errs()));
       EXPECT_LE(code.gprs, max_gprs);
@@ -88,9 +92,9 @@ class RandomKernels : public testing::TestWithParam<const char*> {
       std::ranges::generate(heap, std::ref(random));
       Words expected = heap;
       for (unsigned item = 0; item < kItems; ++item) {
-        kernel.evaluate(std::span(expected).subspan(item * kernel.item_words(), kernel.item_words()), arguments);
+        kernel.evaluate(item, std::span(expected).subspan(item * kernel.item_words(), kernel.item_words()), arguments);
       }
-      run_on_card(chip, code, arguments, heap);
+      run_on_card(chip, kItems / items_per_thread, code, arguments, heap);
       EXPECT_EQ(heap, expected);
     }
     return spilled;
@@ -111,6 +115,14 @@ TEST_P(RandomKernels, SpillsFromFewRegisters) {
 
 TEST_P(RandomKernels, SpillsFromManyRegisters) {
   EXPECT_EQ(check(3, {.registers = 300, .blocks = 8, .operations_per_block = 150}, 60), 3U);
+}
+
+TEST_P(RandomKernels, MergedItemsThatPartOften) {
+  check(20, {.registers = 8, .blocks = 14, .loop_percent = 25}, 120, 2);
+}
+
+TEST_P(RandomKernels, MergedItemsThatShareMostBranches) {
+  check(40, {.registers = 8, .blocks = 8, .loop_percent = 25, .shared_registers = 3}, 120, 4);
 }
 
 // One chip for each combination of slots, doubles, wave size and stack erratum.

@@ -1,0 +1,100 @@
+// Launches large enough that each thread runs several work-items.
+
+#include <gmock/gmock.h>
+
+#include "compiler/r600/backend.h"
+#include "tests/runtime/radeon/gpu.h"
+
+namespace teracl::runtime::radeon {
+namespace {
+
+using Words = std::vector<std::uint32_t>;
+
+constexpr std::uint32_t kGroupSize = 256;
+constexpr std::uint32_t kItems = 100 * kGroupSize;
+
+unsigned items_per_thread(std::string_view source, const r600::Chip& chip, const compiler::Extent& local_size) {
+  const compiler::Features features = r600::features(chip);
+  std::string log;
+  const compiler::Module object = compiler::compile_source(source, "-cl-std=CL3.0", {}, features, log);
+  const compiler::Module program = compiler::link(std::array{&object}, "", features);
+  return r600::compile_kernel(program, program.kernels.front(), chip, {.local_size = local_size, .fills_card = true})
+      .layout.items_per_thread;
+}
+
+class MergedItems : public OnEachChip {
+ protected:
+  // `body` sees `in`, which holds scrambled words, `out`, which holds zeros, `n` and the global id `i`.
+  Words run(const std::string& body, std::uint32_t n = 0) {
+    const std::string source =
+        "kernel void k(global const uint* in, global uint* out, uint n) { uint i = get_global_id(0);" + body + "}";
+    EXPECT_EQ(items_per_thread(source, *r600::find_chip(GetParam()), {kGroupSize, 1, 1}), 4U);
+    const BufferValue in = upload(input_);
+    const BufferValue out = zeros(4 * kItems);
+    launch(build(source), kItems / kGroupSize, kGroupSize, {in, out, by_value(n)});
+    return download<std::uint32_t>(out);
+  }
+
+  template <typename Function>
+  static Words for_each_item(Function function) {
+    Words words(kItems);
+    for (std::uint32_t i = 0; i < kItems; ++i) words[i] = function(i);
+    return words;
+  }
+
+  Words input_ = for_each_item([](std::uint32_t i) { return (i + 1) * 2654435761U; });
+};
+
+TEST_P(MergedItems, StopAtBoundsInsideAThread) {
+  const std::uint32_t n = kItems - 3;
+  EXPECT_EQ(run("if (i >= 2 && i < n) out[i] = in[i - 2] + in[i];", n),
+            for_each_item([&](std::uint32_t i) { return i >= 2 && i < n ? input_[i - 2] + input_[i] : 0; }));
+}
+
+TEST_P(MergedItems, ReadTheStartOfABufferThoughTheFirstItemSitsOut) {
+  EXPECT_EQ(run("if (i >= 3) out[i] = (in + (int)n)[i - 1];", -2),
+            for_each_item([&](std::uint32_t i) { return i >= 3 ? input_[i - 3] : 0; }));
+}
+
+TEST_P(MergedItems, LeaveALoopOneByOne) {
+  EXPECT_EQ(
+      run("uint v = in[i] >> 24, steps = 0; for (; v > 1; ++steps) v = v & 1 ? 3 * v + 1 : v / 2; out[i] = steps;"),
+      for_each_item([&](std::uint32_t i) {
+        std::uint32_t steps = 0;
+        for (std::uint32_t v = input_[i] >> 24; v > 1; ++steps) v = (v & 1) != 0 ? (3 * v) + 1 : v / 2;
+        return steps;
+      }));
+}
+
+TEST_P(MergedItems, PassDataThroughLocalMemory) {
+  EXPECT_EQ(run(R"(local uint tile[256];
+                   uint item = get_local_id(0);
+                   tile[item] = in[i];
+                   barrier(CLK_LOCAL_MEM_FENCE);
+                   out[i] = tile[255 - item] - tile[n];)",
+                7),
+            for_each_item([&](std::uint32_t i) { return input_[i ^ 255] - input_[(i & ~255U) + 7]; }));
+}
+
+TEST_P(MergedItems, EachDoTheirOwnAtomics) {
+  EXPECT_EQ(run("atomic_inc(out + (i >> 8));"),
+            for_each_item([](std::uint32_t i) { return i < kItems / kGroupSize ? kGroupSize : 0; }));
+}
+
+TEST_P(MergedItems, KeepTheirPrivateArraysApart) {
+  EXPECT_EQ(run("uint own[80]; for (uint k = 0; k < n; ++k) own[k] = i * k; out[i] = own[in[i] >> 29];", 8),
+            for_each_item([&](std::uint32_t i) { return i * (input_[i] >> 29); }));
+}
+
+INSTANTIATE_TEST_SUITE_P(Radeon, MergedItems, testing::Values("cayman", "cedar"), chip_name);
+
+TEST(Merging, LeavesWholeWaves) {
+  const r600::Chip& chip = *r600::find_chip("cayman");
+  constexpr std::string_view kPlain = "kernel void k(global uint* out) { out[get_global_id(0)] += 1; }";
+  EXPECT_EQ(items_per_thread(kPlain, chip, {128, 1, 1}), 2U);
+  EXPECT_EQ(items_per_thread(kPlain, chip, {64, 1, 1}), 1U);
+  EXPECT_EQ(items_per_thread(kPlain, chip, {1, 256, 1}), 1U);
+}
+
+}  // namespace
+}  // namespace teracl::runtime::radeon
