@@ -59,7 +59,7 @@
   X(PredSetgtInt, "PRED_SETGT_INT", Op2, 0x43, 2, Any, Vector, kPredicate) \
   X(PredSetgeInt, "PRED_SETGE_INT", Op2, 0x44, 2, Any, Vector, kPredicate) \
   X(PredSetneInt, "PRED_SETNE_INT", Op2, 0x45, 2, Any, Vector, kPredicate) \
-  X(FltToInt, "FLT_TO_INT", Op2, 0x50, 1, Vector, Vector, kFloatSources) \
+  X(FltToInt, "FLT_TO_INT", Op2, 0x50, 1, Any, Vector, kFloatSources) \
   X(BfrevInt, "BFREV_INT", Op2, 0x51, 1, Any, Vector, 0) \
   X(AddcUint, "ADDC_UINT", Op2, 0x52, 2, Any, Vector, kCommutative) \
   X(SubbUint, "SUBB_UINT", Op2, 0x53, 2, Any, Vector, 0) \

@@ -99,6 +99,7 @@ TEST(Validator, RefusesWrongSlots) {
   differing.slots[Y]->src[0] = imm(0);
   EXPECT_EQ(broken_by(cayman(), {differing}), Names{"slot-class"});
   EXPECT_EQ(broken_by(cypress(), {across(AluOp::Sin, 1)}), Names{"slot-class"});
+  EXPECT_EQ(broken_by(cypress(), {trans_group(op(AluOp::FltToInt, r(2)))}), Names{});
   EXPECT_EQ(broken_by(cypress(), {trans_group(op(AluOp::BfiInt, r(2)))}), Names{"slot-class"});
   EXPECT_EQ(broken_by_patch(cayman(), {alu({across(AluOp::Mov, 2)})}, 7, 1U << 29), Names{"slot-class"});
 }
