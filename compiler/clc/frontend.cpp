@@ -1,11 +1,13 @@
 #include "compiler/clc/frontend.h"
 
+#include <clang/Basic/Builtins.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
@@ -62,6 +64,33 @@ void add_file(clang::CompilerInvocation& invocation, const std::string& path, ll
       path, llvm::MemoryBuffer::getMemBufferCopy(text.rtrim('\0'), path).release());
 }
 
+// Declares a built-in's overloads at file scope when its name is first looked up. -fdeclare-opencl-builtins alone would
+// make them again for every call, and lose them all once the program declares an overload of its own.
+class BuiltinDeclarations : public clang::ExternalSemaSource {
+ public:
+  explicit BuiltinDeclarations(clang::LangOptions& language) : language_(language) {}
+
+  bool LookupUnqualified(clang::LookupResult& result, clang::Scope* /*scope*/) override {
+    clang::Sema& sema = result.getSema();
+    const clang::IdentifierInfo* name = result.getLookupName().getAsIdentifierInfo();
+    if (name == nullptr || sema.TUScope == nullptr) return false;
+    // Clang declares its own __builtin functions.
+    if (name->getBuiltinID() != 0 && !sema.Context.BuiltinInfo.isPredefinedLibFunction(name->getBuiltinID()))
+      return false;
+    language_.DeclareOpenCLBuiltins = true;
+    const bool found = sema.LookupBuiltin(result);
+    language_.DeclareOpenCLBuiltins = false;
+    for (clang::NamedDecl* overload : result) {
+      sema.TUScope->AddDecl(overload);
+      sema.IdResolver.AddDecl(overload);
+    }
+    return found;
+  }
+
+ private:
+  clang::LangOptions& language_;
+};
+
 class ClockWatcher : public clang::PPCallbacks {
  public:
   explicit ClockWatcher(bool& reads_clock) : reads_clock_(reads_clock) {}
@@ -88,6 +117,7 @@ class GenerateIr : public clang::ASTFrontendAction {
       return result;
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
     enforce_source_limits(preprocessor);
+    compiler.setExternalSemaSource(llvm::makeIntrusiveRefCnt<BuiltinDeclarations>(compiler.getLangOpts()));
     preprocessor.addPPCallbacks(std::make_unique<ClockWatcher>(result.reads_clock));
     // This replaces the handler of the pragmas that crash or print.
     preprocessor.AddPragmaHandler("clang", new clang::EmptyPragmaHandler("__debug"));
@@ -141,8 +171,7 @@ std::vector<std::string> clang_arguments(const CompileOptions& options, const Fe
   std::vector<std::string> arguments{
       features.address_bits == 32 ? "-triple=spir-unknown-unknown" : "-triple=spir64-unknown-unknown",
       "-cl-std=" + options.standard, "-xcl", kSourcePath, "-D__OPENCL_VERSION__=300", "-cl-kernel-arg-info",
-      "-nostdsysteminc", "-nobuiltininc", "-fdeclare-opencl-builtins", "-include", kBaseHeaderPath,
-      fmt::format("-I{}", kProgramFolder),
+      "-nostdsysteminc", "-nobuiltininc", "-include", kBaseHeaderPath, fmt::format("-I{}", kProgramFolder),
       // No pass runs, but at -O0 Clang would drop the bodies of inline functions, and mark loops nounroll.
       "-O1", "-funroll-loops", "-fgnu89-inline", "-ffp-contract=on",
       // Real kernels read one type as another and pass half-set vectors, and other drivers let them.

@@ -81,6 +81,14 @@ TEST(Frontend, BuildsWhatOlderCompilersOnlyWarnedOf) {
               IsEmpty());
 }
 
+TEST(Frontend, AProgramsOverloadsJoinTheBuiltIns) {
+  EXPECT_THAT(
+      ir_of("__attribute__((overloadable)) float fmax(float a, float b, float c) { return fmax(a, fmax(b, c)); }\n"
+            "float length(float a, float b) { return a + b; }\n"
+            "kernel void rotate(global float* p, int step) { *p = fmax(*p, 1.f, step) + length(1, 2); }"),
+      AllOf(HasSubstr("@_Z4fmaxff("), HasSubstr("@_Z4fmaxfff("), HasSubstr("@length("), HasSubstr("@rotate(")));
+}
+
 TEST(Frontend, PlainInlineFunctionsLink) {
   for (const char* options : {"", "-cl-opt-disable"}) {
     EXPECT_EQ(build("inline int f() { return 1; } extern inline int g() { return 2; }\n"
