@@ -63,6 +63,8 @@ struct BufferValue {
   Memory* memory = nullptr;  // Null for a null pointer.
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
+  // How far into those bytes the pointer is. Only shared virtual memory has one that is not at their start.
+  std::uint64_t skipped = 0;
 };
 struct LocalValue {
   std::uint64_t size = 0;
@@ -131,6 +133,8 @@ class Device {
   virtual ~Device() = default;
   [[nodiscard]] virtual const DeviceInfo& info() const = 0;
   [[nodiscard]] virtual std::unique_ptr<DeviceContext> open() = 0;
+  // The same device with only some of its compute units, which lives as long. Only a CPU is asked for one.
+  [[nodiscard]] virtual Device* part(std::uint32_t /*compute_units*/) { return nullptr; }
 };
 
 }  // namespace teracl::runtime

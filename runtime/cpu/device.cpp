@@ -43,16 +43,29 @@ class HostContext final : public DeviceContext {
 
 class HostDevice final : public Device {
  public:
+  explicit HostDevice(DeviceInfo info) : info_(std::move(info)) {}
+
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   std::unique_ptr<DeviceContext> open() override { return std::make_unique<HostContext>(pool_); }
 
+  Device* part(std::uint32_t compute_units) override {
+    DeviceInfo smaller = info_;
+    smaller.compute_units = compute_units;
+    const std::scoped_lock lock(mutex_);
+    std::unique_ptr<HostDevice>& known = parts_[compute_units];
+    if (!known) known = std::make_unique<HostDevice>(std::move(smaller));
+    return known.get();
+  }
+
  private:
-  DeviceInfo info_ = describe_machine();
+  DeviceInfo info_;
   WorkerPool pool_{info_.compute_units};
+  std::mutex mutex_;
+  std::map<std::uint32_t, std::unique_ptr<HostDevice>> parts_;
 };
 
 }  // namespace
 
-std::unique_ptr<Device> create_device() { return std::make_unique<HostDevice>(); }
+std::unique_ptr<Device> create_device() { return std::make_unique<HostDevice>(describe_machine()); }
 
 }  // namespace teracl::runtime::cpu

@@ -107,7 +107,7 @@ std::uint64_t Kernel::write_parameters(std::span<const ParameterValue> values, s
     if (const auto* buffer = std::get_if<BufferValue>(&values[index])) {
       abi::BufferSlot contents{};
       if (auto* memory = static_cast<HostMemory*>(buffer->memory)) {
-        contents = {memory->host_address() + buffer->offset, memory->host_address(), memory->size(),
+        contents = {memory->host_address() + buffer->offset + buffer->skipped, memory->host_address(), memory->size(),
                     executable_->address_bits == 32 ? memory->device_address(32) : 0};
       }
       std::memcpy(slot, &contents, sizeof contents);

@@ -5,9 +5,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
+#include <system_error>
 #include <thread>
 #include <utility>
+
+#include "runtime/blocked_signals.h"
 
 namespace teracl::runtime::cpu {
 namespace {
@@ -86,20 +88,14 @@ void WorkerPool::run_on_all_cores(std::uint64_t begin, std::uint64_t end, Cost& 
   if (failed_.exchange(false)) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
-// A thread that cannot be started leaves its share to the others.
 void WorkerPool::start_threads() {
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  // A kernel's own faults must still reach the host's handlers, as they do on the calling thread.
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const BlockedSignals blocked;
   try {
     for (unsigned index = 1; index < cores(); ++index) std::thread([this, index] { serve(index); }).detach();
-  } catch (const std::exception&) {
-    started_ = true;
+  } catch (const std::system_error&) {
+    // The threads that did start take the shares of those that did not.
+    return;
   }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 void WorkerPool::serve(unsigned index) {

@@ -1,0 +1,77 @@
+#include "runtime/kernel.h"
+
+#include <algorithm>
+
+namespace teracl::runtime {
+namespace {
+
+bool same_arguments(const compiler::KernelInfo& one, const compiler::KernelInfo& other) {
+  return std::ranges::equal(one.arguments, other.arguments,
+                            [](const auto& a, const auto& b) { return a.kind == b.kind && a.size == b.size; });
+}
+
+}  // namespace
+
+Kernel::Kernel(Program& program, std::string_view name)
+    : program_(&program), instances_(program.context().devices().size()) {
+  static_cast<void>(program.built_executable());
+  bool is_missing_somewhere = false;
+  for (const ContextDevice* device : program.devices()) {
+    const std::shared_ptr<Executable> executable = program.build_for(*device).executable;
+    if (!executable) continue;
+    const auto& kernels = executable->module().kernels;
+    const auto found = std::ranges::find(kernels, name, &compiler::KernelInfo::name);
+    if (found == kernels.end()) {
+      is_missing_somewhere = true;
+      continue;
+    }
+    if (info_ == nullptr) info_ = &*found;
+    require(same_arguments(*info_, *found), CL_INVALID_KERNEL_DEFINITION,
+            "the arguments of kernel '{}' differ between the devices", name);
+    instances_[device->index()] = {executable, &*found, &executable->kernel(found - kernels.begin())};
+  }
+  require(info_ != nullptr, CL_INVALID_KERNEL_NAME, "the program has no kernel '{}'", name);
+  require(!is_missing_somewhere, CL_INVALID_KERNEL_DEFINITION, "only some of the devices have a kernel '{}'", name);
+
+  arguments_.resize(info_->arguments.size());
+  for (std::size_t index = 0; index < arguments_.size(); ++index) {
+    value_offsets_.push_back(values_.size());
+    const compiler::Parameter& parameter = info_->parameters[index];
+    if (parameter.kind == compiler::Parameter::Kind::Value) values_.resize(values_.size() + parameter.size);
+  }
+  ++program.kernel_count;
+}
+
+Kernel::Kernel(const Kernel* original)
+    : program_(original->program_),
+      instances_(original->instances_),
+      info_(original->info_),
+      arguments_(original->arguments_),
+      value_offsets_(original->value_offsets_),
+      values_(original->values_) {
+  ++program_->kernel_count;
+}
+
+const Kernel::Instance& Kernel::instance(const ContextDevice& device) const {
+  const Instance& found = instances_[device.index()];
+  require(found.code != nullptr, CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built for {}",
+          device.info().name);
+  return found;
+}
+
+void Kernel::set_value(std::size_t index, const void* bytes) {
+  std::copy_n(static_cast<const std::byte*>(bytes), info_->parameters[index].size,
+              values_.data() + value_offsets_[index]);
+  arguments_[index] = ByValue{value_offsets_[index]};
+}
+
+std::uint64_t Kernel::local_bytes(const Instance& instance) const {
+  std::uint64_t total = instance.info->local_bytes;
+  for (const Argument& argument : arguments_) {
+    const auto* local = std::get_if<LocalValue>(&argument);
+    if (local != nullptr && __builtin_add_overflow(total, local->size, &total)) return UINT64_MAX;
+  }
+  return total;
+}
+
+}  // namespace teracl::runtime

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <variant>
+
+#include "runtime/memory_object.h"
+#include "runtime/program.h"
+
+namespace teracl::runtime {
+
+class Kernel : public Object<Kernel, _cl_kernel, HandleKind::Kernel> {
+ public:
+  // The kernel on one device.
+  struct Instance {
+    std::shared_ptr<Executable> executable;
+    const compiler::KernelInfo* info = nullptr;
+    DeviceKernel* code = nullptr;
+
+    [[nodiscard]] std::uint64_t max_group_size() const {
+      const Extent required = info->required_group_size.value_or(Extent{code->max_group_size(), 1, 1});
+      return std::min<std::uint64_t>(required[0] * required[1] * required[2], code->max_group_size());
+    }
+  };
+
+  struct Unset {};
+  // Its bytes are in values(), from `offset` on.
+  struct ByValue {
+    std::size_t offset = 0;
+  };
+  struct SharedPointer {
+    const void* address = nullptr;
+  };
+  // A memory object may be null. It is not retained, so that releasing it frees it; the host must keep it until the
+  // launch is enqueued.
+  using Argument = std::variant<Unset, ByValue, LocalValue, MemoryObject*, SharedPointer>;
+
+  Kernel(Program& program, std::string_view name);
+  // A copy, with the arguments as they are.
+  explicit Kernel(const Kernel* original);
+  ~Kernel() { --program_->kernel_count; }
+
+  [[nodiscard]] Context& context() const { return program_->context(); }
+  [[nodiscard]] Program& program() const { return *program_; }
+  // The declaration, which all devices share.
+  [[nodiscard]] const compiler::KernelInfo& info() const { return *info_; }
+  // Throws unless the program was built for the device.
+  [[nodiscard]] const Instance& instance(const ContextDevice& device) const;
+
+  void set_argument(std::size_t index, Argument argument) { arguments_[index] = argument; }
+  // `bytes` has the size of that parameter.
+  void set_value(std::size_t index, const void* bytes);
+  [[nodiscard]] const std::vector<Argument>& arguments() const { return arguments_; }
+  [[nodiscard]] const std::vector<std::byte>& values() const { return values_; }
+  // Of its variables and of the arguments set so far.
+  [[nodiscard]] std::uint64_t local_bytes(const Instance& instance) const;
+
+ private:
+  Ref<Program> program_;
+  std::vector<Instance> instances_;  // By ContextDevice::index().
+  const compiler::KernelInfo* info_ = nullptr;
+  std::vector<Argument> arguments_;
+  std::vector<std::size_t> value_offsets_;
+  std::vector<std::byte> values_;
+};
+
+}  // namespace teracl::runtime

@@ -1,0 +1,50 @@
+#include "runtime/memory_object.h"
+
+namespace teracl::runtime {
+
+MemoryObject::MemoryObject(Context& context, Description description, void* host)
+    : context_(&context),
+      description_(std::move(description)),
+      storage_(std::make_shared<Storage>(context, size(),
+                                         std::span(static_cast<std::byte*>(host), host != nullptr ? size() : 0),
+                                         (flags() & CL_MEM_USE_HOST_PTR) != 0)) {}
+
+MemoryObject::MemoryObject(MemoryObject& parent, std::uint64_t offset, Description description)
+    : context_(&parent.context()),
+      description_(std::move(description)),
+      parent_(&parent),
+      storage_(parent.storage_),
+      offset_(parent.offset_ + offset) {}
+
+MemoryObject::~MemoryObject() { destructor_callbacks_.run(); }
+
+void* MemoryObject::host_pointer() const {
+  return (flags() & CL_MEM_USE_HOST_PTR) != 0 ? storage_->host_view() + offset_ : nullptr;
+}
+
+Memory& MemoryObject::acquire(ContextDevice& device, const BoxLayout& layout, const Extent& box, Access access) const {
+  const std::uint64_t span = span_of(layout, box);
+  // The bytes between the rows of a box keep their values.
+  const bool has_gaps = span != box[0] * box[1] * box[2];
+  storage_->acquire(device, {layout.offset, span}, access == Access::Overwrite && has_gaps ? Access::Update : access);
+  return storage_->memory(device);
+}
+
+void MemoryObject::add_mapping(const void* pointer, const Mapping& mapping) {
+  const std::lock_guard lock(mutex_);
+  mappings_.emplace(pointer, mapping);
+}
+
+std::optional<MemoryObject::Mapping> MemoryObject::take_mapping(const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  const auto found = mappings_.find(pointer);
+  if (found == mappings_.end()) return std::nullopt;
+  return mappings_.extract(found).mapped();
+}
+
+cl_uint MemoryObject::mapping_count() {
+  const std::lock_guard lock(mutex_);
+  return mappings_.size();
+}
+
+}  // namespace teracl::runtime

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "runtime/storage.h"
+
+namespace teracl::runtime {
+
+// Pixels lie row after row. The layers of an array, 1D or 2D, are the third dimension.
+struct ImageLayout {
+  cl_image_format format{};
+  Extent size{1, 1, 1};
+  std::uint64_t pixel_bytes = 0;
+  std::uint64_t row_pitch = 0;
+  std::uint64_t slice_pitch = 0;
+};
+
+// A buffer, a sub-buffer or an image: a range of a Storage.
+class MemoryObject : public Object<MemoryObject, _cl_mem, HandleKind::Memory> {
+ public:
+  struct Description {
+    cl_mem_object_type type = CL_MEM_OBJECT_BUFFER;
+    cl_mem_flags flags = 0;
+    std::uint64_t size = 0;
+    std::optional<ImageLayout> image{};
+    std::vector<cl_mem_properties> properties{};
+  };
+
+  // What a map gave to the host, and what its unmap must bring back.
+  struct Mapping {
+    BoxLayout layout;
+    Extent box{};
+    bool writes = false;
+  };
+
+  // `host` is what the flags say to use or to copy, and otherwise null.
+  MemoryObject(Context& context, Description description, void* host);
+  // Shares the bytes of `parent` from `offset` on.
+  MemoryObject(MemoryObject& parent, std::uint64_t offset, Description description);
+  ~MemoryObject();
+
+  [[nodiscard]] Context& context() const { return *context_; }
+  [[nodiscard]] const Description& description() const { return description_; }
+  [[nodiscard]] cl_mem_flags flags() const { return description_.flags; }
+  [[nodiscard]] std::uint64_t size() const { return description_.size; }
+  [[nodiscard]] const std::optional<ImageLayout>& image() const { return description_.image; }
+  [[nodiscard]] MemoryObject* parent() const { return parent_.get(); }
+  [[nodiscard]] Storage& storage() const { return *storage_; }
+  // Where its first byte is in the storage.
+  [[nodiscard]] std::uint64_t offset() const { return offset_; }
+  // Null unless it uses the host's memory.
+  [[nodiscard]] void* host_pointer() const;
+  [[nodiscard]] DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
+
+  // Brings the bytes of a box, laid out within the storage, up to date on the device.
+  Memory& acquire(ContextDevice& device, const BoxLayout& layout, const Extent& box, Access access) const;
+  Memory& acquire(ContextDevice& device, Access access) const {
+    return acquire(device, {offset_}, {size(), 1, 1}, access);
+  }
+
+  void add_mapping(const void* pointer, const Mapping& mapping);
+  [[nodiscard]] std::optional<Mapping> take_mapping(const void* pointer);
+  [[nodiscard]] cl_uint mapping_count();
+
+ private:
+  Ref<Context> context_;
+  Description description_;
+  Ref<MemoryObject> parent_;
+  std::shared_ptr<Storage> storage_;
+  std::uint64_t offset_ = 0;
+  DestructorCallbacks destructor_callbacks_;
+
+  std::mutex mutex_;
+  std::multimap<const void*, Mapping> mappings_;
+};
+
+// The distance from a box's first byte to just past its last.
+[[nodiscard]] inline std::uint64_t span_of(const BoxLayout& layout, const Extent& box) {
+  return box[0] + (box[1] - 1) * layout.row_pitch + (box[2] - 1) * layout.slice_pitch;
+}
+
+class Sampler : public Object<Sampler, _cl_sampler, HandleKind::Sampler> {
+ public:
+  struct Settings {
+    cl_bool normalized = CL_TRUE;
+    cl_addressing_mode addressing = CL_ADDRESS_CLAMP;
+    cl_filter_mode filter = CL_FILTER_NEAREST;
+    std::vector<cl_sampler_properties> properties{};
+  };
+
+  Sampler(Context& context, Settings settings) : context_(&context), settings_(std::move(settings)) {}
+
+  [[nodiscard]] Context& context() const { return *context_; }
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+
+ private:
+  Ref<Context> context_;
+  Settings settings_;
+};
+
+}  // namespace teracl::runtime

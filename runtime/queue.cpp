@@ -1,0 +1,336 @@
+#include "runtime/queue.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "runtime/blocked_signals.h"
+
+namespace teracl::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMaxBatch = 256;
+// A longer line makes the host wait for room, which bounds the memory of a flood of commands.
+constexpr std::size_t kMaxLine = 8192;
+// That wait has an end, since the running command might in turn be waiting for the host.
+constexpr auto kLongestWaitForRoom = 100ms;
+constexpr std::chrono::microseconds kShortestNap = 50us;
+constexpr std::chrono::microseconds kLongestNap = 1600us;
+
+Event* first_unfinished(const WaitList& events) {
+  for (const Ref<Event>& event : events) {
+    if (!event->finished()) return event.get();
+  }
+  return nullptr;
+}
+
+bool any_failed(const WaitList& events) {
+  return std::ranges::any_of(events, [](const Ref<Event>& event) { return event->status() < 0; });
+}
+
+}  // namespace
+
+Queue::Queue(Context& context, ContextDevice& device, cl_command_queue_properties properties,
+             std::vector<cl_queue_properties> property_list)
+    : context_(&context),
+      device_(device),
+      properties_(properties),
+      property_list_(std::move(property_list)),
+      stream_(device.backend().create_stream()) {
+  batch_.reserve(kMaxBatch);
+}
+
+Queue::~Queue() {
+  if (!background_.joinable()) return;
+  if (background_.get_id() == std::this_thread::get_id()) {
+    background_.detach();
+    return;
+  }
+  {
+    const Lock lock(mutex_);
+    stopping_ = true;
+  }
+  background_wake_.notify_one();
+  background_.join();
+}
+
+Ref<Event> Queue::submit(Submission submission, std::unique_ptr<Command> command) {
+  const bool out_of_order = (properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+  command->wait_list = std::move(submission.wait_list);
+  Ref<Event> event;
+  if (submission.wants_event || out_of_order || (submission.blocking && !command->wait_list.empty())) {
+    event = make<Event>(*this, submission.type);
+    command->event = event;
+  }
+
+  Lock lock(mutex_);
+  if (out_of_order) add_out_of_order_dependencies(*command, submission.type);
+  if (!submission.blocking || !command->wait_list.empty()) start_background();
+  if (out_of_order && first_unfinished(command->wait_list) != nullptr) {
+    if (submission.type == CL_COMMAND_BARRIER) held_barrier_ = event;
+    hold(lock, std::move(command));
+  } else {
+    join_line(std::move(command));
+  }
+
+  if (!submission.blocking) {
+    wake_background(false);
+    if (line_.size() > kMaxLine) wait_for_room(lock);
+    return event;
+  }
+  run_until(lock, [&, position = joined_] { return event ? event->finished() : retired_ >= position; });
+  lock.unlock();
+  throw_failure();
+  require(!event || event->status() == CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+          "an event that the command waits for has failed");
+  return event;
+}
+
+// What is in the line already runs first anyway, so only the held commands count.
+void Queue::add_out_of_order_dependencies(Command& command, cl_command_type type) {
+  if ((type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER) && command.wait_list.empty()) {
+    for (const auto& [event, held] : held_) command.wait_list.emplace_back(event);
+  } else if (held_barrier_) {
+    command.wait_list.push_back(held_barrier_);
+  }
+}
+
+void Queue::hold(Lock& lock, std::unique_ptr<Command> command) {
+  Event& event = *command->event;
+  held_.emplace(&event, std::move(command));
+  lock.unlock();
+  release_when_ready(event, 0);
+  lock.lock();
+}
+
+void Queue::release_when_ready(Event& held, std::size_t next_dependency) {
+  const Ref<Queue> self(this);
+  Lock lock(mutex_);
+  const auto entry = held_.find(&held);
+  const WaitList& wait_list = entry->second->wait_list;
+  while (next_dependency < wait_list.size() && wait_list[next_dependency]->finished()) ++next_dependency;
+  if (next_dependency < wait_list.size()) {
+    const Ref<Event> dependency = wait_list[next_dependency];
+    lock.unlock();
+    dependency->when(CL_COMPLETE,
+                     [this, &held, next_dependency](cl_int) { release_when_ready(held, next_dependency); });
+    return;
+  }
+  if (held_barrier_.get() == &held) held_barrier_ = {};
+  join_line(std::move(entry->second));
+  held_.erase(entry);
+  wake_background(true);
+  progress_.notify_all();
+}
+
+void Queue::join_line(std::unique_ptr<Command> command) {
+  line_.push_back(std::move(command));
+  if (joined_++ == retired_) retain();
+}
+
+void Queue::wait_for_room(Lock& lock) {
+  if (inside_event_callback()) return;
+  wake_background(true);
+  room_.wait_for(lock, kLongestWaitForRoom, [&] { return line_.size() <= kMaxLine / 2 || watching_blocker_; });
+}
+
+void Queue::flush() {
+  const Lock lock(mutex_);
+  wake_background(true);
+}
+
+void Queue::finish() {
+  Lock lock(mutex_);
+  if (!held_.empty()) {
+    WaitList held;
+    for (const auto& [event, command] : held_) held.emplace_back(event);
+    for (const Ref<Event>& event : held) run_until(lock, [&] { return event->finished(); });
+  }
+  run_until(lock, [&, position = joined_] {
+    return retired_ >= position && (running_callbacks_ == 0 || inside_event_callback());
+  });
+  lock.unlock();
+  throw_failure();
+}
+
+void Queue::run_until_finished(const Event& event) {
+  Lock lock(mutex_);
+  run_until(lock, [&] { return event.finished(); });
+}
+
+cl_int Queue::take_failure() { return failure_ == CL_SUCCESS ? CL_SUCCESS : failure_.exchange(CL_SUCCESS); }
+
+void Queue::throw_failure() {
+  const cl_int code = take_failure();
+  require(code == CL_SUCCESS, code, "a command of this queue has failed, and so have those after it");
+}
+
+// What the first command in line still waits for.
+Event* Queue::blocker() const { return first_unfinished(line_.front()->wait_list); }
+
+template <typename Predicate>
+void Queue::run_until(Lock& lock, Predicate done) {
+  bool was_left_to_us = false;
+  while (!done()) {
+    if (claimed_ || line_.empty()) {
+      was_left_to_us = true;
+      ++waiters_;
+      progress_.wait(lock);
+      --waiters_;
+    } else if (Ref<Event> event{blocker()}) {
+      lock.unlock();
+      event->wait();
+      event = {};
+      lock.lock();
+    } else {
+      run_batch(lock);
+    }
+  }
+  wake_background(was_left_to_us);
+}
+
+// A batch ends at an event that anyone can see, so that later commands do not delay it. The caller holds a reference
+// to the queue, and the first command in line is ready.
+void Queue::run_batch(Lock& lock) {
+  const auto is_watched = [](const Command& command) { return command.event && !command.event->has_one_owner(); };
+  const auto runs_alone = [](const Command& command) {
+    return (command.event && command.event->is_timed()) || any_failed(command.wait_list);
+  };
+  do {
+    batch_.push_back(std::move(line_.front()));
+    line_.pop_front();
+  } while (!line_.empty() && batch_.size() < kMaxBatch && !is_watched(*batch_.back()) && !runs_alone(*batch_.back()) &&
+           blocker() == nullptr && !runs_alone(*line_.front()));
+  const std::size_t count = batch_.size();
+  if (line_.size() <= kMaxLine / 2) room_.notify_all();
+  claimed_ = true;
+  lock.unlock();
+
+  const cl_int status = execute_batch();
+  Ref<Event> event = std::move(batch_.back()->event);
+  // An event that nobody holds may still have callbacks.
+  WaitList unwatched;
+  for (const std::unique_ptr<Command>& command : batch_) {
+    if (command->event) unwatched.push_back(std::move(command->event));
+  }
+  batch_.clear();
+  for (const Ref<Event>& each : unwatched) each->set_status(status);
+  if (event) event->set_status(status);
+
+  lock.lock();
+  claimed_ = false;
+  retired_ += count;
+  if (retired_ == joined_) release();
+  if (event || !unwatched.empty()) {
+    ++running_callbacks_;
+    if (waiters_ != 0) progress_.notify_all();
+    lock.unlock();
+    for (const Ref<Event>& each : unwatched) each->run_callbacks();
+    if (event) event->run_callbacks();
+    unwatched.clear();
+    event = {};
+    lock.lock();
+    --running_callbacks_;
+  }
+  if (waiters_ != 0) progress_.notify_all();
+}
+
+cl_int Queue::execute_batch() noexcept {
+  if (any_failed(batch_.front()->wait_list)) return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  if (const cl_int earlier = failure_; earlier != CL_SUCCESS) return earlier;
+  try {
+    for (const std::unique_ptr<Command>& command : batch_) {
+      if (command->event) {
+        command->event->set_status(CL_RUNNING);
+        command->event->run_callbacks();
+      }
+      command->run(device_, *stream_);
+    }
+    stream_->finish();
+    return CL_COMPLETE;
+  } catch (...) {
+    const Failure failure = current_failure();
+    failure_ = failure.code;
+    report_failure(context_.get(), "a command", failure);
+    try {
+      // The stream may still hold work, if it was not the one to throw, and that work's memory is about to go.
+      stream_->finish();
+    } catch (...) {
+      report_failure(context_.get(), "a command", current_failure());
+    }
+    return failure.code;
+  }
+}
+
+void Queue::start_background() {
+  if (background_.joinable()) return;
+  const BlockedSignals blocked;
+  background_ = std::thread([this] { run_background(); });
+  pthread_setname_np(background_.native_handle(), "teracl-queue");
+}
+
+// Without a background thread, each command in line has a blocked caller of its own to run it.
+void Queue::wake_background(bool urgently) {
+  if (line_.empty()) return;
+  flushed_ |= urgently;
+  if (background_state_ == Background::Alert || (background_state_ == Background::Napping && !urgently)) return;
+  background_state_ = urgently ? Background::Alert : Background::Napping;
+  background_wake_.notify_one();
+}
+
+void Queue::run_background() {
+  Lock lock(mutex_);
+  std::chrono::microseconds nap = kShortestNap;
+  std::uint64_t seen = 0;
+  while (!stopping_) {
+    const bool was_flushed = std::exchange(flushed_, false);
+    // A command that came after the last look is left for now: its thread is likely about to wait for it.
+    const bool takes_over = !claimed_ && !line_.empty() && (was_flushed || retired_ < seen);
+    if (takes_over) {
+      background_state_ = Background::Alert;
+      if (!work_in_background(lock)) return;
+      if (flushed_ || stopping_) continue;
+    }
+    // Whoever runs the line now, or finishes the event that blocks it, wakes this thread if anything is left.
+    const bool is_needed = !line_.empty() && !claimed_ && !watching_blocker_;
+    if (std::exchange(seen, joined_) == joined_ && !is_needed && !takes_over) {
+      background_state_ = Background::Asleep;
+      background_wake_.wait(lock);
+      nap = kShortestNap / 2;
+      continue;
+    }
+    nap = takes_over || was_flushed ? kShortestNap : claimed_ ? kLongestNap : std::min(nap * 2, kLongestNap);
+    background_state_ = nap == kShortestNap ? Background::Alert : Background::Napping;
+    background_wake_.wait_for(lock, nap);
+  }
+}
+
+// Returns false if the queue no longer exists.
+bool Queue::work_in_background(Lock& lock) {
+  retain();
+  // A waiting host thread takes the line over, rather than be woken after each batch.
+  while (!claimed_ && !line_.empty() && waiters_ == 0 && blocker() == nullptr) run_batch(lock);
+  Ref<Event> event(claimed_ || line_.empty() || watching_blocker_ ? nullptr : blocker());
+  if (event) {
+    watching_blocker_ = true;
+    room_.notify_all();
+  }
+  lock.unlock();
+  if (event) {
+    if (Queue* other = event->queue()) other->flush();
+    event->when(CL_COMPLETE, [self = Ref(this)](cl_int) {
+      const Lock held(self->mutex_);
+      self->watching_blocker_ = false;
+      self->wake_background(true);
+    });
+    event = {};
+  }
+  if (release()) return false;
+  lock.lock();
+  return true;
+}
+
+}  // namespace teracl::runtime

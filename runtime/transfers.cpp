@@ -1,0 +1,84 @@
+#include "runtime/transfers.h"
+
+namespace teracl::runtime {
+
+std::unique_ptr<Command> read_command(Region from, void* to, BoxLayout to_layout, Extent box) {
+  if (box[0] == 0) return make_empty_command();
+  return make_command([=, from = std::move(from)](ContextDevice& device, Stream& stream) {
+    stream.read(from.object->acquire(device, from.layout, box, Access::Read), from.layout, static_cast<std::byte*>(to),
+                to_layout, box);
+  });
+}
+
+std::unique_ptr<Command> write_command(const void* from, BoxLayout from_layout, Region to, Extent box) {
+  if (box[0] == 0) return make_empty_command();
+  return make_command([=, to = std::move(to)](ContextDevice& device, Stream& stream) {
+    stream.write(static_cast<const std::byte*>(from), from_layout,
+                 to.object->acquire(device, to.layout, box, Access::Overwrite), to.layout, box);
+  });
+}
+
+std::unique_ptr<Command> copy_command(Region from, Region to, Extent box) {
+  if (box[0] == 0) return make_empty_command();
+  return make_command([box, from = std::move(from), to = std::move(to)](ContextDevice& device, Stream& stream) {
+    Memory& source = from.object->acquire(device, from.layout, box, Access::Read);
+    stream.copy(source, from.layout, to.object->acquire(device, to.layout, box, Access::Overwrite), to.layout, box);
+  });
+}
+
+std::unique_ptr<Command> fill_command(std::span<const std::byte> pattern, Region to, Extent box) {
+  if (box[0] == 0) return make_empty_command();
+  return make_command([box, to = std::move(to), bytes = std::vector(pattern.begin(), pattern.end())](
+                          ContextDevice& device, Stream& stream) {
+    stream.fill(bytes, to.object->acquire(device, to.layout, box, Access::Overwrite), to.layout, box);
+  });
+}
+
+std::unique_ptr<Command> map_command(Region region, Extent box, Access access) {
+  return make_command([=, region = std::move(region)](ContextDevice& device, Stream& stream) {
+    Storage& storage = region.object->storage();
+    if (ContextDevice* viewed = storage.view_device()) {
+      // The newest bytes may be the work of this very batch, on another device.
+      if (viewed != &device) stream.finish();
+      region.object->acquire(*viewed, region.layout, box, access);
+    } else if (access != Access::Overwrite) {
+      stream.read(region.object->acquire(device, region.layout, box, Access::Read), region.layout, storage.host_view(),
+                  region.layout, box);
+    }
+  });
+}
+
+std::unique_ptr<Command> unmap_command(MemoryObject& object, const MemoryObject::Mapping& mapping) {
+  if (!mapping.writes || object.storage().view_device() != nullptr) return make_empty_command();
+  return write_command(object.storage().host_view(), mapping.layout, {Ref(&object), mapping.layout}, mapping.box);
+}
+
+std::unique_ptr<Command> migrate_command(std::vector<Ref<MemoryObject>> objects, cl_mem_migration_flags flags) {
+  return make_command([flags, objects = std::move(objects)](ContextDevice& device, Stream& stream) {
+    const Access access = (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0 ? Access::Overwrite : Access::Read;
+    stream.finish();
+    for (const Ref<MemoryObject>& object : objects) {
+      ContextDevice* target = (flags & CL_MIGRATE_MEM_OBJECT_HOST) != 0 ? object->context().host_device() : &device;
+      if (target != nullptr) object->acquire(*target, access);
+    }
+  });
+}
+
+// Both boxes' rows are in order of address, so one walk finds any two that meet.
+bool boxes_overlap(const BoxLayout& one, const BoxLayout& other, const Extent& box) {
+  if (box[0] == 0 || one.offset >= other.offset + span_of(other, box) || other.offset >= one.offset + span_of(one, box))
+    return false;
+  const auto start = [&](const BoxLayout& layout, std::uint64_t row) {
+    return layout.offset + row % box[1] * layout.row_pitch + row / box[1] * layout.slice_pitch;
+  };
+  const std::uint64_t rows = box[1] * box[2];
+  for (std::uint64_t mine = 0, theirs = 0; mine < rows && theirs < rows;) {
+    const std::uint64_t a = start(one, mine);
+    const std::uint64_t b = start(other, theirs);
+    if (a < b + box[0] && b < a + box[0]) return true;
+    ++(a < b ? mine : theirs);
+  }
+  return false;
+}
+
+}  // namespace teracl::runtime
