@@ -143,6 +143,7 @@ void Queue::flush() {
 }
 
 void Queue::finish() {
+  const Ref<Queue> self(this);  // A callback may release the queue.
   Lock lock(mutex_);
   if (!held_.empty()) {
     WaitList held;
@@ -285,18 +286,18 @@ void Queue::run_background() {
   Lock lock(mutex_);
   std::chrono::microseconds nap = kShortestNap;
   std::uint64_t seen = 0;
+  const auto needs_runner = [&] { return !line_.empty() && !claimed_ && !watching_blocker_; };
   while (!stopping_) {
     const bool was_flushed = std::exchange(flushed_, false);
     // A command that came after the last look is left for now: its thread is likely about to wait for it.
-    const bool takes_over = !claimed_ && !line_.empty() && (was_flushed || retired_ < seen);
+    const bool takes_over = needs_runner() && (was_flushed || retired_ < seen);
     if (takes_over) {
       background_state_ = Background::Alert;
       if (!work_in_background(lock)) return;
       if (flushed_ || stopping_) continue;
     }
     // Whoever runs the line now, or finishes the event that blocks it, wakes this thread if anything is left.
-    const bool is_needed = !line_.empty() && !claimed_ && !watching_blocker_;
-    if (std::exchange(seen, joined_) == joined_ && !is_needed && !takes_over) {
+    if (std::exchange(seen, joined_) == joined_ && !needs_runner() && !takes_over) {
       background_state_ = Background::Asleep;
       background_wake_.wait(lock);
       nap = kShortestNap / 2;
