@@ -1,0 +1,18 @@
+teracl_test_program(api_test
+  SOURCES
+    fixture.cpp
+    launch_test.cpp
+  LINK "${TERACL_OPENCL_LOADER}" "${TERACL_SPIRV_TOOLS}")
+target_compile_definitions(api_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS
+                           CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+add_dependencies(api_test teracl_icd teracl)
+
+# Starting the driver costs more than most tests do, so each device gets a few processes and not one for each test.
+set(driver "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/vendors" "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
+foreach(shard RANGE 1)
+  set(environment ${driver} GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=${shard})
+  add_test(NAME api.cpu.${shard} COMMAND api_test)
+  add_test(NAME api.gpu.${shard} COMMAND teracl vgpu --stats dispatches.${shard}.json -- $<TARGET_FILE:api_test>)
+  set_tests_properties(api.cpu.${shard} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment};TERACL_DEVICES=cpu")
+  set_tests_properties(api.gpu.${shard} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment};TERACL_DEVICES=gpu")
+endforeach()
