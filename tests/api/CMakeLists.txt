@@ -2,7 +2,8 @@ teracl_test_program(api_test
   SOURCES
     fixture.cpp
     launch_test.cpp
-  LINK "${TERACL_OPENCL_LOADER}" "${TERACL_SPIRV_TOOLS}")
+    spirv_test.cpp
+  LINK "${TERACL_OPENCL_LOADER}" "${TERACL_SPIRV_TOOLS}" teracl_spirv_test_support)
 target_compile_definitions(api_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS
                            CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 add_dependencies(api_test teracl_icd teracl)

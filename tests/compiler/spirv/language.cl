@@ -29,7 +29,8 @@ kernel void vectors(global const uint* in, global uint* out) {
   const size_t i = get_global_id(0);
   const uint4 v = vload4(0, in + i);
   const uchar4 bytes = as_uchar4(v.x);
-  const uint8 wide = (uint8)(v.wzyx, convert_uint4(bytes));
+  // Not convert_uint4, for which Clang 22 writes a signed conversion.
+  const uint8 wide = (uint8)(v.wzyx, as_uint4(convert_int4(bytes)));
   const int4 less = v < v.yzwx;
   const uint3 three = select(wide.lo, wide.hi, less).xyz + wide.s731;
   out[i] = three.x + 3 * three.y + 5 * three.z + any(less) + 2 * all(less) +
