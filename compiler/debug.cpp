@@ -42,6 +42,7 @@ constexpr auto kWords = std::to_array<DebugWord>({
     {"r600-no-merge", "run one work-item in each thread"},
     {"r600-always-merge", "run several in each wherever that is possible, even if it does not pay"},
     {"r600-no-flatten", "keep short branches instead of turning them into selects"},
+    {"r600-no-balance", "keep the order of chains of integer additions and bit operations"},
     {"r600-no-coalesce", "keep the copies of phis"},
     {"r600-no-reorder", "schedule instructions in their original order"},
     {"r600-no-forward", "read no result from PV or PS"},

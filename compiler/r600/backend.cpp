@@ -31,7 +31,7 @@ std::uint64_t group_size(const Variant& variant) {
 
 MachineCode generate(const legalize::LegalFunction& legal, const Chip& chip, const Variant& variant) {
   const auto waves =
-      static_cast<unsigned>(llvm::divideCeil(group_size(variant) / legal.layout.items_per_thread, chip.wave_size));
+      static_cast<unsigned>(llvm::divideCeil(group_size(variant) / legal.layout.narrowing(), chip.wave_size));
   return generate_machine_code(*legal.function, chip,
                                {.max_gprs = std::min(kFirstClauseTemporary, shared_gprs(chip) / waves)});
 }

@@ -30,19 +30,20 @@ void assign(Field& field, std::string_view bytes) {
 auto fields_of(CompiledKernel& kernel) {
   auto& [name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, layout, statistics] = kernel;
   auto& [parameter_words, host_steps, constant_data, local_bytes, private_bytes, private_alignment, windows,
-         items_per_thread] = layout;
+         items_per_thread, merging] = layout;
   return std::tie(name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, statistics, parameter_words,
-                  host_steps, constant_data, local_bytes, private_bytes, private_alignment, windows, items_per_thread);
+                  host_steps, constant_data, local_bytes, private_bytes, private_alignment, windows, items_per_thread,
+                  merging);
 }
 
 compiler::CacheKey key_of(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                           const Variant& variant) {
-  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words, fills_card] = variant;
+  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words, merging] = variant;
   return {"r600-code",
           executable.bitcode,
           kernel.name,
           chip.name,
-          fmt::format("{} {} {} {}", one_heap, disjoint_buffers, local_fits, fills_card),
+          fmt::format("{} {} {} {}", one_heap, disjoint_buffers, local_fits, static_cast<int>(merging)),
           local_size ? bytes_of(*local_size) : "",
           bytes_of(known_words)};
 }

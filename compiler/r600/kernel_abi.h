@@ -20,6 +20,15 @@ inline constexpr std::uint32_t kMaxGroupSize = 256;
 // The most private memory for one work-item, spills aside.
 inline constexpr std::uint32_t kMaxPrivateBytes = 512 * 1024;
 
+inline constexpr std::uint32_t kMostItemsPerThread = 4;
+
+// Which work-items one thread runs together.
+enum class Merging : std::uint8_t {
+  None,
+  WithinGroups,  // Neighbours along x. A dispatched group is narrower by their number.
+  AcrossGroups,  // Those at one place in neighbouring groups along x. Fewer groups are dispatched, rounded up.
+};
+
 // What a kernel's code may assume of its launches. The defaults describe the usual launch.
 struct Variant {
   bool one_heap = true;          // Every buffer and the constant data lie in heap 0.
@@ -27,7 +36,7 @@ struct Variant {
   bool local_fits = true;        // The group's local memory fits in LDS. Otherwise the rest lies in scratch.
   std::optional<compiler::Extent> local_size{};
   std::vector<compiler::KnownWord> known_words{};
-  bool fills_card = false;  // The launch has groups enough that fewer threads can each run several work-items.
+  Merging merging = Merging::None;  // The most that the launch is large enough for.
 
   auto operator<=>(const Variant&) const = default;
 };
@@ -43,7 +52,11 @@ struct KernelLayout {
   std::uint32_t private_bytes = 0;
   std::uint32_t private_alignment = abi::kMaxAccessBytes;
   std::bitset<abi::kWindowCount> windows{};  // Those that it reads or writes.
-  std::uint32_t items_per_thread = 1;        // A dispatched group is narrower along x by this factor.
+  std::uint32_t items_per_thread = 1;
+  Merging merging = Merging::None;
+
+  // How many times fewer threads than work-items a group has.
+  [[nodiscard]] std::uint32_t narrowing() const { return merging == Merging::WithinGroups ? items_per_thread : 1; }
 };
 
 }  // namespace teracl::r600

@@ -9,9 +9,19 @@ namespace teracl::runtime::radeon {
 namespace {
 
 constexpr std::uint64_t kItemsWorthAVariant = 16384;
-constexpr std::size_t kMaxVariants = 8;            // Past it, none is made only for speed.
-constexpr std::uint64_t kGroupsThatFillASimd = 4;  // Even if each is a single wave.
-constexpr std::uint64_t kGroupsSideBySide = 2;     // Of the largest size, on one SIMD.
+constexpr std::size_t kMaxVariants = 8;         // Past it, none is made only for speed.
+constexpr std::uint64_t kGroupsSideBySide = 2;  // Of the largest size, on one SIMD.
+
+// Merged items need fewer waves, and each SIMD must still have some to switch between. The last groups of a row may
+// have no partners, which a long row makes up for.
+r600::Merging merging_for(const Grid& grid, unsigned simds) {
+  constexpr std::uint64_t kItemsThatFillASimd = 1024;
+  constexpr std::uint64_t kLongRow = 16;
+  if (debug_enabled("r600-always-merge")) return r600::Merging::AcrossGroups;
+  if (volume(grid.group_count) * volume(grid.local_size) < kItemsThatFillASimd * simds) return r600::Merging::None;
+  const bool has_partners = grid.group_count[0] % r600::kMostItemsPerThread == 0 || grid.group_count[0] >= kLongRow;
+  return has_partners ? r600::Merging::AcrossGroups : r600::Merging::WithinGroups;
+}
 
 }  // namespace
 
@@ -45,13 +55,12 @@ std::shared_ptr<const ResidentCode> Kernel::code_for(r600::Variant variant, cons
   const std::scoped_lock lock(mutex_);
   items_launched_ += volume(grid.group_count) * volume(grid.local_size);
   if (!info_.required_group_size || !info_.uniform_groups_only) variant.local_size = grid.local_size;
-  variant.fills_card = volume(grid.group_count) >= kGroupsThatFillASimd * arena_.card().info().simds ||
-                       debug_enabled("r600-always-merge");
+  variant.merging = merging_for(grid, arena_.card().info().simds);
   const bool is_worth_it =
       (items_launched_ >= kItemsWorthAVariant || debug_enabled("r600-always-merge")) && variants_.size() < kMaxVariants;
   if (!is_worth_it && !variants_.contains(variant)) {
     variant.local_size.reset();
-    variant.fills_card = false;
+    variant.merging = r600::Merging::None;
     variant.known_words.clear();
   }
 

@@ -138,11 +138,12 @@ class Launch {
   }
 
   void dispatch(const Slice& slice) {
+    const std::uint64_t groups_per_thread = layout().items_per_thread / layout().narrowing();
     Dispatch dispatch{
         .kernel = &code_->kernel,
         .code = &code_->code,
-        .local_size = {grid_.local_size[0] / layout().items_per_thread, grid_.local_size[1], grid_.local_size[2]},
-        .groups = slice.count,
+        .local_size = {grid_.local_size[0] / layout().narrowing(), grid_.local_size[1], grid_.local_size[2]},
+        .groups = {round_up(slice.count[0], groups_per_thread) / groups_per_thread, slice.count[1], slice.count[2]},
         .lds_bytes = static_cast<std::uint32_t>(std::min(local_bytes_, lds_bytes_))};
     for (unsigned window = 0; window < abi::kWindowCount; ++window) {
       if (!layout().windows.test(window)) continue;

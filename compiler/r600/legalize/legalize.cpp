@@ -16,26 +16,20 @@
 namespace teracl::r600::legalize {
 namespace {
 
-constexpr unsigned kMostItemsPerThread = 4;
-constexpr unsigned kMergedInstructionBudget = 6000;
+bool has_sub_groups(const llvm::Function& source) {
+  return llvm::any_of(llvm::instructions(source), [](const llvm::Instruction& instruction) {
+    return compiler::primitive_of(instruction) == compiler::Primitive::SubGroupBarrier;
+  });
+}
 
-// As many as leave the group whole waves. Fetches of items that sit out go astray, which is harmless only where
-// no branch picks their window.
-unsigned mergeable_items(const llvm::Function& source, const llvm::Function& legal, const Chip& chip,
-                         const Variant& variant) {
-  if (!variant.fills_card || !variant.local_size || !variant.one_heap || !variant.local_fits ||
-      debug_enabled("r600-no-merge") || llvm::any_of(llvm::instructions(source), [](const llvm::Instruction& other) {
-        return compiler::primitive_of(other) == compiler::Primitive::SubGroupBarrier;
-      })) {
-    return 1;
-  }
+// The threads of one wave never get ahead of each other.
+void remove_needless_barriers(const LegalFunction& legal, const Chip& chip, const Variant& variant) {
+  if (!variant.local_size) return;
   const auto [width, height, depth] = *variant.local_size;
-  unsigned items = kMostItemsPerThread;
-  while (items > 1 && (width % items != 0 || width * height * depth % (items * chip.wave_size) != 0 ||
-                       legal.getInstructionCount() * items > kMergedInstructionBudget)) {
-    items /= 2;
+  if (width * height * depth / legal.layout.narrowing() > chip.wave_size) return;
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(*legal.function))) {
+    if (legal_op_of(instruction) == LegalOp::Barrier) instruction.eraseFromParent();
   }
-  return items;
 }
 
 void finish(LegalFunction& legal, const Chip& chip, const Variant& variant) {
@@ -48,6 +42,7 @@ void finish(LegalFunction& legal, const Chip& chip, const Variant& variant) {
   remove_dead_code(function);
   form_hardware_operations(function, emitter);
   remove_dead_code(function);
+  remove_needless_barriers(legal, chip, variant);
 
   if (debug_enabled("r600-ir")) function.print(llvm::errs());
   std::string faults;
@@ -81,10 +76,11 @@ std::vector<LegalFunction> legalize(llvm::Function& source, const Chip& chip, co
     remove_dead_code(function);
   }
   std::vector<LegalFunction> forms{legal};
-  if (const unsigned items = mergeable_items(source, function, chip, variant); items > 1) {
-    LegalFunction& merged = forms.emplace_back(LegalFunction{merge_items(function, items), legal.layout});
-    merged.layout.items_per_thread = items;
-    remove_redundancy(*merged.function);
+  KernelLayout merged = legal.layout;
+  if (!debug_enabled("r600-no-merge") && !has_sub_groups(source)) plan_merging(function, chip, variant, merged);
+  if (merged.merging != Merging::None) {
+    forms.push_back({merge_items(function, merged.merging, merged.items_per_thread), merged});
+    remove_redundancy(*forms.back().function);
   }
   for (LegalFunction& form : forms) finish(form, chip, variant);
   return forms;

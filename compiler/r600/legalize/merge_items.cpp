@@ -4,6 +4,7 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
@@ -23,6 +24,8 @@ using llvm::BasicBlock;
 using llvm::Instruction;
 using llvm::Value;
 
+constexpr unsigned kInstructionBudget = 6000;  // After merging.
+
 // One for each item, or a single one for all.
 using Values = llvm::SmallVector<Value*, 4>;
 using Variables = llvm::SmallVector<AllocaInst*, 4>;
@@ -39,9 +42,11 @@ Offset split_constant(Value* value) {
              : Offset{value};
 }
 
-// A copy of the kernel that takes its local id along x as an argument, whose shape the analysis can be told.
+// A copy of the kernel that takes the id in which merged items differ as an argument, whose shape the analysis can be
+// told.
 struct SingleItem {
-  explicit SingleItem(llvm::Function& kernel) {
+  SingleItem(llvm::Function& kernel, Merging merging)
+      : id(merging == Merging::AcrossGroups ? LegalOp::GroupId : LegalOp::LocalId) {
     llvm::LLVMContext& context = kernel.getContext();
     auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::Type::getInt32Ty(context)}, false);
     function = llvm::Function::Create(type, kernel.getLinkage(), "", kernel.getParent());
@@ -49,25 +54,42 @@ struct SingleItem {
     llvm::SmallVector<llvm::ReturnInst*, 1> returns;
     llvm::CloneFunctionInto(function, &kernel, copies, llvm::CloneFunctionChangeType::LocalChangesOnly, returns);
     for (Instruction& instruction : llvm::instructions(*function)) {
-      if (legal_op_of(instruction) != LegalOp::LocalId) continue;
+      if (legal_op_of(instruction) != id) continue;
       auto& call = llvm::cast<llvm::CallInst>(instruction);
       if (constant_operand(call, 0) != 0) continue;
       id_range = call.getRange();
       call.replaceAllUsesWith(function->getArg(0));
     }
+    if (merging == Merging::AcrossGroups) skip_missing_groups(*returns.front());
   }
   SingleItem(const SingleItem&) = delete;
   SingleItem& operator=(const SingleItem&) = delete;
   ~SingleItem() { function->eraseFromParent(); }
 
+  // The dispatch's last group may stand for some that do not exist. SpillBase stays in the entry block.
+  void skip_missing_groups(llvm::ReturnInst& exit) const {
+    BasicBlock& entry = function->getEntryBlock();
+    const auto first_access = llvm::find_if(entry, [](const Instruction& instruction) {
+      return instruction.isTerminator() ||
+             (instruction.mayReadOrWriteMemory() && legal_op_of(instruction) != LegalOp::SpillBase);
+    });
+    BasicBlock* body = entry.splitBasicBlock(first_access);
+    BasicBlock* end = exit.getParent()->splitBasicBlock(&exit);
+    entry.getTerminator()->eraseFromParent();
+    llvm::IRBuilder<> builder(&entry);
+    Value* groups = call_legal_op(builder, LegalOp::Argument, {builder.getInt32(abi::kDispatchGroups)});
+    builder.CreateCondBr(builder.CreateICmpULT(function->getArg(0), groups), body, end);
+  }
+
+  LegalOp id;
   llvm::Function* function;
   std::optional<llvm::ConstantRange> id_range;
 };
 
 class Merger {
  public:
-  Merger(llvm::Function& kernel, unsigned items)
-      : single_(kernel),
+  Merger(llvm::Function& kernel, Merging merging, unsigned items)
+      : single_(kernel, merging),
         items_(items),
         order_(*single_.function),
         divergence_(order_, compiler::Shape{.stride = 1, .zero_bits = static_cast<unsigned>(std::countr_zero(items))},
@@ -93,6 +115,7 @@ class Merger {
     BasicBlock* start = nullptr;
     Variables mask_variables;  // Empty where the masks are known without them.
     Values masks;
+    bool is_orderly = true;  // Only bounds on ids decide its masks, so in most threads they agree.
     llvm::SmallVector<unsigned, 2> deferred_children;
   };
 
@@ -122,7 +145,7 @@ class Merger {
   }
 
   void define_id() {
-    llvm::CallInst* thread = call_legal_op(builder_, LegalOp::LocalId, {builder_.getInt32(0)});
+    llvm::CallInst* thread = call_legal_op(builder_, single_.id, {builder_.getInt32(0)});
     if (single_.id_range) thread->addRangeRetAttr(single_.id_range->udiv(llvm::APInt(32, items_)));
     values_[single_.function->getArg(0)] = {builder_.CreateShl(thread, std::countr_zero(items_))};
   }
@@ -182,6 +205,14 @@ class Merger {
       }
     }
     values_[&instruction] = copies;
+    if (instruction.getType()->isIntegerTy(1) && !llvm::isa<llvm::PHINode>(instruction) &&
+        llvm::all_of(instruction.operand_values(), [&](const Value* operand) { return is_bounds_check(operand); })) {
+      bounds_checks_.insert(&instruction);
+    }
+  }
+
+  [[nodiscard]] bool is_bounds_check(const Value* value) const {
+    return !divergence_.shape_of(value).varying || bounds_checks_.contains(value);
   }
 
   static bool is_cached_fetch(const Instruction& instruction) {
@@ -190,12 +221,14 @@ class Merger {
            constant_operand(llvm::cast<llvm::CallInst>(instruction), 1) == 0;
   }
 
-  void when(Value* condition, llvm::function_ref<void()> if_true, llvm::function_ref<void()> if_false = nullptr) {
+  void when(Value* condition, llvm::function_ref<void()> if_true, llvm::function_ref<void()> if_false = nullptr,
+            bool is_likely = false) {
     if (match::match(condition, match::m_One())) return if_true();
     BasicBlock* taken = new_block();
     BasicBlock* join = new_block();
     BasicBlock* not_taken = if_false ? new_block() : join;
-    builder_.CreateCondBr(condition, taken, not_taken);
+    builder_.CreateCondBr(condition, taken, not_taken,
+                          is_likely ? llvm::MDBuilder(builder_.getContext()).createLikelyBranchWeights() : nullptr);
     for (const auto& [block, fill] : {std::pair(taken, if_true), std::pair(not_taken, if_false)}) {
       if (!fill) continue;
       builder_.SetInsertPoint(block);
@@ -244,7 +277,7 @@ class Merger {
         });
       }
     };
-    when(combine(Instruction::And, masks_), for_all_items, for_active_items);
+    when(combine(Instruction::And, masks_), for_all_items, for_active_items, is_orderly_);
     effects_.clear();
   }
 
@@ -270,12 +303,16 @@ class Merger {
     builder_.SetInsertPoint(block.start);
     if (route.has_all_lanes) {
       block.masks.assign(items_, builder_.getTrue());
+      block.is_orderly = true;
     } else if (block.mask_variables.empty()) {
-      block.masks = blocks_[order_.entries()[index].anchor].masks;
+      const Block& anchor = blocks_[order_.entries()[index].anchor];
+      block.masks = anchor.masks;
+      block.is_orderly = anchor.is_orderly;
     } else {
       for (AllocaInst* variable : block.mask_variables) block.masks.push_back(load(variable));
     }
     masks_ = block.masks;
+    is_orderly_ = block.is_orderly;
     if (route.skip_to) {
       BasicBlock* body = new_block();
       builder_.CreateCondBr(combine(Instruction::Or, masks_), body, blocks_[*route.skip_to].start);
@@ -308,6 +345,7 @@ class Merger {
       return;
     }
     if (branch != nullptr && branch->isConditional()) {
+      is_orderly_ &= is_bounds_check(branch->getCondition());
       std::array<Values, 2> sides;
       for (unsigned item = 0; item < items_; ++item) {
         Value* condition = value_for(branch->getCondition(), item);
@@ -328,6 +366,7 @@ class Merger {
   // Hands the items of `masks`, and their phi values, to the block `to`.
   void follow_edge(const BasicBlock* from, const BasicBlock* to, const Values& masks) {
     const unsigned target = order_.index_of(to);
+    blocks_[target].is_orderly &= is_orderly_;
     const bool joins_others = divergence_.route(target).deferred;
     for (const auto [item, variable] : llvm::enumerate(blocks_[target].mask_variables)) {
       builder_.CreateStore(joins_others ? builder_.CreateOr(load(variable), masks[item]) : masks[item], variable);
@@ -351,12 +390,38 @@ class Merger {
   llvm::DenseMap<const Value*, Values> values_;
   llvm::DenseMap<const llvm::PHINode*, Variables> phi_variables_;
   std::vector<AllocaInst*> variables_;
-  Values masks_;  // Of the block being emitted.
+  Values masks_;  // Of the block being emitted, as is the next.
+  bool is_orderly_ = true;
+  llvm::DenseSet<const Value*> bounds_checks_;
   llvm::SmallVector<const Instruction*> effects_;
 };
 
 }  // namespace
 
-llvm::Function* merge_items(llvm::Function& kernel, unsigned items) { return Merger(kernel, items).run(); }
+void plan_merging(const llvm::Function& kernel, const Chip& chip, const Variant& variant, KernelLayout& layout) {
+  // The fetches of items that sit out go astray, which is harmless only where no branch picks their window.
+  if (variant.merging == Merging::None || !variant.local_size || !variant.one_heap || !variant.local_fits) return;
+  unsigned most = kMostItemsPerThread;
+  while (most > 1 && kernel.getInstructionCount() * most > kInstructionBudget) most /= 2;
+
+  const auto [width, height, depth] = *variant.local_size;
+  unsigned within = most;
+  while (within > 1 && (width % within != 0 || width * height * depth % (within * chip.wave_size) != 0)) within /= 2;
+  const bool shares_nothing = llvm::none_of(llvm::instructions(kernel), [](const Instruction& instruction) {
+    const std::optional<LegalOp> op = legal_op_of(instruction);
+    return op >= LegalOp::LocalRead8 && op <= LegalOp::Barrier;
+  });
+  if (within > 1) {
+    layout.merging = Merging::WithinGroups;
+    layout.items_per_thread = within;
+  } else if (most > 1 && shares_nothing && variant.merging == Merging::AcrossGroups) {
+    layout.merging = Merging::AcrossGroups;
+    layout.items_per_thread = most;
+  }
+}
+
+llvm::Function* merge_items(llvm::Function& kernel, Merging merging, unsigned items) {
+  return Merger(kernel, merging, items).run();
+}
 
 }  // namespace teracl::r600::legalize

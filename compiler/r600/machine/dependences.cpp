@@ -1,7 +1,7 @@
 #include "compiler/r600/machine/dependences.h"
 
 #include <algorithm>
-#include <limits>
+#include <map>
 #include <optional>
 #include <unordered_map>
 
@@ -59,13 +59,13 @@ void add_memory_edges(DependenceGraph& graph, const Block& block) {
     std::optional<unsigned> writer;
     std::vector<unsigned> readers;  // since then
   };
-  std::array<History, std::numeric_limits<Domains>::digits> histories;
+  std::map<std::pair<unsigned, std::uint32_t>, History> histories;  // by domain and spill slot
   for (unsigned index = 0; index < block.instructions.size(); ++index) {
     const Instruction& instruction = block.instructions[index];
     const auto* load = std::get_if<Load>(&instruction.action);
     for (unsigned rest = instruction.reads | instruction.writes; rest != 0; rest &= rest - 1) {
       const unsigned domain = std::countr_zero(rest);
-      auto& [writer, readers] = histories[domain];
+      auto& [writer, readers] = histories[{domain, instruction.spill_slot}];
       if (writer && (load == nullptr || load->coherent)) add_edge(graph, *writer, index, false);
       if ((instruction.writes & (1U << domain)) == 0) {
         readers.push_back(index);

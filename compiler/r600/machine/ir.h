@@ -93,6 +93,7 @@ struct Instruction {
   std::array<Variable, kChannels> results{kNoVariable, kNoVariable, kNoVariable, kNoVariable};
   Domains reads = 0;
   Domains writes = 0;
+  std::uint32_t spill_slot = 0;  // in kSpillDomain, where different slots never overlap
 
   // The scheduler's decisions.
   std::uint8_t slot = 0;      // that holds the result, or the first of a pair
@@ -141,6 +142,7 @@ enum class Exit : std::uint8_t { If, Else, EndIf, Loop, EndLoop, Break, End };
 struct Block {
   std::vector<Instruction> instructions{};
   Exit exit = Exit::End;
+  bool is_rare = false;  // few waves run it
 };
 
 // No variable holds anything of use before its first definition in this order of blocks, so one that is carried round

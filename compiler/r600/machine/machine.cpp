@@ -4,12 +4,14 @@
 #include <llvm/IR/Function.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 
 #include "compiler/debug.h"
 #include "compiler/error.h"
 #include "compiler/r600/isa/encoding.h"
 #include "compiler/r600/isa/validate.h"
+#include "compiler/r600/machine/balance.h"
 #include "compiler/r600/machine/flatten.h"
 #include "compiler/r600/machine/liveness.h"
 #include "compiler/r600/machine/passes.h"
@@ -80,19 +82,23 @@ void count(const Program& program, MachineCode& code) {
   }
 }
 
-// In ALU groups. Every branch is taken to run both ways, and every loop many times.
-double guess_cost(const Program& program) {
+// In ALU groups. Every loop is taken to run many times, and every branch both ways unless one is known to be rare.
+double guess_cost(const Shader& shader) {
   constexpr double kRounds = 16;
-  constexpr double kFetchCost = 2;
-  constexpr double kControlCost = 1;
-  double cost = 0;
-  double runs = 1;
-  for (const CfInstruction& instruction : program.cf) {
-    cost += runs * (kControlCost + instruction.groups.size() + (kFetchCost * instruction.fetches.size()));
-    if (instruction.op == CfOp::LoopStartDx10) runs *= kRounds;
-    if (instruction.op == CfOp::LoopEnd) runs /= kRounds;
+  constexpr double kRareShare = 1.0 / 16;
+  constexpr unsigned kMemoryCost = 2;
+  const std::vector<unsigned> depths = machine::loop_depths(shader);
+  double total = 0;
+  for (unsigned index = 0; index < shader.blocks.size(); ++index) {
+    const machine::Block& block = shader.blocks[index];
+    unsigned cost = 1;
+    for (const machine::Instruction& instruction : block.instructions) {
+      if (!instruction.joins_clause) ++cost;
+      if (!instruction.joins_group) cost += instruction.is<machine::Alu>() ? 1 : kMemoryCost;
+    }
+    total += cost * std::pow(kRounds, depths[index]) * (block.is_rare ? kRareShare : 1);
   }
-  return cost;
+  return total;
 }
 
 MachineCode finish(const Program& program, const Chip& chip, unsigned input_gprs) {
@@ -111,7 +117,6 @@ MachineCode finish(const Program& program, const Chip& chip, unsigned input_gprs
     throw compiler::CompileError("internal error: the generated code is invalid: " + violations.front().message);
   }
   count(program, code);
-  code.cost = guess_cost(program);
   return code;
 }
 
@@ -119,6 +124,7 @@ MachineCode finish(const Program& program, const Chip& chip, unsigned input_gprs
 
 MachineCode generate_machine_code(llvm::Function& function, const Chip& chip, const MachineOptions& options) {
   if (!debug_enabled("r600-no-flatten")) machine::flatten_short_branches(function);
+  if (!debug_enabled("r600-no-balance")) machine::balance_chains(function);
   Shader shader = machine::select_instructions(function, chip);
   machine::remove_dead_code(shader);
   dump("selection", shader);
@@ -128,6 +134,7 @@ MachineCode generate_machine_code(llvm::Function& function, const Chip& chip, co
   const unsigned input_gprs = std::max<unsigned>(kKernelInputGprs, function.arg_size());
   MachineCode code = finish(machine::emit_program(allocated.shader, chip), chip, input_gprs);
   code.spill_bytes = allocated.spill_bytes;
+  code.cost = guess_cost(allocated.shader);
   return code;
 }
 

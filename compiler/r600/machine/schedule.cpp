@@ -231,6 +231,7 @@ class BlockScheduler {
 
   // Loads and stores.
 
+  // While registers or the window keep some loads back, any ALU work may release them, so it goes first.
   [[nodiscard]] bool is_time_to_load() const {
     unsigned count = 0;
     unsigned round = DependenceGraph::kNoFetch;
@@ -239,9 +240,14 @@ class BlockScheduler {
       if (++count == kMaxClauseFetches) return true;
       round = std::min(round, graph_.nodes[node].fetch_round);
     }
-    return count != 0 && std::ranges::none_of(ready_alu_, [&](unsigned node) {
-             return graph_.nodes[node].fetch_round <= round && can_afford(node);
-           });
+    if (count == 0) return false;
+    const bool are_held_back = count < ready_loads_.size() || admitted_ < states_.size();
+    unsigned other_work = 0;
+    for (const unsigned node : ready_alu_) {
+      if (!can_afford(node)) continue;
+      if (graph_.nodes[node].fetch_round <= round || (are_held_back && ++other_work == kChannels)) return false;
+    }
+    return true;
   }
 
   bool issue_loads() {

@@ -1,6 +1,7 @@
 #include "compiler/r600/machine/select.h"
 
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/ProfDataUtils.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/error.h"
@@ -39,11 +40,19 @@ class FunctionSelector {
   }
 
   Shader run(const std::vector<Step>& steps) {
-    for (const Step& step : steps) select_step(step);
+    for (const Step& step : steps) {
+      select_step(step);
+      selector_.shader().blocks.back().is_rare = arms_.back().is_rare;
+    }
     return std::move(selector_.shader());
   }
 
  private:
+  struct OpenArm {
+    bool is_rare;
+    bool else_is_rare;
+  };
+
   static llvm::Value* condition_of(const llvm::BasicBlock& block) {
     return llvm::cast<llvm::BranchInst>(block.getTerminator())->getCondition();
   }
@@ -53,15 +62,25 @@ class FunctionSelector {
       case Step::Kind::Code: return select_block(step);
       case Step::Kind::If:
       case Step::Kind::Break:
+        if (step.kind == Step::Kind::If) open_if(step);
         select_predicate(selector_, *step.block, condition_of(*step.block), step.successor == 0);
         return selector_.end_block(step.kind == Step::Kind::If ? Exit::If : Exit::Break);
-      case Step::Kind::Guard: return test_label(AluOp::PredSeteInt, step.label, Exit::If);
+      case Step::Kind::Guard: open_if(step); return test_label(AluOp::PredSeteInt, step.label, Exit::If);
       case Step::Kind::Leave: return test_label(AluOp::PredSetgtUint, step.label, Exit::Break);
-      case Step::Kind::Else: return selector_.end_block(Exit::Else);
-      case Step::Kind::EndIf: return selector_.end_block(Exit::EndIf);
+      case Step::Kind::Else: arms_.back().is_rare = arms_.back().else_is_rare; return selector_.end_block(Exit::Else);
+      case Step::Kind::EndIf: arms_.pop_back(); return selector_.end_block(Exit::EndIf);
       case Step::Kind::Loop: return selector_.end_block(Exit::Loop);
       case Step::Kind::EndLoop: return selector_.end_block(Exit::EndLoop);
     }
+  }
+
+  void open_if(const Step& step) {
+    llvm::SmallVector<std::uint32_t, 2> weights;
+    const bool has_weights = step.block != nullptr && llvm::extractBranchWeights(*step.block->getTerminator(), weights);
+    const auto is_rare = [&](unsigned side) {
+      return arms_.back().is_rare || (has_weights && weights[side] < weights[1 - side]);
+    };
+    arms_.push_back({is_rare(step.successor), is_rare(1 - step.successor)});
   }
 
   void test_label(AluOp op, Label label, Exit exit) {
@@ -126,6 +145,7 @@ class FunctionSelector {
 
   Selector selector_;
   Variable label_;
+  std::vector<OpenArm> arms_{OpenArm{false, false}};
   llvm::DenseMap<const llvm::PHINode*, Variable> phi_inputs_;
 };
 

@@ -186,6 +186,7 @@ class Spiller {
     const Operand index = add(shader_.spill_index, state.slot);
     output_.push_back(
         make_store(plain_store(family_), abi::Window::Scratch, index, {Operand::variable(state.piece)}, kSpillDomain));
+    output_.back().spill_slot = state.slot;
   }
 
   void reload(State& state) {
@@ -194,6 +195,7 @@ class Spiller {
         offset <= kMaxFetchOffset ? Operand::variable(spill_address_) : add(spill_address_, offset & ~kMaxFetchOffset);
     Instruction load = make_load(abi::uncached_resource(abi::Window::Scratch), kDwordBytes, address,
                                  offset & kMaxFetchOffset, kSpillDomain, true);
+    load.spill_slot = state.slot;
     load.results[0] = state.piece = shader_.add_variable();
     output_.push_back(std::move(load));
   }

@@ -18,20 +18,21 @@ unsigned items_per_thread(std::string_view source, const r600::Chip& chip, const
   std::string log;
   const compiler::Module object = compiler::compile_source(source, "-cl-std=CL3.0", {}, features, log);
   const compiler::Module program = compiler::link(std::array{&object}, "", features);
-  return r600::compile_kernel(program, program.kernels.front(), chip, {.local_size = local_size, .fills_card = true})
+  return r600::compile_kernel(program, program.kernels.front(), chip,
+                              {.local_size = local_size, .merging = r600::Merging::AcrossGroups})
       .layout.items_per_thread;
 }
 
 class MergedItems : public OnEachChip {
  protected:
   // `body` sees `in`, which holds scrambled words, `out`, which holds zeros, `n` and the global id `i`.
-  Words run(const std::string& body, std::uint32_t n = 0) {
+  Words run(const std::string& body, std::uint32_t n = 0, std::uint32_t group_size = kGroupSize) {
     const std::string source =
         "kernel void k(global const uint* in, global uint* out, uint n) { uint i = get_global_id(0);" + body + "}";
-    EXPECT_EQ(items_per_thread(source, *r600::find_chip(GetParam()), {kGroupSize, 1, 1}), 4U);
+    EXPECT_EQ(items_per_thread(source, *r600::find_chip(GetParam()), {group_size, 1, 1}), 4U);
     const BufferValue in = upload(input_);
     const BufferValue out = zeros(4 * kItems);
-    launch(build(source), kItems / kGroupSize, kGroupSize, {in, out, by_value(n)});
+    launch(build(source), kItems / group_size, group_size, {in, out, by_value(n)});
     return download<std::uint32_t>(out);
   }
 
@@ -86,14 +87,23 @@ TEST_P(MergedItems, KeepTheirPrivateArraysApart) {
             for_each_item([&](std::uint32_t i) { return i * (input_[i] >> 29); }));
 }
 
+TEST_P(MergedItems, ComeFromSeveralGroupsIfOneIsTooSmall) {
+  constexpr std::uint32_t kSmall = 31;  // It makes 825 groups, so the last has no partners.
+  EXPECT_EQ(run("out[i] += in[i] / n + get_group_id(0) * get_local_id(0);", 77, kSmall),
+            for_each_item([&](std::uint32_t i) {
+              return i < kItems / kSmall * kSmall ? (input_[i] / 77) + (i / kSmall * (i % kSmall)) : 0;
+            }));
+}
+
 INSTANTIATE_TEST_SUITE_P(Radeon, MergedItems, testing::Values("cayman", "cedar"), chip_name);
 
-TEST(Merging, LeavesWholeWaves) {
+TEST(Merging, KeepsWavesWholeAndGroupsWithLocalMemoryApart) {
   const r600::Chip& chip = *r600::find_chip("cayman");
-  constexpr std::string_view kPlain = "kernel void k(global uint* out) { out[get_global_id(0)] += 1; }";
-  EXPECT_EQ(items_per_thread(kPlain, chip, {128, 1, 1}), 2U);
-  EXPECT_EQ(items_per_thread(kPlain, chip, {64, 1, 1}), 1U);
-  EXPECT_EQ(items_per_thread(kPlain, chip, {1, 256, 1}), 1U);
+  constexpr std::string_view kSource =
+      "kernel void k(global uint* out, local uint* in) { out[get_global_id(0)] += *in; }";
+  EXPECT_EQ(items_per_thread(kSource, chip, {128, 1, 1}), 2U);
+  EXPECT_EQ(items_per_thread(kSource, chip, {64, 1, 1}), 1U);
+  EXPECT_EQ(items_per_thread(kSource, chip, {1, 256, 1}), 1U);
 }
 
 }  // namespace

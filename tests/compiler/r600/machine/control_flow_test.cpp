@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
+#include <llvm/IR/InstrTypes.h>
+#include <llvm/IR/ValueSymbolTable.h>
 #include <llvm/IR/Verifier.h>
 
 #include "compiler/error.h"
+#include "compiler/r600/machine/balance.h"
 #include "compiler/r600/machine/flatten.h"
 #include "compiler/r600/machine/machine.h"
 #include "compiler/r600/machine/structure.h"
@@ -116,6 +119,25 @@ TEST(Flatten, MovesNothingIntoALoop) {
                                        out: %v = add i32 %a, %b  br label %j
                                        j: ret void)"),
             5U);
+}
+
+// How many additions stand between `%late` and the sum.
+unsigned additions_after_the_fetch(const std::string& other_use) {
+  LegalText text = LegalText::kernel(R"(%late = call i32 @r600.fetch32(i32 0, i32 0, i32 %a, i32 0)
+                                        %s1 = add i32 %late, %a  %s2 = add i32 %s1, %b  %s3 = add i32 %s2, %c
+                                        call void @r600.store32(i32 0, i32 )" +
+                                     other_use + ", i32 %s3)  ret void");
+  balance_chains(text.function());
+  EXPECT_FALSE(llvm::verifyFunction(text.function(), &llvm::errs()));
+  const llvm::Value* value = text.function().getValueSymbolTable()->lookup("late");
+  unsigned count = 0;
+  for (; llvm::isa<llvm::BinaryOperator>(*value->user_begin()); value = *value->user_begin()) ++count;
+  return count;
+}
+
+TEST(Balance, AddsTheLatestTermLastButKeepsASharedSum) {
+  EXPECT_EQ(additions_after_the_fetch("%a"), 1U);
+  EXPECT_EQ(additions_after_the_fetch("%s1"), 2U);
 }
 
 }  // namespace

@@ -77,7 +77,8 @@ class RandomKernels : public testing::TestWithParam<const char*> {
       llvm::LLVMContext context;
       llvm::Module module("random", context);
       llvm::Function& single = kernel.build(module);
-      llvm::Function& function = items_per_thread == 1 ? single : *legalize::merge_items(single, items_per_thread);
+      llvm::Function& function =
+          items_per_thread == 1 ? single : *legalize::merge_items(single, Merging::WithinGroups, items_per_thread);
       if (llvm::verifyFunction(function, &llvm::errs())) throw std::logic_error("the IR is invalid");
       const MachineCode code = generate_machine_code(function, chip, {.max_gprs = max_gprs});
       EXPECT_FALSE(llvm::verifyFunction(function, &llvm::errs()));
