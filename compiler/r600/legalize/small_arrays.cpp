@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "compiler/passes/lowering_passes.h"
 #include "compiler/r600/legalize/prepare.h"
 
 namespace teracl::r600::legalize {
@@ -132,7 +133,9 @@ bool expand_indices(llvm::Function& kernel) {
 }  // namespace
 
 void keep_small_arrays_in_registers(compiler::PassRunner& passes) {
-  if (passes.run("expand_indices", expand_indices)) passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
+  if (!passes.run("expand_indices", expand_indices)) return;
+  passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
+  compiler::scalarize(passes);
 }
 
 }  // namespace teracl::r600::legalize

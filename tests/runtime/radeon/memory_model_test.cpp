@@ -238,11 +238,14 @@ TEST_P(MemoryModel, IndexesASmallArrayInRegisters) {
       int id = get_global_id(0);
       rows[id].value += rows[2 - id].tag;
       out[id] = rows[out[id] + 1].value + 100 * rows[id].tag;
+      int3 corners[2];
+      corners[0].x = 1, corners[0].y = 2, corners[0].z = 3, corners[1] = 1000;
+      ((global int3*)out)[1 + id] = corners[id % 2];
     })");
   EXPECT_EQ(kernel.private_bytes(), 0);
-  const BufferValue out = zeros(12);
+  const BufferValue out = zeros(64);
   launch(kernel, 1, 3, {out});
-  EXPECT_THAT(download<int>(out), ElementsAre(120, 222, 320));
+  EXPECT_THAT(download<int>({out.memory, 0, 40}), ElementsAre(120, 222, 320, 0, 1, 2, 3, testing::_, 1000, 1000));
 }
 
 TEST_P(MemoryModel, KeepsWildStoresInsideTheContext) {
