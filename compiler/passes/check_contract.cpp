@@ -113,6 +113,9 @@ void check_globals(const llvm::Function& entry) {
     if (!is_bytes(variable.getValueType()) || (space != kLocal && space != kConstant)) {
       breach("a forbidden variable, " + variable.getName().str());
     }
+    if (!llvm::all_of(variable.users(), llvm::IsaPred<llvm::Instruction>)) {
+      breach("a constant that uses " + variable.getName().str());
+    }
   }
 }
 

@@ -1,4 +1,5 @@
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/NoFolder.h>
@@ -57,6 +58,7 @@ void freeze(llvm::AllocaInst& variable) {
 }
 
 void freeze(llvm::GlobalVariable& variable) {
+  variable.removeDeadConstantUsers();
   variable.setAlignment(alignment_of(variable));
   variable.setLinkage(llvm::GlobalValue::InternalLinkage);
   if (variable.getAddressSpace() == kLocal) {
@@ -82,6 +84,11 @@ void delete_unused_globals(llvm::Module& module) {
   }
 }
 
+bool is_expression(const llvm::Value& value) {
+  const auto* constant = llvm::dyn_cast<llvm::Constant>(&value);
+  return constant != nullptr && (llvm::isa<llvm::ConstantExpr>(constant) || constant->containsConstantExpression());
+}
+
 void replace_in_instructions(llvm::GlobalVariable& variable, llvm::Value* address) {
   variable.replaceUsesWithIf(address, [](const llvm::Use& use) { return llvm::isa<llvm::Instruction>(use.getUser()); });
 }
@@ -90,12 +97,14 @@ void replace_in_instructions(llvm::GlobalVariable& variable, llvm::Value* addres
 
 bool expand_constant_expressions(llvm::Function& function) {
   llvm::SetVector<llvm::Constant*> expressions;
+  bool changed = false;
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
-    for (llvm::Value* operand : instruction.operand_values()) {
-      auto* constant = llvm::dyn_cast<llvm::Constant>(operand);
-      if (constant == nullptr) continue;
-      if (llvm::isa<llvm::ConstantExpr>(constant) || constant->containsConstantExpression())
-        expressions.insert(constant);
+    for (llvm::Use& operand : instruction.operands()) {
+      if (!is_expression(*operand)) continue;
+      // Passes fold without the data layout, which leaves casts between vectors of numbers.
+      operand = llvm::ConstantFoldConstant(llvm::cast<llvm::Constant>(operand), function.getDataLayout());
+      if (is_expression(*operand)) expressions.insert(llvm::cast<llvm::Constant>(operand));
+      changed = true;
     }
   }
   for (std::size_t next = 0; next < expressions.size(); ++next) {
@@ -103,9 +112,10 @@ bool expand_constant_expressions(llvm::Function& function) {
       if (auto* inner = llvm::dyn_cast<llvm::ConstantExpr>(operand)) expressions.insert(inner);
     }
   }
-  return llvm::convertUsersOfConstantsToInstructions(expressions.getArrayRef(), &function,
+  llvm::convertUsersOfConstantsToInstructions(expressions.getArrayRef(), &function,
                                                      /*RemoveDeadConstants=*/false,
                                                      /*IncludeSelf=*/true);
+  return changed;
 }
 
 bool place_variables(llvm::Function& function, const BlockLayout& layout, llvm::Value* block) {

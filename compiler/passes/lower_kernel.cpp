@@ -1,6 +1,5 @@
 #include "compiler/passes/lower_kernel.h"
 
-#include <llvm/Transforms/Scalar/DCE.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 
 #include <cstdio>
@@ -44,10 +43,8 @@ void establish_contract(PassRunner& passes, const BlockLayout& block, llvm::Valu
   passes.run("expand_intrinsics", expand_intrinsics);
   passes.run("expand_aggregates", expand_aggregates);
   normalize_flow(passes);
-  scalarize(passes);
+  reduce_to_scalars(passes);
   passes.run("settle_contraction", settle_contraction);
-  passes.run(llvm::DCEPass());
-  passes.run("expand_constant_expressions", expand_constant_expressions);
   passes.run("place_variables", [&](llvm::Function& entry) { return place_variables(entry, block, block_address); });
   passes.run("freeze_layouts", freeze_layouts);
 }

@@ -46,7 +46,8 @@ void mark_unaliased_parameters(llvm::Function& entry, const KernelInfo& kernel, 
 // optimize.cpp
 
 void optimize(PassRunner& passes, const LoweringOptions& options);
-void scalarize(PassRunner& passes);
+// Leaves no vector operation and no constant expression. A back end that runs SROA again needs it again.
+void reduce_to_scalars(PassRunner& passes);
 
 // unroll_loops.cpp
 

@@ -4,6 +4,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/DCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 #include <llvm/Transforms/Scalar/LICM.h>
@@ -44,6 +45,12 @@ void infer_address_spaces(PassRunner& passes) {
   if (passes.run(llvm::InferAddressSpacesPass(kGeneric))) promote_private_memory(passes);
 }
 
+void scalarize(PassRunner& passes) {
+  if (has_instruction(passes, [](llvm::Instruction& value) { return value.getType()->isVectorTy(); })) {
+    passes.run(llvm::ScalarizerPass());
+  }
+}
+
 // Scalars come first, so that InstCombine never sees vector arithmetic to rewrite.
 void simplify(PassRunner& passes) {
   promote_private_memory(passes);
@@ -77,10 +84,11 @@ void rotate_and_unroll(PassRunner& passes, unsigned unroll_budget) {
 
 }  // namespace
 
-void scalarize(PassRunner& passes) {
-  if (has_instruction(passes, [](llvm::Instruction& value) { return value.getType()->isVectorTy(); })) {
-    passes.run(llvm::ScalarizerPass());
-  }
+void reduce_to_scalars(PassRunner& passes) {
+  passes.run("expand_constant_expressions", expand_constant_expressions);
+  scalarize(passes);
+  passes.run(llvm::DCEPass());
+  passes.run("expand_constant_expressions", expand_constant_expressions);
 }
 
 void optimize(PassRunner& passes, const LoweringOptions& options) {

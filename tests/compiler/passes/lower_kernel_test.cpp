@@ -121,6 +121,11 @@ TEST(LowerKernel, KeepsThePathToADivisionByZero) {
               HasSubstr("br i1"));
 }
 
+TEST(LowerKernel, LeavesNoConstantThatUsesAVariable) {
+  EXPECT_THAT(lowered("kernel void k(global int* p) { local int l[4]; l[2] = *p; barrier(CLK_LOCAL_MEM_FENCE); *p = l[1]; }"),
+              HasSubstr("= getelementptr"));
+}
+
 TEST(LowerKernel, CopiesAStructArgumentOnlyIfItIsWritten) {
   const std::string start = "typedef struct { int a[100]; } S; kernel void k(global int* p, S s) { ";
   EXPECT_THAT(lowered(start + "p[0] = s.a[p[1]]; }"), Not(HasSubstr("alloca")));
