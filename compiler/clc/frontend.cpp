@@ -4,6 +4,7 @@
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
@@ -91,6 +92,32 @@ class BuiltinDeclarations : public clang::ExternalSemaSource {
   clang::LangOptions& language_;
 };
 
+// Clang gives up on some code without a diagnostic, such as a zero in the initialiser of an array of events, and then
+// crashes while generating it.
+class SilentErrorFinder : public clang::ASTConsumer {
+ public:
+  explicit SilentErrorFinder(clang::DiagnosticsEngine& diagnostics) : diagnostics_(diagnostics) {}
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef declarations) override {
+    for (const clang::Decl* declaration : declarations) search(declaration->getBody());
+    return true;
+  }
+
+ private:
+  void search(const clang::Stmt* statement) {
+    if (statement == nullptr || diagnostics_.hasErrorOccurred()) return;
+    const auto* expression = llvm::dyn_cast<clang::Expr>(statement);
+    if (expression == nullptr) {
+      for (const clang::Stmt* child : statement->children()) search(child);
+    } else if (expression->containsErrors()) {
+      diagnostics_.Report(expression->getExprLoc(), diagnostics_.getCustomDiagID(clang::DiagnosticsEngine::Error,
+                                                                                 "this expression is not supported"));
+    }
+  }
+
+  clang::DiagnosticsEngine& diagnostics_;
+};
+
 class ClockWatcher : public clang::PPCallbacks {
  public:
   explicit ClockWatcher(bool& reads_clock) : reads_clock_(reads_clock) {}
@@ -140,7 +167,10 @@ class GenerateIr : public clang::ASTFrontendAction {
                                                         llvm::StringRef /*file*/) override {
     std::unique_ptr<clang::CodeGenerator> generator = clang::CreateLLVMCodeGen(compiler, "program", context_);
     generator_ = generator.get();
-    return generator;
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(std::make_unique<SilentErrorFinder>(compiler.getDiagnostics()));
+    consumers.push_back(std::move(generator));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
 
  private:

@@ -1,5 +1,6 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/ReplaceConstant.h>
 
 #include "compiler/cpu/item_function.h"
 #include "compiler/passes/primitives.h"
@@ -54,6 +55,7 @@ class Binder {
       const std::uint64_t bytes = item_.getDataLayout().getTypeAllocSize(variable.getValueType());
       // A row of lanes that starts on a cache line is one access rather than two.
       size = llvm::alignTo(size, std::max(variable.getAlign().valueOrOne(), llvm::Align(bytes >= 64 ? 64 : 1)));
+      llvm::convertUsersOfConstantsToInstructions({&variable});
       variable.replaceAllUsesWith(builder_.CreateAddrSpaceCast(
           builder_.CreatePtrAdd(item_.getArg(kLocalArena), builder_.getInt64(size)), variable.getType()));
       variable.eraseFromParent();

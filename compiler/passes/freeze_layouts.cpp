@@ -113,8 +113,8 @@ bool expand_constant_expressions(llvm::Function& function) {
     }
   }
   llvm::convertUsersOfConstantsToInstructions(expressions.getArrayRef(), &function,
-                                                     /*RemoveDeadConstants=*/false,
-                                                     /*IncludeSelf=*/true);
+                                              /*RemoveDeadConstants=*/false,
+                                              /*IncludeSelf=*/true);
   return changed;
 }
 

@@ -89,6 +89,11 @@ TEST(Frontend, AProgramsOverloadsJoinTheBuiltIns) {
       AllOf(HasSubstr("@_Z4fmaxff("), HasSubstr("@_Z4fmaxfff("), HasSubstr("@length("), HasSubstr("@rotate(")));
 }
 
+TEST(Frontend, RefusesWhatClangSilentlyGivesUpOn) {
+  EXPECT_THAT(error_of("kernel void k() {\nevent_t e[2] = {0, 0}; wait_group_events(2, e); }"),
+              HasSubstr("<source>:2:16: error"));
+}
+
 TEST(Frontend, PlainInlineFunctionsLink) {
   for (const char* options : {"", "-cl-opt-disable"}) {
     EXPECT_EQ(build("inline int f() { return 1; } extern inline int g() { return 2; }\n"

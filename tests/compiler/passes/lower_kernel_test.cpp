@@ -122,8 +122,9 @@ TEST(LowerKernel, KeepsThePathToADivisionByZero) {
 }
 
 TEST(LowerKernel, LeavesNoConstantThatUsesAVariable) {
-  EXPECT_THAT(lowered("kernel void k(global int* p) { local int l[4]; l[2] = *p; barrier(CLK_LOCAL_MEM_FENCE); *p = l[1]; }"),
-              HasSubstr("= getelementptr"));
+  EXPECT_THAT(
+      lowered("kernel void k(global int* p) { local int l[4]; l[2] = *p; barrier(CLK_LOCAL_MEM_FENCE); *p = l[1]; }"),
+      HasSubstr("= getelementptr"));
 }
 
 TEST(LowerKernel, CopiesAStructArgumentOnlyIfItIsWritten) {
