@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 // The kernel cache: a folder of entries that processes share without locks. Whatever goes wrong with it costs only
@@ -27,6 +28,23 @@ class CacheKey {
 
 using CacheEntry = std::vector<std::string>;
 
+// An entry is read only by the build that wrote it, so a field's own bytes will do.
+template <typename Field>
+[[nodiscard]] std::string_view bytes_of(const Field& field) {
+  if constexpr (std::is_trivially_copyable_v<Field>) {
+    return {reinterpret_cast<const char*>(&field), sizeof field};
+  } else {
+    return {reinterpret_cast<const char*>(field.data()), std::span(field).size_bytes()};
+  }
+}
+
+template <typename Field>
+void assign_bytes(Field& field, std::string_view bytes) {
+  if constexpr (!std::is_trivially_copyable_v<Field>) field.resize(bytes.size() / sizeof field[0]);
+  const std::string_view place = bytes_of(field);
+  bytes.copy(const_cast<char*>(place.data()), place.size());
+}
+
 class Cache {
  public:
   // $XDG_CACHE_HOME/teracl, or else $HOME/.cache/teracl.
@@ -37,6 +55,19 @@ class Cache {
   // Gives exactly what was stored, or nothing.
   [[nodiscard]] std::optional<CacheEntry> find(const CacheKey& key) const;
   void store(const CacheKey& key, const CacheEntry& entry) const;
+
+  // The same for an entry that is a fixed list of fields, as std::tie gives it.
+  template <typename... Fields>
+  [[nodiscard]] bool find(const CacheKey& key, const std::tuple<Fields&...>& fields) const {
+    const std::optional<CacheEntry> found = find(key);
+    std::size_t next = 0;
+    if (found) std::apply([&](auto&... each) { (assign_bytes(each, found->at(next++)), ...); }, fields);
+    return found.has_value();
+  }
+  template <typename... Fields>
+  void store(const CacheKey& key, const std::tuple<Fields&...>& fields) const {
+    std::apply([&](const auto&... each) { store(key, CacheEntry{std::string(bytes_of(each))...}); }, fields);
+  }
 
  private:
   [[nodiscard]] bool is_private() const;

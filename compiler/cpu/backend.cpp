@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Verifier.h>
 
+#include "compiler/cache.h"
 #include "compiler/cpu/host.h"
 #include "compiler/cpu/item_function.h"
 #include "compiler/cpu/object_code.h"
@@ -57,8 +58,8 @@ CompiledKernel generate(LoweredKernel lowered, const KernelInfo& info, unsigned 
   llvm::Function* function = bind_to_launch(*lowered.entry, info, variant, lane_space, result.arenas);
   check(*function, "binding to the launch");
 
-  const BlockShape shape =
-      choose_block_shape(*function, lane_space, is_reference() && !has_sub_groups ? 1 : host().width, host().registers);
+  const Lanes lanes = has_sub_groups ? Lanes::Always : is_reference() ? Lanes::One : Lanes::WhereTheyPay;
+  const BlockShape shape = choose_block_shape(*function, lane_space, lanes);
   if (shape.lanes.width > 1) {
     if (unroll_row_walks(*function, shape.lanes)) narrow_addresses(*function, variant.small_buffers);
     merge_common_values(*function);
@@ -93,15 +94,29 @@ Features features() {
 
 KernelCompiler::KernelCompiler(const Module& executable, const KernelInfo& kernel, bool disjoint_arguments)
     : executable_(executable), kernel_(kernel), distinct_buffers_(disjoint_arguments) {
+  run_on_large_stack([&] {
+    const CacheKey key{"cpu-kernel", executable.bitcode, kernel.name,
+                       host().cpu,   host().features,    bytes_of(disjoint_arguments)};
+    key_ = key.digest();
+    const Cache cache;
+    const auto findings = std::tie(traits_, distinct_buffers_, reads_local_size_);
+    if (cache.find(key, findings)) return;
+    examine();
+    cache.store(key, findings);
+  });
+}
+
+void KernelCompiler::examine() {
   unused_ = std::make_unique<LoweredKernel>(lower(std::nullopt));
   if (distinct_buffers_ && llvm::any_of(llvm::instructions(*unused_->entry), makes_pointer_from_data)) {
     distinct_buffers_ = false;
     unused_ = std::make_unique<LoweredKernel>(lower(std::nullopt));
   }
 
-  traits_.ignores_groups = kernel.local_bytes == 0 && llvm::none_of(kernel.parameters, [](const Parameter& parameter) {
-                             return parameter.kind == Parameter::Kind::Local;
-                           });
+  traits_.ignores_groups =
+      kernel_.local_bytes == 0 && llvm::none_of(kernel_.parameters, [](const Parameter& parameter) {
+        return parameter.kind == Parameter::Kind::Local;
+      });
   for (const llvm::Instruction& instruction : llvm::instructions(*unused_->entry)) {
     const std::optional<Primitive> primitive = primitive_of(instruction);
     reads_local_size_ |= primitive == Primitive::LocalSize;
@@ -115,6 +130,7 @@ KernelCompiler::KernelCompiler(const Module& executable, const KernelInfo& kerne
   llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
   llvm::FindFunctionBackedges(*unused_->entry, back_edges);
   traits_.has_loops = !back_edges.empty();
+  traits_.has_long_arithmetic = has_long_arithmetic(*unused_->entry);
 }
 
 KernelCompiler::~KernelCompiler() = default;
@@ -131,9 +147,17 @@ LoweredKernel KernelCompiler::lower(std::optional<Extent> local_size) const {
 CompiledKernel KernelCompiler::compile(const Variant& variant) {
   return with_large_stack([&] {
     const std::unique_ptr<LoweredKernel> unused = std::move(unused_);
+    const auto& [local_size, ragged, aligned_start, small_buffers] = variant;
+    const CacheKey key{
+        "cpu-code", key_, bytes_of(local_size), bytes_of(ragged), bytes_of(aligned_start), bytes_of(small_buffers)};
+    const Cache cache;
+    CompiledKernel compiled;
+    const auto fields = std::tie(compiled.object, compiled.arenas);
+    if (cache.find(key, fields)) return compiled;
     const bool reusable = unused != nullptr && !reads_local_size_;
-    return generate(reusable ? std::move(*unused) : lower(variant.local_size), kernel_, executable_.address_bits,
-                    variant);
+    compiled = generate(reusable ? std::move(*unused) : lower(local_size), kernel_, executable_.address_bits, variant);
+    cache.store(key, fields);
+    return compiled;
   });
 }
 

@@ -23,6 +23,7 @@ struct KernelTraits {
   // It cannot tell how items are grouped, so the runtime may group them as it likes.
   bool ignores_groups = false;
   bool has_loops = false;
+  bool has_long_arithmetic = false;
   std::uint64_t private_bytes = 0;  // Of one item's arrays.
 };
 
@@ -37,10 +38,12 @@ class KernelCompiler {
   [[nodiscard]] CompiledKernel compile(const Variant& variant);
 
  private:
+  void examine();
   [[nodiscard]] LoweredKernel lower(std::optional<Extent> local_size) const;
 
   const Module& executable_;
   const KernelInfo& kernel_;
+  std::string key_;  // Stands for the kernel in the keys of its variants.
   bool distinct_buffers_;
   KernelTraits traits_;
   bool reads_local_size_ = false;

@@ -1,7 +1,9 @@
 #include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/IR/InstIterator.h>
 
 #include <bit>
 
+#include "compiler/cpu/host.h"
 #include "compiler/cpu/item_function.h"
 #include "compiler/passes/divergence.h"
 #include "compiler/passes/primitives.h"
@@ -12,6 +14,7 @@ namespace {
 constexpr unsigned kMostRows = 4;
 // Rows multiply the code, and with it the time to compile.
 constexpr unsigned kInstructionBudget = 2400;
+constexpr unsigned kSmallGainBudget = 1000;
 
 // The first dimension, which is nearly always the one that runs along memory, unless it would leave most lanes idle.
 unsigned lane_dimension(const Extent& local_size) {
@@ -19,10 +22,11 @@ unsigned lane_dimension(const Extent& local_size) {
   return std::ranges::max_element(local_size) - local_size.begin();
 }
 
-// Rows in another dimension share the loads that depend only on the lanes, so those come first.
-std::optional<LaneLayout> with_rows(LaneLayout layout, const Extent& local_size, unsigned rows) {
+// Rows in another dimension share the loads that depend only on the lanes, which loops gain from. Straight code gains
+// more from running through memory in order.
+std::optional<LaneLayout> with_rows(LaneLayout layout, const Extent& local_size, unsigned rows, bool has_loops) {
   layout.rows = rows;
-  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+  for (unsigned dimension = 0; dimension < 3 && has_loops; ++dimension) {
     layout.row_argument = kLocalIdX + dimension;
     if (layout.row_argument != layout.lane_argument && local_size.at(dimension) % rows == 0) return layout;
   }
@@ -31,17 +35,12 @@ std::optional<LaneLayout> with_rows(LaneLayout layout, const Extent& local_size,
   return layout.lane_limit % (layout.width * rows) == 0 ? std::optional(layout) : std::nullopt;
 }
 
-// The registers that one row holds all through `loop`. Nothing if more rows would not speed the loop up: a barrier
-// already interleaves blocks, and accesses lane by lane are bound by their number rather than by latency.
-std::optional<unsigned> registers_per_row(const llvm::Loop& loop, const Divergence& divergence) {
+// The registers that one row holds all through `loop`.
+unsigned registers_per_row(const llvm::Loop& loop, const Divergence& divergence) {
   llvm::SmallPtrSet<const llvm::Value*, 16> held;
   for (const llvm::PHINode& phi : loop.getHeader()->phis()) held.insert(&phi);
   for (const llvm::BasicBlock* block : loop.blocks()) {
     for (const llvm::Instruction& instruction : *block) {
-      const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&instruction);
-      if (primitive_of(instruction) || instruction.isAtomic() || (pointer && divergence.shape_of(pointer).varying)) {
-        return std::nullopt;
-      }
       for (const llvm::Value* operand : instruction.operands()) {
         if (loop.isLoopInvariant(operand)) held.insert(operand);
       }
@@ -55,38 +54,70 @@ std::optional<unsigned> registers_per_row(const llvm::Loop& loop, const Divergen
   return registers;
 }
 
-// The processor overlaps consecutive blocks by itself, unless a loop keeps the next one out of its sight.
+bool has_barrier(const llvm::Loop& loop) {
+  return llvm::any_of(loop.blocks(), [](const llvm::BasicBlock* block) {
+    return llvm::any_of(*block, [](const llvm::Instruction& step) { return primitive_of(step) == Primitive::Barrier; });
+  });
+}
+
+// The processor overlaps consecutive blocks by itself, unless a loop or a long chain of arithmetic keeps the next one
+// out of its sight.
 bool rows_pay(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout, unsigned registers) {
-  if (item.getInstructionCount() * layout.rows > kInstructionBudget) return false;
+  const unsigned size = item.getInstructionCount() * layout.rows;
+  if (size > kInstructionBudget) return false;
+  if (order.loops().empty()) return size <= kSmallGainBudget && has_long_arithmetic(item);
+
   const Divergence divergence(order, argument_shapes(item, layout), layout.width);
   unsigned most = 0;
   for (const llvm::Loop* loop : order.loops().getLoopsInPreorder()) {
-    if (loop->isInnermost()) most = std::max(most, registers_per_row(*loop, divergence).value_or(0));
+    if (!loop->isInnermost()) continue;
+    // A barrier interleaves blocks already, and leaves rows only their branches to share.
+    const bool shares_branches =
+        size <= kSmallGainBudget && !llvm::all_of(loop->blocks(), [&](llvm::BasicBlock* block) {
+          return divergence.shape_of(block->getTerminator()).uniform();
+        });
+    if (!has_barrier(*loop) || shares_branches) most = std::max(most, registers_per_row(*loop, divergence));
   }
   // Values that a loop only reads cost little to keep in memory.
   return most != 0 && most * layout.rows <= registers + registers / 2;
 }
 
+LaneLayout refine(llvm::Function& item, LaneLayout layout, const Extent& local_size, Lanes lanes) {
+  const BlockOrder order(item);
+  if (lanes == Lanes::WhereTheyPay && !order.loops().empty() && walks_ragged_rows(item, order, layout)) {
+    layout.width = 1;
+    return layout;
+  }
+  for (unsigned rows = kMostRows; rows > 1; rows /= 2) {
+    const std::optional<LaneLayout> taller = with_rows(layout, local_size, rows, !order.loops().empty());
+    if (taller && rows_pay(item, order, *taller, host().registers)) return *taller;
+  }
+  return layout;
+}
+
 }  // namespace
 
-BlockShape choose_block_shape(llvm::Function& item, const Extent& local_size, unsigned max_width, unsigned registers) {
+bool has_long_arithmetic(const llvm::Function& function) {
+  constexpr unsigned kLongChain = 24;
+  llvm::DenseMap<const llvm::Value*, unsigned> chain_lengths;
+  for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+    unsigned length = 0;
+    for (const llvm::Value* operand : instruction.operands()) length = std::max(length, chain_lengths.lookup(operand));
+    chain_lengths[&instruction] = length += instruction.getType()->isFloatingPointTy() ? 1 : 0;
+    if (length >= kLongChain) return true;
+  }
+  return false;
+}
+
+BlockShape choose_block_shape(llvm::Function& item, const Extent& local_size, Lanes lanes) {
   const unsigned along = lane_dimension(local_size);
   const auto size = static_cast<unsigned>(local_size.at(along));
-  BlockShape shape{.lanes = {.width = std::min(max_width, std::bit_ceil(size)),
+  BlockShape shape{.lanes = {.width = lanes == Lanes::One ? 1 : std::min(host().width, std::bit_ceil(size)),
                              .lane_argument = kLocalIdX + along,
                              .row_argument = kLocalIdX + along,
                              .lane_limit = size,
                              .spare_argument = kSpare}};
-  if (shape.lanes.width > 1) {
-    const BlockOrder order(item);
-    for (unsigned rows = kMostRows; rows > 1 && !order.loops().empty(); rows /= 2) {
-      const std::optional<LaneLayout> layout = with_rows(shape.lanes, local_size, rows);
-      if (layout && rows_pay(item, order, *layout, registers)) {
-        shape.lanes = *layout;
-        break;
-      }
-    }
-  }
+  if (shape.lanes.width > 1) shape.lanes = refine(item, shape.lanes, local_size, lanes);
   shape.step.at(along) = shape.lanes.width;
   shape.step.at(shape.lanes.row_argument - kLocalIdX) *= shape.lanes.rows;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "compiler/cpu/abi.h"
+#include "compiler/passes/block_order.h"
 #include "compiler/passes/widen.h"
 
 // The steps from a lowered kernel to a GroupFunction, in the order in which they run.
@@ -44,9 +45,16 @@ struct BlockShape {
   [[nodiscard]] std::uint64_t blocks() const { return count[0] * count[1] * count[2]; }
 };
 
-// `max_width` is the number of 32-bit lanes in one of the host's `registers`.
-[[nodiscard]] BlockShape choose_block_shape(llvm::Function& item, const Extent& local_size, unsigned max_width,
-                                            unsigned registers);
+// Whether many floating-point operations each wait for the one before.
+[[nodiscard]] bool has_long_arithmetic(const llvm::Function& function);
+
+enum class Lanes : std::uint8_t { One, WhereTheyPay, Always };
+
+[[nodiscard]] BlockShape choose_block_shape(llvm::Function& item, const Extent& local_size, Lanes lanes);
+
+// Whether the loops do little but walk along rows whose length differs from item to item, as in a sparse matrix. That
+// is quicker one item at a time.
+[[nodiscard]] bool walks_ragged_rows(llvm::Function& item, const BlockOrder& order, const LaneLayout& lanes);
 
 // Where each lane walks along a row of its own, unrolls the loop, so that merge_accesses() finds several steps at once.
 // Returns whether there was such a loop.

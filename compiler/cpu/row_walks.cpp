@@ -21,6 +21,8 @@ namespace {
 constexpr std::uint64_t kBytesPerLane = 32;
 constexpr unsigned kMostSteps = 8;
 constexpr std::size_t kInstructionBudget = 320;
+// With half its lanes idle, a gather costs each busy lane about as much as this many scalar instructions.
+constexpr std::size_t kInstructionsPerGather = 12;
 
 // The size of what `instruction` accesses, if it has a row for each lane and moves one such element an iteration.
 std::optional<std::uint64_t> walked_bytes(llvm::Instruction& instruction, const llvm::Loop& loop,
@@ -57,6 +59,25 @@ unsigned steps_to_unroll(const llvm::Loop& loop, const Divergence& divergence, l
 }
 
 }  // namespace
+
+bool walks_ragged_rows(llvm::Function& item, const BlockOrder& order, const LaneLayout& lanes) {
+  const Divergence divergence(order, argument_shapes(item, lanes), lanes.width);
+  PassRunner passes(item);
+  auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
+  const auto loops = passes.get<llvm::LoopAnalysis>().getLoopsInPreorder();
+  return llvm::all_of(loops, [&](const llvm::Loop* loop) {
+    if (!loop->isInnermost()) return true;
+    std::size_t size = 0;
+    std::size_t walks = 0;
+    for (llvm::BasicBlock* block : loop->blocks()) {
+      size += block->size();
+      for (llvm::Instruction& instruction : *block)
+        walks += walked_bytes(instruction, *loop, divergence, evolution) ? 1 : 0;
+    }
+    const bool is_ragged = divergence.route(order.index_of(loop->getLoopLatch())).deferred;
+    return is_ragged && walks * kInstructionsPerGather >= size;
+  });
+}
 
 bool unroll_row_walks(llvm::Function& item, const LaneLayout& lanes) {
   const BlockOrder order(item);

@@ -2,6 +2,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/kernel_info.h"
 #include "compiler/passes/lane_builder.h"
 
 namespace teracl::compiler {
@@ -274,12 +275,33 @@ bool add_lanes_together(LaneBuilder& builder, llvm::AtomicRMWInst& atomic, unsig
   return true;
 }
 
+// Only this thread reaches local memory, so an update there is cheap enough for idle lanes to make one in the spare
+// memory, which saves a loop whose length no processor can predict.
+Components update_in_turn(LaneBuilder& builder, llvm::AtomicRMWInst& atomic, unsigned row) {
+  Value* spare = builder.CreateAddrSpaceCast(builder.spare_address(), atomic.getPointerOperand()->getType());
+  Value* pointers = builder.CreateSelect(builder.mask_for(atomic, row), builder.lanes(atomic.getPointerOperand(), row),
+                                         builder.CreateVectorSplat(builder.width(), spare));
+  Value* results = llvm::PoisonValue::get(builder.lanes_of(atomic.getType()));
+  for (unsigned lane = 0; lane < builder.width(); ++lane) {
+    Value* old = builder.insert_copy(atomic, [&](Value* operand) {
+      return operand == atomic.getPointerOperand() ? builder.CreateExtractElement(pointers, lane)
+                                                   : builder.extract_lane(operand, row, builder.getInt32(lane));
+    });
+    if (!atomic.use_empty()) results = builder.CreateInsertElement(results, old, lane);
+  }
+  return {results};
+}
+
 }  // namespace
 
 Components widen_memory_access(LaneBuilder& builder, Instruction& instruction, unsigned row) {
   if (!instruction.isAtomic()) return Access(builder, instruction, row).widen();
   auto* atomic = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
   if (atomic != nullptr && add_lanes_together(builder, *atomic, row)) return {};
+  if (atomic != nullptr && atomic->getPointerAddressSpace() == kLocal &&
+      builder.shape_of(atomic->getPointerOperand()).varying) {
+    return update_in_turn(builder, *atomic, row);
+  }
   return builder.for_each_lane(instruction, row);
 }
 

@@ -9,22 +9,7 @@
 namespace teracl::r600 {
 namespace {
 
-// An entry is read only by the build that wrote it, so a field's own bytes will do.
-template <typename Field>
-std::string_view bytes_of(const Field& field) {
-  if constexpr (std::is_trivially_copyable_v<Field>) {
-    return {reinterpret_cast<const char*>(&field), sizeof field};
-  } else {
-    return {reinterpret_cast<const char*>(field.data()), std::span(field).size_bytes()};
-  }
-}
-
-template <typename Field>
-void assign(Field& field, std::string_view bytes) {
-  if constexpr (!std::is_trivially_copyable_v<Field>) field.resize(bytes.size() / sizeof field[0]);
-  const std::string_view place = bytes_of(field);
-  bytes.copy(const_cast<char*>(place.data()), place.size());
-}
+using compiler::bytes_of;
 
 // Here and in key_of, the bindings stop compiling when a member is added.
 auto fields_of(CompiledKernel& kernel) {
@@ -55,13 +40,9 @@ CompiledKernel find_or_compile(const compiler::Module& executable, const compile
   const compiler::Cache cache;
   const compiler::CacheKey key = key_of(executable, kernel, chip, variant);
   CompiledKernel compiled;
-  if (const std::optional<compiler::CacheEntry> found = cache.find(key)) {
-    std::size_t next = 0;
-    std::apply([&](auto&... fields) { (assign(fields, found->at(next++)), ...); }, fields_of(compiled));
-    return compiled;
-  }
+  if (cache.find(key, fields_of(compiled))) return compiled;
   compiled = compile();
-  std::apply([&](const auto&... fields) { cache.store(key, {std::string(bytes_of(fields))...}); }, fields_of(compiled));
+  cache.store(key, fields_of(compiled));
   return compiled;
 }
 

@@ -20,17 +20,17 @@ Extent dividing_group_size(const Extent& global_size, unsigned width, unsigned c
   return local_size;
 }
 
-Extent free_group_size(const Extent& items, bool has_loops, unsigned width, unsigned cores) {
+Extent free_group_size(const Extent& items, const compiler::cpu::KernelTraits& kernel, unsigned width, unsigned cores) {
   constexpr std::uint64_t kRows = 4;
   const auto along = static_cast<unsigned>(items[0] >= 4 ? 0 : std::ranges::max_element(items) - items.begin());
   Extent size{1, 1, 1};
   size.at(along) = std::min<std::uint64_t>(std::bit_ceil(items.at(along)), width);
-  // Only loops gain from more than one row at a time, and only while there are groups enough for every core.
+  // Few kernels gain from more than one row at a time, and only while there are groups enough for every core.
   const std::uint64_t spare_rows = items[0] * items[1] * items[2] / (size.at(along) * cores * 2);
-  if (!has_loops || spare_rows < kRows) return size;
+  if (!(kernel.has_loops || kernel.has_long_arithmetic) || spare_rows < kRows) return size;
 
   // Items that are neighbours in two dimensions tend to read the same data.
-  if (along == 0 && items[1] >= kRows) {
+  if (kernel.has_loops && along == 0 && items[1] >= kRows) {
     size[1] = items[1] >= 16 * kRows && spare_rows >= 16 * kRows ? 4 * kRows : kRows;
   } else if (items.at(along) >= kRows * width) {
     size.at(along) *= kRows;

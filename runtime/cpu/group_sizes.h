@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/cpu/backend.h"
 #include "runtime/device.h"
 
 namespace teracl::runtime::cpu {
@@ -11,6 +12,7 @@ inline constexpr std::uint32_t kMaxGroupSize = 4096;
 
 // How to run the items of a kernel that cannot tell how they are grouped. It is one of a few shapes, so that launches
 // of different sizes share code, and need not divide `items`.
-[[nodiscard]] Extent free_group_size(const Extent& items, bool has_loops, unsigned width, unsigned cores);
+[[nodiscard]] Extent free_group_size(const Extent& items, const compiler::cpu::KernelTraits& kernel, unsigned width,
+                                     unsigned cores);
 
 }  // namespace teracl::runtime::cpu

@@ -75,7 +75,7 @@ abi::Variant variant_for(const abi::KernelTraits& traits, const Grid& grid, cons
                          std::span<const ParameterValue> values, unsigned cores) {
   abi::Variant variant{.local_size = grid.local_size};
   if (traits.ignores_groups) {
-    variant.local_size = free_group_size(header.item_count, traits.has_loops, abi::host().width, cores);
+    variant.local_size = free_group_size(header.item_count, traits, abi::host().width, cores);
     for (unsigned axis = 0; axis < 3; ++axis) {
       variant.ragged[axis] = (header.item_count[axis] & (variant.local_size[axis] - 1)) != 0;
     }
