@@ -13,7 +13,8 @@ namespace teracl::bench {
 
 using namespace samples;
 
-enum class Size : std::uint8_t { Small, Large };
+// Medium keeps a card busy, and yet takes a virtual one only about a second.
+enum class Size : std::uint8_t { Small, Medium, Large };
 
 // One workload at one size: its buffers, its launches in order, and the results that they must give. Running it again
 // must give those results again.
@@ -21,8 +22,8 @@ class Job {
  public:
   Job(const Device& device, Size size) : device_(device), size_(size) {}
 
-  [[nodiscard]] std::size_t pick(std::size_t small, std::size_t large) const {
-    return size_ == Size::Small ? small : large;
+  [[nodiscard]] std::size_t pick(std::size_t small, std::size_t medium, std::size_t large) const {
+    return size_ == Size::Small ? small : size_ == Size::Medium ? medium : large;
   }
 
   template <typename T>

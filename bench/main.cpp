@@ -20,6 +20,7 @@ constexpr const char* kUsage = R"(usage: teracl-bench list            print each
          time                                    time the prepared workload
          check                                   check its results again
          first NAME spirv|source|FILE            time from creating a program to its checked result
+         once NAME spirv|source                  run a workload once at its medium size, and check it
          save NAME FILE                          write the program's binary
          latency launch|batch|read
 )";
@@ -62,6 +63,7 @@ class Server {
     words >> third;
     if (command == "time" && job_) return seconds_typically([&] { job_->run(); });
     if (command == "first") return first_result(first, Size::Small, second);
+    if (command == "once") return first_result(first, Size::Medium, second);
     if (command == "latency") return measure_latency(device_, first);
     if (command == "prepare") {
       prepare(first, second == "small" ? Size::Small : Size::Large, third);

@@ -5,7 +5,7 @@ typedef struct {
 } Option;
 
 // The normal distribution, by formula 26.2.17 of Abramowitz and Stegun.
-static float cumulative_normal(float x) {
+float cumulative_normal(float x) {
   const float k = 1.0f / (1.0f + 0.2316419f * fabs(x));
   const float series = k * (0.319381530f + k * (-0.356563782f + k * (1.781477937f + k * (-1.821255978f + k * 1.330274429f))));
   const float tail = 0.398942280f * exp(-0.5f * x * x) * series;

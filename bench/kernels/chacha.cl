@@ -1,4 +1,4 @@
-static void quarter_round(uint* x, int a, int b, int c, int d) {
+void quarter_round(uint* x, int a, int b, int c, int d) {
   x[a] += x[b];
   x[d] = rotate(x[d] ^ x[a], 16u);
   x[c] += x[d];

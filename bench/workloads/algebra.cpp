@@ -10,7 +10,7 @@ namespace teracl::bench {
 namespace {
 
 void gemm_naive(Job& job) {
-  const std::size_t side = job.pick(50, 383);
+  const std::size_t side = job.pick(50, 127, 383);
   const auto a = random_floats(side * side, 1);
   const auto b = random_floats(side * side, 2);
   job.launch("gemm_naive", {round_up(side, 32), round_up(side, 8)}, {32, 8}, job.input(a), job.input(b),
@@ -25,8 +25,8 @@ std::vector<double> random_doubles(std::size_t count, unsigned seed) {
 }
 
 void gemv_double(Job& job) {
-  const std::size_t rows = job.pick(256, 2048);
-  const std::size_t columns = job.pick(100, 1000);
+  const std::size_t rows = job.pick(256, 1024, 2048);
+  const std::size_t columns = job.pick(100, 200, 1000);
   const auto a = random_doubles(rows * columns, 1);
   const auto x = random_doubles(columns, 2);
   std::vector<double> y(rows);
@@ -38,7 +38,7 @@ void gemv_double(Job& job) {
 void spmv(Job& job) {
   constexpr cl_uint kLongestRow = 24;
   constexpr cl_uint kBand = 4000;
-  const cl_uint rows = job.pick(2000, 150001);
+  const cl_uint rows = job.pick(2000, 20001, 150001);
   std::vector<cl_uint> starts{0};
   for (const cl_uint word : random_words(rows, 1)) starts.push_back(starts.back() + word % (kLongestRow + 1));
   auto columns = random_words(starts.back(), 2);
@@ -56,8 +56,8 @@ void spmv(Job& job) {
 }
 
 void transpose(Job& job) {
-  const int width = job.pick(130, 2000);
-  const int height = job.pick(100, 1100);
+  const int width = job.pick(130, 520, 2000);
+  const int height = job.pick(100, 400, 1100);
   const auto in = random_floats(width * height, 1);
   std::vector<float> out(in.size());
   for (std::size_t i = 0; i < in.size(); ++i) out[i % width * height + i / width] = in[i];
@@ -84,8 +84,8 @@ void transform(const float* in, std::size_t stride, std::span<Complex> out, cons
 }
 
 void fft(Job& job) {
-  const std::size_t length = job.pick(256, 1024);
-  const std::size_t signals = job.pick(8, 256);
+  const std::size_t length = job.pick(256, 256, 1024);
+  const std::size_t signals = job.pick(8, 64, 256);
   auto in = random_floats(2 * length * signals, 1);
   for (float& value : in) value -= 0.5F;
   std::vector<Complex> roots(length / 2);

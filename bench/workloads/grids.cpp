@@ -9,7 +9,7 @@ namespace teracl::bench {
 namespace {
 
 void stencil(Job& job) {
-  const int n = job.pick(22, 130);
+  const int n = job.pick(22, 50, 130);
   const auto in = random_floats(n * n * n, 1);
   std::vector<float> out = in;
   for (int z = 1; z < n - 1; ++z) {
@@ -26,8 +26,8 @@ void stencil(Job& job) {
 void convolution(Job& job) {
   constexpr int kRadius = 2;
   constexpr int kSide = 2 * kRadius + 1;
-  const int width = job.pick(80, 1280);
-  const int height = job.pick(60, 720);
+  const int width = job.pick(80, 320, 1280);
+  const int height = job.pick(60, 240, 720);
   const auto in = random_floats(width * height, 1);
   const auto weights = random_floats(kSide * kSide, 2);
   std::vector<float> out(in.size());
@@ -44,8 +44,8 @@ void convolution(Job& job) {
 }
 
 void sobel(Job& job) {
-  const int width = job.pick(100, 1366);
-  const int height = job.pick(75, 768);
+  const int width = job.pick(100, 340, 1366);
+  const int height = job.pick(75, 256, 768);
   const auto in = random_bytes(4 * width * height, 1);
   std::vector<cl_uchar> out(in.size());
   for (int y = 1; y < height - 1; ++y) {
@@ -61,8 +61,8 @@ void sobel(Job& job) {
 }
 
 void median(Job& job) {
-  const std::size_t width = job.pick(96, 1024);
-  const std::size_t height = job.pick(64, 512);
+  const std::size_t width = job.pick(96, 256, 1024);
+  const std::size_t height = job.pick(64, 256, 512);
   const auto in = random_bytes((width + 2) * (height + 2), 1);
   std::vector<cl_uchar> out;
   for (std::size_t y = 0; y < height; ++y) {

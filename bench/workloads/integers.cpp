@@ -14,34 +14,34 @@ constexpr std::size_t kGroup = 256;
 constexpr LocalBytes kWordPerItem{kGroup * sizeof(cl_uint)};
 
 void scan(Job& job) {
-  const auto in = random_words(job.pick(32, 4096) * kGroup, 1);
+  const auto in = random_words(job.pick(32, 256, 4096) * kGroup, 1);
   std::vector<cl_uint> out = in;
   for (auto group = out.begin(); group != out.end(); group += kGroup) std::partial_sum(group, group + kGroup, group);
   job.launch("scan", {in.size()}, {kGroup}, job.input(in), job.output(out), kWordPerItem);
 }
 
 void bitonic_sort(Job& job) {
-  const auto in = random_words(job.pick(16, 1024) * kGroup, 1);
+  const auto in = random_words(job.pick(16, 128, 1024) * kGroup, 1);
   std::vector<cl_uint> out = in;
   for (auto group = out.begin(); group != out.end(); group += kGroup) std::sort(group, group + kGroup);
   job.launch("bitonic_sort", {in.size()}, {kGroup}, job.input(in), job.output(out), kWordPerItem);
 }
 
 void histogram(Job& job) {
-  const cl_uint count = job.pick(20001, 3000001);
+  const cl_uint count = job.pick(20001, 200001, 3000001);
   const auto values = random_bytes(count, 1);
   std::vector<cl_uint> counts(256);
   for (const cl_uchar value : values) ++counts[value];
   const Buffer& bins = job.output(counts);
   job.launch("clear", {counts.size()}, {}, bins);
-  job.launch("histogram", {job.pick(8, 128) * 128}, {128}, job.input(values), bins, count);
+  job.launch("histogram", {job.pick(8, 96, 128) * 128}, {128}, job.input(values), bins, count);
 }
 
 void binary_search(Job& job) {
-  const cl_uint count = job.pick(1000, 100000);
+  const cl_uint count = job.pick(1000, 10000, 100000);
   auto sorted = random_words(count, 1);
   std::ranges::sort(sorted);
-  const auto keys = random_words(job.pick(4000, 300000), 2);
+  const auto keys = random_words(job.pick(4000, 40000, 300000), 2);
   std::vector<cl_uint> positions(keys.size());
   std::ranges::transform(keys, positions.begin(),
                          [&](cl_uint key) { return std::ranges::lower_bound(sorted, key) - sorted.begin(); });
@@ -59,7 +59,7 @@ void chacha_round(std::array<cl_uint, 16>& x, int slant) {
 }
 
 void chacha(Job& job) {
-  const std::size_t blocks = job.pick(1024, 65536);
+  const std::size_t blocks = job.pick(1024, 16384, 65536);
   const auto key = random_words(16, 1);
   std::vector<cl_uint> stream;
   for (cl_uint block = 0; block < blocks; ++block) {

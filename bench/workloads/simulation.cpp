@@ -15,7 +15,7 @@ double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] 
 void nbody(Job& job) {
   constexpr float kSoftening = 0.01F;
   constexpr std::size_t kGroup = 128;
-  const std::size_t count = job.pick(256, 3072);
+  const std::size_t count = job.pick(256, 1024, 3072);
   const auto bodies = random_floats(4 * count, 1);
   std::vector<float> accelerations;
   for (std::size_t i = 0; i < bodies.size(); i += 4) {
@@ -38,7 +38,7 @@ void black_scholes(Job& job) {
   constexpr float kRate = 0.02F;
   constexpr float kVolatility = 0.3F;
   const auto normal = [](double x) { return std::erfc(-x / std::sqrt(2.0)) / 2; };
-  const std::size_t count = job.pick(4000, 500000);
+  const std::size_t count = job.pick(4000, 50000, 500000);
   auto options = random_floats(3 * count, 1);
   std::vector<float> prices;
   for (std::size_t i = 0; i < options.size(); i += 3) {
@@ -56,8 +56,8 @@ void black_scholes(Job& job) {
 }
 
 void monte_carlo(Job& job) {
-  const cl_uint points = job.pick(64, 1000);
-  const auto seeds = random_words(job.pick(1024, 16384), 1);
+  const cl_uint points = job.pick(64, 64, 1000);
+  const auto seeds = random_words(job.pick(1024, 16384, 16384), 1);
   std::vector<cl_uint> hits;
   for (std::uint64_t state : seeds) {
     cl_uint inside = 0;
@@ -75,7 +75,7 @@ void monte_carlo(Job& job) {
 void kmeans(Job& job) {
   constexpr int kClusters = 12;
   constexpr int kFeatures = 18;
-  const int count = job.pick(1000, 100003);
+  const int count = job.pick(1000, 20003, 100003);
   const auto points = random_floats(count * kFeatures, 1);
   const auto centres = random_floats(kClusters * kFeatures, 2);
   std::vector<cl_uint> nearest;
@@ -95,7 +95,7 @@ void kmeans(Job& job) {
 
 void ray_cast(Job& job) {
   constexpr int kSpheres = 40;
-  const std::size_t side = job.pick(48, 512);
+  const std::size_t side = job.pick(48, 192, 512);
   auto spheres = random_floats(4 * kSpheres, 1);
   for (std::size_t i = 0; i < spheres.size(); i += 4) {
     spheres[i] = 4 * spheres[i] - 2;
