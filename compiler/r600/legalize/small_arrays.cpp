@@ -135,7 +135,7 @@ bool expand_indices(llvm::Function& kernel) {
 void keep_small_arrays_in_registers(compiler::PassRunner& passes) {
   if (!passes.run("expand_indices", expand_indices)) return;
   passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
-  compiler::scalarize(passes);
+  compiler::reduce_to_scalars(passes);
 }
 
 }  // namespace teracl::r600::legalize
