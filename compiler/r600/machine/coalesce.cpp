@@ -37,7 +37,7 @@ void sink_next_values(Block& block, const std::vector<Variable>& replaced) {
       continue;
     }
     const unsigned last_read = reads.at(replaced_by(instruction)).last;
-    bool can_sink = last_read > index;
+    bool can_sink = last_read > index && !instructions[last_read].is_predicate();
     instruction.for_each_result(
         [&](Variable result) { can_sink &= !reads.contains(result) || reads.at(result).first > last_read; });
     if (can_sink) order.back().first = (2 * last_read) + 1;

@@ -111,6 +111,18 @@ TEST_F(Passes, ACopyStaysIfOldAndNewAreReadTogether) {
   EXPECT_EQ(copies(), 1U);
 }
 
+TEST_F(Passes, NothingSinksPastAPredicate) {
+  const Operand carried = constant(0);
+  end_block(Exit::Loop);
+  const Operand i = alu(AluOp::Mov, {carried});
+  const Operand next = alu(AluOp::AddInt, {i, kOne});
+  end_block(Exit::Break, i);
+  assign(carried, AluOp::Mov, {next});
+  end_block(Exit::EndLoop);
+  coalesce_copies(shader_);
+  EXPECT_TRUE(shader_.blocks[1].instructions.back().is_predicate());
+}
+
 TEST_F(Passes, SpillingMeetsItsBudgetAndOtherwiseChangesNothing) {
   shader_.spill_index = constant(0).value;
   std::vector<Operand> values(40);
