@@ -1,6 +1,7 @@
 teracl_test_program(api_test
   SOURCES
     fixture.cpp
+    language_test.cpp
     launch_test.cpp
     spirv_test.cpp
   LINK "${TERACL_OPENCL_LOADER}" "${TERACL_SPIRV_TOOLS}" teracl_spirv_test_support)

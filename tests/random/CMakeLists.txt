@@ -2,3 +2,21 @@ add_executable(random_kernels expressions.cpp main.cpp program.cpp statements.cp
 set_target_properties(random_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
 target_link_libraries(random_kernels PRIVATE teracl_sample_support)
 teracl_use_kind(random_kernels test)
+add_dependencies(random_kernels teracl_icd teracl)
+
+# teracl_random_test(NAME DEVICE DEBUG_WORDS COMMAND...). Each test has its own seeds, and checks the IR as it goes.
+function(teracl_random_test name device words)
+  add_test(NAME random.${name} COMMAND ${ARGN})
+  set_tests_properties(random.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/vendors;TERACL_DEVICES=${device};TERACL_DEBUG=errors,verify,${words}")
+endfunction()
+
+set(run $<TARGET_FILE:random_kernels>)
+teracl_random_test(cpu cpu "" ${run} --first 0 --count 60)
+teracl_random_test(cpu.avx2 cpu cpu-avx2 ${run} --first 1000 --count 30)
+teracl_random_test(cpu.sse2 cpu cpu-sse2 ${run} --first 2000 --count 20)
+teracl_random_test(cpu.reference cpu cpu-reference ${run} --first 3000 --count 20)
+teracl_random_test(cpu.spirv cpu "" ${run} --first 4000 --count 20
+                   --spirv "${TERACL_CLANG} --target=spirv32 -O0 -c k.cl -o k.spv")
+teracl_random_test(cayman gpu "" teracl vgpu -- ${run} --first 0 --count 130)
+teracl_random_test(cypress gpu "" teracl vgpu --chip cypress -- ${run} --first 5000 --count 60)

@@ -1,0 +1,163 @@
+// What the shared passes must keep true of a program's meaning.
+#include <gmock/gmock.h>
+
+#include <numeric>
+
+#include "tests/api/fixture.h"
+
+namespace teracl::test {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Language = ApiTest;
+
+TEST_F(Language, EachItemHasItsOwnCopyOfAStructArgument) {
+  std::array<cl_int, 100> record{};
+  std::iota(record.begin(), record.end(), 0);
+  const std::vector<cl_int> results = run<cl_int>(R"(
+    typedef struct { int a[100]; } Record;
+    int spoil(Record r, int i) { r.a[i] = -1; return r.a[i + 1]; }
+    kernel void k(global int* out, Record r) {
+      const int i = get_global_id(0);
+      r.a[i] += 1000;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      out[i] = spoil(r, i) + r.a[i] + r.a[i + 1] - 3 * i;
+    })",
+                                                  64, {{64}, {32}}, record);
+  EXPECT_THAT(results, Each(1002));
+}
+
+TEST_F(Language, StructsOfAnySizeAndAlignmentAreCopiedWhole) {
+  for (const int size : {1, 3, 22, 67, 301}) {
+    for (const char* alignment : {"1", "2", "16"}) {
+      const int stride = (size + std::stoi(alignment) - 1) / std::stoi(alignment) * std::stoi(alignment);
+      std::vector<cl_uchar> bytes(std::size_t{4} * stride);
+      std::iota(bytes.begin(), bytes.end(), 1);
+      const Buffer records = buffer(bytes);
+      launch(kernel(R"(typedef struct __attribute__((aligned(ALIGNMENT))) { uchar bytes[SIZE]; } Record;
+                       kernel void k(global Record* r) { r[2 * get_global_id(0)] = r[2 * get_global_id(0) + 1]; })",
+                    "-DSIZE=" + std::to_string(size) + " -DALIGNMENT=" + alignment),
+             {{2}}, records);
+      const std::vector<cl_uchar> results = read<cl_uchar>(records);
+      for (int record = 0; record < 4; ++record) {
+        EXPECT_THAT(std::span(results).subspan(record * stride, size),
+                    testing::ElementsAreArray(std::span(bytes).subspan((record | 1) * stride, size)));
+      }
+    }
+  }
+}
+
+TEST_F(Language, ADivisionByZeroChangesOnlyItsOwnResult) {
+  const std::vector<cl_int> results = run<cl_int>(R"(
+    kernel void k(global int* out, int n) {
+      int count = 0;
+      if (n > 3) count = out[2]; else out[1] = 77;
+      out[3] = n / count + n % count + INT_MIN / (count - 1);
+      out[0] = count + 5;
+    })",
+                                                  4, {{1}}, 0);
+  EXPECT_THAT(results, ElementsAre(5, 77, 0, testing::_));
+}
+
+TEST_F(Language, ItemsMaySetDifferentComponentsOfOneVector) {
+  EXPECT_THAT(run<cl_int>(R"(
+    kernel void k(global int4* out) {
+      const int i = get_local_id(0);
+      if (i % 4 == 0) out[i / 4].x = 1;
+      if (i % 4 == 1) out[i / 4].y = 2;
+      if (i % 4 == 2) out[i / 4].z = 3;
+    })",
+                          8, {{8}, {8}}),
+              ElementsAre(1, 2, 3, 0, 1, 2, 3, 0));
+}
+
+TEST_F(Language, OneBufferMayBeTwoArguments) {
+  const Kernel twice = kernel("kernel void k(global int* a, global float* b) { a[0] = 1; b[0] = 2.f; a[1] = a[0]; }");
+  const Buffer first = zeros(8);
+  const Buffer second = zeros(8);
+  launch(twice, {{1}}, first, second);
+  EXPECT_THAT(read<cl_int>(first), ElementsAre(1, 1));
+  launch(twice, {{1}}, first, first);
+  EXPECT_THAT(read<cl_float>(first), ElementsAre(2.F, 2.F));
+}
+
+TEST_F(Language, RestrictPointersStillShareMemoryAcrossABarrier) {
+  EXPECT_THAT(run<cl_int>(R"(
+    kernel void k(global int* restrict out, local int* restrict shared) {
+      const int i = get_local_id(0);
+      shared[i] = 1;
+      out[i] = 10;
+      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+      shared[(i + 70) % 128] = 2;
+      out[(i + 70) % 128] = 20;
+      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+      out[i] += shared[i];
+    })",
+                          128, {{128}, {128}}, Local{512}),
+              Each(22));
+}
+
+TEST_F(Language, ConstantsMayHoldPointers) {
+  EXPECT_THAT(run<cl_int>(R"(
+    constant short numbers[] = {5, 6, 7};
+    typedef struct { char tag; constant short* number; constant char* name; } Entry;
+    constant Entry entries[] = {{1, &numbers[2], "ab"}, {2, numbers, "cd"}, {3, 0, "ef"}};
+    kernel void k(global int* out) {
+      constant Entry* entry = &entries[get_global_id(0)];
+      out[get_global_id(0)] = entry->tag * 100 + (entry->number ? *entry->number : 0) * 10 + entry->name[1] - 'a';
+    })",
+                          3, {{3}}),
+              ElementsAre(171, 253, 305));
+}
+
+TEST_F(Language, ProgramVariablesLastFromLaunchToLaunchAndKernelToKernel) {
+  ASSERT_TRUE(has_feature("__opencl_c_program_scope_global_variables"));
+  const Program program = program_from_source(R"(
+    int totals[2] = {0, 40};
+    global int* global last = &totals[1];
+    kernel void add() { static global int calls; *last += ++calls; }
+    kernel void get(global int* out) { *out = totals[1]; })");
+  build(program, "-cl-std=CL3.0");
+  const Buffer result = zeros(4);
+  for (int i = 0; i < 2; ++i) launch(kernel_of(program, "add"), {{1}});
+  launch(kernel_of(program, "get"), {{1}}, result);
+  EXPECT_THAT(read<cl_int>(result), ElementsAre(43));
+}
+
+TEST_F(Language, NullIsNullInEveryAddressSpace) {
+  const Buffer results = zeros(12);
+  launch(kernel(R"(
+    kernel void k(global int* out, local int* first, global int* none) {
+      int own;
+      int* pointers[] = {out, first, &own, none, (local int*)0, 0};
+      for (int i = out[0]; i < 6; ++i) {
+        out[0] |= (pointers[i] == 0) << i;
+        out[1] |= (to_local(pointers[i]) != 0) << i;
+        out[2] |= (to_private(pointers[i]) != 0) << i;
+      }
+    })",
+                "-cl-std=CL3.0"),
+         {{1}}, results, Local{4}, Buffer());
+  EXPECT_THAT(read<cl_int>(results), ElementsAre(0b111000, 0b10, 0b100));
+}
+
+TEST_F(Language, TwoHundredConditionalBarriersRun) {
+  std::string source = "kernel void k(global int* out, int n) { local int l[64]; int i = get_local_id(0), a = i;\n";
+  for (int step = 0; step < 200; ++step) {
+    source += "if (n > " + std::to_string(step) +
+              ") { l[i] = a; barrier(CLK_LOCAL_MEM_FENCE); a = l[(i + 1) % 64]; barrier(CLK_LOCAL_MEM_FENCE); }\n";
+  }
+  EXPECT_THAT(run<cl_int>(source + "out[i] = (a - i) & 63; }", 64, {{64}, {64}}, 150), Each(150 % 64));
+}
+
+TEST_F(Language, RecursionFailsTheBuild) {
+  const Program program =
+      program_from_source("int f(int n) { return n ? f(n - 1) : 0; } kernel void k(global int* p) { *p = f(*p); }");
+  EXPECT_EQ(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_THAT(build_log(program), HasSubstr("f -> f"));
+}
+
+}  // namespace
+}  // namespace teracl::test
