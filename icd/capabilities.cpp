@@ -25,6 +25,7 @@ std::vector<cl_name_version> device_extensions(const DeviceInfo& device) {
   for (const std::string& name : compiler::language_extensions(device.features))
     extensions.push_back(name_version(name));
   if (device.features.images) extensions.push_back(name_version("cl_khr_image2d_from_buffer"));
+  if (device.pci_address) extensions.push_back(name_version("cl_khr_pci_bus_info"));
   return extensions;
 }
 

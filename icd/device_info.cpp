@@ -78,6 +78,10 @@ bool answer_identity(PlatformDevice& device, cl_device_info query, const Answer&
     case CL_DEVICE_EXTENSIONS_WITH_VERSION: answer.list(device_extensions(info)); break;
     case CL_DEVICE_UUID_KHR: answer.list(device_uuid(device)); break;
     case CL_DRIVER_UUID_KHR: answer.list(build_id().first(CL_UUID_SIZE_KHR)); break;
+    case CL_DEVICE_PCI_BUS_INFO_KHR:
+      if (!info.pci_address) return false;
+      answer.list(*info.pci_address);
+      break;
     case CL_DEVICE_LUID_VALID_KHR: answer.value<cl_bool>(CL_FALSE); break;
     case CL_DEVICE_LUID_KHR: answer.list(std::array<cl_uchar, CL_LUID_SIZE_KHR>{}); break;
     case CL_DEVICE_NODE_MASK_KHR: answer.value<cl_uint>(0); break;

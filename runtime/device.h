@@ -2,9 +2,11 @@
 
 #include <CL/cl.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -37,6 +39,7 @@ struct DeviceInfo {
   std::uint64_t max_allocation_bytes = 0;
   std::uint64_t max_constant_bytes = 0;
   std::uint64_t local_bytes = 0;
+  std::optional<std::array<cl_uint, 4>> pci_address{};  // Domain, bus, device and function.
 };
 
 // Every Memory starts at a multiple of this, the size of long16.

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <map>
 #include <span>
 #include <string_view>
 #include <system_error>
@@ -31,30 +32,31 @@ void require_radeon_driver(int descriptor) {
   }
 }
 
-std::vector<std::string> amd_render_nodes() {
+std::map<std::string, PciAddress> amd_render_nodes() {
   std::array<drmDevicePtr, kMaxDevices> devices{};
   const int count = std::clamp(drmGetDevices2(0, devices.data(), kMaxDevices), 0, kMaxDevices);
-  std::vector<std::string> nodes;
+  std::map<std::string, PciAddress> nodes;
   for (const drmDevice* device : std::span(devices).first(count)) {
     if (device->bustype == DRM_BUS_PCI && device->deviceinfo.pci->vendor_id == kAmdVendor &&
         (device->available_nodes & (1 << DRM_NODE_RENDER)) != 0) {
-      nodes.emplace_back(device->nodes[DRM_NODE_RENDER]);
+      const drmPciBusInfo& place = *device->businfo.pci;
+      nodes[device->nodes[DRM_NODE_RENDER]] = {place.domain, place.bus, place.dev, place.func};
     }
   }
   drmFreeDevices(devices.data(), count);
-  std::ranges::sort(nodes);
   return nodes;
 }
 
 }  // namespace
 
-Card::Card(const std::string& node) : descriptor_(open(node.c_str(), O_RDWR | O_CLOEXEC)) {
+Card::Card(const std::string& node, const PciAddress& address) : descriptor_(open(node.c_str(), O_RDWR | O_CLOEXEC)) {
   if (descriptor_ < 0) {
     throw std::system_error(errno, std::generic_category(),
                             errno == EACCES ? "opening it needs membership of the group 'render'" : "opening it");
   }
   try {
     info_ = identify();
+    info_.address = address;
   } catch (...) {
     close(descriptor_);
     throw;
@@ -97,9 +99,9 @@ std::uint32_t Card::query(std::uint32_t question) const {
 
 FoundCards find_cards() {
   FoundCards found;
-  for (const std::string& node : amd_render_nodes()) {
+  for (const auto& [node, address] : amd_render_nodes()) {
     try {
-      found.cards.push_back(std::make_unique<Card>(node));
+      found.cards.push_back(std::make_unique<Card>(node, address));
     } catch (const std::runtime_error& error) {
       found.left_out.push_back(fmt::format("{}: {}", node, error.what()));
     }

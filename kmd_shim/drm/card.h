@@ -10,7 +10,15 @@
 // The radeon kernel driver, through libdrm. A refused request throws std::system_error with the kernel's errno.
 namespace teracl::drm {
 
+struct PciAddress {
+  std::uint32_t domain = 0;
+  std::uint32_t bus = 0;
+  std::uint32_t device = 0;
+  std::uint32_t function = 0;
+};
+
 struct CardInfo {
+  PciAddress address{};
   const r600::Chip* chip = nullptr;
   std::uint32_t simds = 0;  // This model's, which may be fewer than the chip's.
   std::uint32_t engines = 0;
@@ -23,7 +31,7 @@ struct CardInfo {
 class Card {
  public:
   // Throws std::runtime_error, with the reason, unless the node opens and is a card that TeraCL drives.
-  explicit Card(const std::string& node);
+  Card(const std::string& node, const PciAddress& address);
   Card(const Card&) = delete;
   Card& operator=(const Card&) = delete;
   ~Card();

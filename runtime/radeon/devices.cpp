@@ -115,7 +115,8 @@ DeviceInfo describe(const drm::CardInfo& card) {
           .global_bytes = global_bytes,
           .max_allocation_bytes = max_allocation_bytes,
           .max_constant_bytes = max_allocation_bytes,
-          .local_bytes = 32 * 1024};
+          .local_bytes = 32 * 1024,
+          .pci_address = {{card.address.domain, card.address.bus, card.address.device, card.address.function}}};
 }
 
 class RadeonDevice final : public Device {
