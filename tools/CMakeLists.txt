@@ -13,3 +13,7 @@ file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FU
 target_compile_definitions(teracl_vgpu_command PRIVATE TERACL_BIN_TO_LIB="${bin_to_lib}")
 target_link_libraries(teracl PRIVATE teracl_vgpu_command)
 add_dependencies(teracl teracl_vgpu)
+
+teracl_library(teracl_selftest SOURCES selftest.cpp selftest_steps.cpp
+               LINK teracl_commands teracl_runtime_cpu teracl_runtime_radeon)
+target_link_libraries(teracl PRIVATE teracl_selftest)

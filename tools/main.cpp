@@ -7,6 +7,7 @@
 #include "compiler/error.h"
 #include "tools/compile_command.h"
 #include "tools/files.h"
+#include "tools/selftest.h"
 #include "tools/spirv_commands.h"
 #include "tools/vgpu_command.h"
 
@@ -27,6 +28,7 @@ class CommandLine {
     add_compile();
     add_disasm();
     add_vgpu();
+    add_selftest();
     app_.footer(
         "Examples:\n"
         "  teracl report kernels.spv\n"
@@ -43,6 +45,8 @@ class CommandLine {
       if (!app_.get_subcommands().empty()) return 0;
       std::fputs(app_.help().c_str(), stderr);
       return kUsageError;
+    } catch (const CLI::RuntimeError& error) {
+      return error.get_exit_code();
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : kUsageError;
     } catch (const compiler::CompileError& error) {
@@ -119,6 +123,12 @@ class CommandLine {
     option("--corrupt", vgpu_.corrupt, "NAME", "Execute one of those names wrongly");
     command.add_option("command", vgpu_.command, "The program and its arguments, after --")->required()->type_name("");
     command.callback([this] { run_with_virtual_card(vgpu_); });
+  }
+
+  void add_selftest() {
+    add_command("selftest", "Try each Radeon against the CPU, step by step", "  teracl selftest").callback([] {
+      if (!run_selftest()) throw CLI::RuntimeError(kFailure);
+    });
   }
 
   CLI::App app_{"The tools of TeraCL, an OpenCL driver for TeraScale Radeons and the CPU.", "teracl"};
