@@ -20,6 +20,19 @@ namespace {
 // One item at a time and nothing optimised: what tests compare the real thing against.
 bool is_reference() { return debug_enabled("cpu-reference"); }
 
+LoweringOptions host_options() {
+  return {.has_fused_multiply_add = host().has_fused_multiply_add, .optimize = !is_reference(), .sub_group_size = host().width};
+}
+
+std::uint64_t private_bytes(const llvm::Function& kernel) {
+  std::uint64_t total = 0;
+  for (const llvm::Instruction& instruction : kernel.getEntryBlock()) {
+    const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (array != nullptr) total += *array->getAllocationSize(array->getDataLayout());
+  }
+  return total;
+}
+
 // Such a pointer may lead into the buffer of any argument.
 bool makes_pointer_from_data(const llvm::Instruction& instruction) {
   return llvm::isa<llvm::IntToPtrInst>(instruction) ||
@@ -53,12 +66,15 @@ CompiledKernel generate(LoweredKernel lowered, const KernelInfo& info, unsigned 
   guard_divisions(*lowered.entry);
   // A sub-group is one row of lanes, which must then run through the group's items in linear order.
   const bool has_sub_groups = remove_sub_group_barriers(*lowered.entry);
+  // A copy of such arrays for each lane would fit no cache, and perhaps not the memory.
+  constexpr std::uint64_t kHugePrivateBytes = std::uint64_t{1} << 20;
+  const bool prefers_scalar = is_reference() || private_bytes(*lowered.entry) > kHugePrivateBytes;
   const auto [x, y, z] = variant.local_size;
   const Extent lane_space = has_sub_groups ? Extent{x * y * z, 1, 1} : variant.local_size;
   llvm::Function* function = bind_to_launch(*lowered.entry, info, variant, lane_space, result.arenas);
   check(*function, "binding to the launch");
 
-  const Lanes lanes = has_sub_groups ? Lanes::Always : is_reference() ? Lanes::One : Lanes::WhereTheyPay;
+  const Lanes lanes = has_sub_groups ? Lanes::Always : prefers_scalar ? Lanes::One : Lanes::WhereTheyPay;
   const BlockShape shape = choose_block_shape(*function, lane_space, lanes);
   if (shape.lanes.width > 1) {
     if (unroll_row_walks(*function, shape.lanes)) narrow_addresses(*function, variant.small_buffers);
@@ -92,11 +108,26 @@ Features features() {
           .program_variables = true};
 }
 
-KernelCompiler::KernelCompiler(const Module& executable, const KernelInfo& kernel, bool disjoint_arguments)
-    : executable_(executable), kernel_(kernel), distinct_buffers_(disjoint_arguments) {
+Program::Program(std::shared_ptr<const Module> executable)
+    : executable(std::move(executable)),
+      digest(CacheKey{"cpu-program", this->executable->bitcode, host().cpu, host().features}.digest()) {}
+
+void Program::check_kernels() const {
   run_on_large_stack([&] {
-    const CacheKey key{"cpu-kernel", executable.bitcode, kernel.name,
-                       host().cpu,   host().features,    bytes_of(disjoint_arguments)};
+    const Cache cache;
+    const CacheKey key{"cpu-checked", digest};
+    if (cache.find(key)) return;
+    LoweringOptions options = host_options();
+    options.optimize = false;
+    for (const KernelInfo& kernel : executable->kernels) static_cast<void>(lower_kernel(*executable, kernel, options));
+    cache.store(key, CacheEntry{});
+  });
+}
+
+KernelCompiler::KernelCompiler(const Program& program, const KernelInfo& kernel, bool disjoint_arguments)
+    : executable_(*program.executable), kernel_(kernel), distinct_buffers_(disjoint_arguments) {
+  run_on_large_stack([&] {
+    const CacheKey key{"cpu-kernel", program.digest, kernel.name, bytes_of(disjoint_arguments)};
     key_ = key.digest();
     const Cache cache;
     const auto findings = std::tie(traits_, distinct_buffers_, reads_local_size_);
@@ -123,12 +154,10 @@ void KernelCompiler::examine() {
     traits_.ignores_groups &= primitive != Primitive::LocalId && primitive != Primitive::LocalSize &&
                               primitive != Primitive::GroupId && primitive != Primitive::Barrier &&
                               primitive != Primitive::SubGroupBarrier;
-    if (const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
-      traits_.private_bytes += *array->getAllocationSize(array->getDataLayout());
-    }
   }
   llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
   llvm::FindFunctionBackedges(*unused_->entry, back_edges);
+  traits_.private_bytes = private_bytes(*unused_->entry);
   traits_.has_loops = !back_edges.empty();
   traits_.has_long_arithmetic = has_long_arithmetic(*unused_->entry);
 }
@@ -136,12 +165,10 @@ void KernelCompiler::examine() {
 KernelCompiler::~KernelCompiler() = default;
 
 LoweredKernel KernelCompiler::lower(std::optional<Extent> local_size) const {
-  return lower_kernel(executable_, kernel_,
-                      {.has_fused_multiply_add = host().has_fused_multiply_add,
-                       .local_size = local_size,
-                       .optimize = !is_reference(),
-                       .sub_group_size = host().width,
-                       .distinct_buffers = distinct_buffers_});
+  LoweringOptions options = host_options();
+  options.local_size = local_size;
+  options.distinct_buffers = distinct_buffers_;
+  return lower_kernel(executable_, kernel_, options);
 }
 
 CompiledKernel KernelCompiler::compile(const Variant& variant) {

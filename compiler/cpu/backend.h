@@ -27,11 +27,22 @@ struct KernelTraits {
   std::uint64_t private_bytes = 0;  // Of one item's arrays.
 };
 
+// An executable, and the digest that stands for it and for this processor in the cache.
+struct Program {
+  explicit Program(std::shared_ptr<const Module> executable);
+
+  // Throws CompileError if a kernel uses what cannot be compiled. It is much quicker than making machine code.
+  void check_kernels() const;
+
+  std::shared_ptr<const Module> executable;
+  std::string digest;
+};
+
 // Makes the variants of one kernel. It serves one thread at a time, and throws CompileError.
 class KernelCompiler {
  public:
-  // The module must outlive it. With `disjoint_arguments` its code is only for launches whose buffers do not overlap.
-  KernelCompiler(const Module& executable, const KernelInfo& kernel, bool disjoint_arguments);
+  // The program must outlive it. With `disjoint_arguments` its code is only for launches whose buffers do not overlap.
+  KernelCompiler(const Program& program, const KernelInfo& kernel, bool disjoint_arguments);
   ~KernelCompiler();
 
   [[nodiscard]] const KernelTraits& traits() const { return traits_; }

@@ -26,10 +26,15 @@ class HostContext final : public DeviceContext {
   }
 
   std::vector<std::unique_ptr<DeviceKernel>> load(std::shared_ptr<const compiler::Module> executable) override {
+    // What cannot be compiled must fail the build. A program's only kernel is sure to be launched, so that one is
+    // checked by starting on it.
+    const auto program = std::make_shared<const compiler::cpu::Program>(executable);
+    if (executable->kernels.size() > 1) program->check_kernels();
     std::vector<std::unique_ptr<DeviceKernel>> kernels;
-    kernels.reserve(executable->kernels.size());
     for (const compiler::KernelInfo& info : executable->kernels) {
-      kernels.push_back(std::make_unique<Kernel>(executable, info, pool_));
+      auto kernel = std::make_unique<Kernel>(program, info, pool_);
+      if (executable->kernels.size() == 1) kernel->prepare();
+      kernels.push_back(std::move(kernel));
     }
     return kernels;
   }

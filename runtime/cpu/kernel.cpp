@@ -91,8 +91,8 @@ abi::Variant variant_for(const abi::KernelTraits& traits, const Grid& grid, cons
 
 }  // namespace
 
-Kernel::Kernel(std::shared_ptr<const compiler::Module> executable, const compiler::KernelInfo& info, WorkerPool& pool)
-    : executable_(std::move(executable)), info_(info), layout_(info), pool_(pool) {}
+Kernel::Kernel(std::shared_ptr<const abi::Program> program, const compiler::KernelInfo& info, WorkerPool& pool)
+    : program_(std::move(program)), info_(info), layout_(info), pool_(pool) {}
 
 std::uint32_t Kernel::max_group_size() { return kMaxGroupSize; }
 
@@ -108,7 +108,7 @@ std::uint64_t Kernel::write_parameters(std::span<const ParameterValue> values, s
       abi::BufferSlot contents{};
       if (auto* memory = static_cast<HostMemory*>(buffer->memory)) {
         contents = {memory->host_address() + buffer->offset + buffer->skipped, memory->host_address(), memory->size(),
-                    executable_->address_bits == 32 ? memory->device_address(32) : 0};
+                    program_->executable->address_bits == 32 ? memory->device_address(32) : 0};
       }
       std::memcpy(slot, &contents, sizeof contents);
     } else if (const auto* local = std::get_if<LocalValue>(&values[index])) {

@@ -9,11 +9,14 @@ namespace teracl::runtime::cpu {
 // One kernel and its variants, each compiled when a launch first needs it.
 class Kernel final : public DeviceKernel {
  public:
-  Kernel(std::shared_ptr<const compiler::Module> executable, const compiler::KernelInfo& info, WorkerPool& pool);
+  Kernel(std::shared_ptr<const compiler::cpu::Program> program, const compiler::KernelInfo& info, WorkerPool& pool);
 
   [[nodiscard]] std::uint32_t max_group_size() override;
   [[nodiscard]] std::uint64_t private_bytes() override { return disjoint_.traits().private_bytes; }
   [[nodiscard]] Extent suggest_local_size(const Extent& global_size) override;
+
+  // Does the part of compiling that all launches share. Throws CompileError.
+  void prepare() { static_cast<void>(disjoint_.traits()); }
 
   // Returns when every group has run. `launch_block` is scratch space that the caller keeps between launches.
   void run(const Grid& grid, std::span<const ParameterValue> values, ZeroedBytes& launch_block);
@@ -24,13 +27,13 @@ class Kernel final : public DeviceKernel {
                                  std::byte* launch_block) const;
   void run_groups(Code& code, const std::byte* launch_block, const Extent& groups, std::uint64_t local_bytes);
 
-  std::shared_ptr<const compiler::Module> executable_;
+  std::shared_ptr<const compiler::cpu::Program> program_;
   const compiler::KernelInfo& info_;
   compiler::cpu::LaunchLayout layout_;
   WorkerPool& pool_;
 
-  Variants disjoint_{*executable_, info_, true};
-  Variants overlapping_{*executable_, info_, false};
+  Variants disjoint_{*program_, info_, true};
+  Variants overlapping_{*program_, info_, false};
 };
 
 }  // namespace teracl::runtime::cpu

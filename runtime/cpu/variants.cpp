@@ -9,7 +9,7 @@ constexpr std::size_t kMostVariants = 32;
 compiler::cpu::KernelCompiler& Variants::compiler() {
   if (!has_compiler_.load(std::memory_order_acquire)) {
     const std::scoped_lock lock(mutex_);
-    if (!compiler_) compiler_.emplace(executable_, info_, disjoint_arguments_);
+    if (!compiler_) compiler_.emplace(program_, info_, disjoint_arguments_);
     has_compiler_ = true;
   }
   return *compiler_;

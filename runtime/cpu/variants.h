@@ -25,8 +25,8 @@ struct Code {
 // The recently used variants of a kernel, each compiled when first asked for. Thread-safe.
 class Variants {
  public:
-  Variants(const compiler::Module& executable, const compiler::KernelInfo& info, bool disjoint_arguments)
-      : executable_(executable), info_(info), disjoint_arguments_(disjoint_arguments) {}
+  Variants(const compiler::cpu::Program& program, const compiler::KernelInfo& info, bool disjoint_arguments)
+      : program_(program), info_(info), disjoint_arguments_(disjoint_arguments) {}
 
   [[nodiscard]] const compiler::cpu::KernelTraits& traits();
   [[nodiscard]] std::shared_ptr<Code> code_for(const compiler::cpu::Variant& variant);
@@ -34,7 +34,7 @@ class Variants {
  private:
   [[nodiscard]] compiler::cpu::KernelCompiler& compiler();
 
-  const compiler::Module& executable_;
+  const compiler::cpu::Program& program_;
   const compiler::KernelInfo& info_;
   bool disjoint_arguments_;
 

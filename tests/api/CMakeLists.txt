@@ -1,6 +1,7 @@
 teracl_test_program(api_test
   SOURCES
     fixture.cpp
+    lanes_test.cpp
     language_test.cpp
     launch_test.cpp
     spirv_test.cpp

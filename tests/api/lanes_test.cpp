@@ -1,0 +1,170 @@
+// What running items side by side must not change: barriers in any place, and accesses at the edge of memory.
+#include <sys/mman.h>
+
+#include <numeric>
+
+#include "tests/api/fixture.h"
+
+namespace teracl::test {
+namespace {
+
+using Words = std::vector<cl_uint>;
+
+Words counting(std::size_t size) {
+  Words words(size);
+  std::iota(words.begin(), words.end(), 0);
+  return words;
+}
+
+class Barriers : public ApiTest, public testing::WithParamInterface<std::vector<std::size_t>> {
+ protected:
+  // In `body`, each pass(&v) hands every item's value to its neighbour. It must do so `passes` times.
+  void expect_passes(const std::string& body, unsigned passes) const {
+    const std::vector<std::size_t>& local = GetParam();
+    std::vector<std::size_t> global = local;
+    global.back() *= 3;
+    const std::size_t items = std::reduce(local.begin(), local.end(), std::size_t{1}, std::multiplies());
+    const std::string source = R"(
+      #define RANK (get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2)))
+      #define ITEMS (get_local_size(0) * get_local_size(1) * get_local_size(2))
+      void pass_through(local uint* ring, uint* value) {
+        ring[RANK] = *value;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        *value = ring[(RANK + 1) % ITEMS];
+        barrier(CLK_LOCAL_MEM_FENCE);
+      }
+      #define pass(value) pass_through(ring, value)
+      kernel void k(global uint* out, global const uint* threes, uint n) {
+        local uint ring[200];
+        const uint place = get_group_id(get_work_dim() - 1) * ITEMS + RANK;
+        const uint loaded = threes[place];  // The same for all, which no compiler can know.
+        uint v = place;
+        )" + body + "\nout[place] = v; }";
+    Words expected(3 * items);
+    for (std::size_t place = 0; place < expected.size(); ++place) {
+      expected[place] = place / items * items + (place + passes) % items;
+    }
+    EXPECT_EQ(run<cl_uint>(source, expected.size(), {global, local}, buffer(Words(expected.size(), 3)), cl_uint{3}), expected);
+  }
+};
+
+TEST_P(Barriers, InNestedLoops) {
+  expect_passes("for (uint i = 0; i < n; ++i) { pass(&v); for (uint j = 0; j < i; ++j) pass(&v); }", 6);
+}
+
+TEST_P(Barriers, InControlFlowThatIsUniformOnlyAtRunTime) {
+  expect_passes("for (uint i = 0; i < loaded; ++i) { if (loaded + i != 4) pass(&v); else v ^= loaded - 3; }", 2);
+}
+
+TEST_P(Barriers, InASwitchAfterAnEarlyReturn) {
+  expect_passes("if (loaded != n) return; switch (loaded) { case 1: pass(&v); case 3: pass(&v); case 7: pass(&v); break; default: v = 0; }", 2);
+}
+
+TEST_P(Barriers, InALoopWithTwoWaysIn) {
+  expect_passes("uint left = n; if (loaded & 1) goto late; early: pass(&v); late: pass(&v); if (--left != 0) goto early;", 5);
+}
+
+INSTANTIATE_TEST_SUITE_P(LocalSizes, Barriers,
+                         testing::ValuesIn(std::vector<std::vector<std::size_t>>{{1}, {7}, {3, 5, 2}, {64}, {200}, {16, 8}}));
+
+using Lanes = ApiTest;
+
+TEST_F(Lanes, EachWalksItsOwnRowOfAnyLength) {
+  const Kernel walk = kernel(R"(
+    kernel void k(global uint* out, global const uint* in, int length) {
+      uint folded = 0;
+      for (int i = 0; i < length; ++i) folded = folded * 3 + in[get_global_id(0) * length + i];
+      out[get_global_id(0)] = folded;
+    })");
+  constexpr std::size_t kRows = 37;
+  for (const cl_int length : {1, 7, 8, 29}) {
+    Words expected(kRows);
+    for (const cl_uint word : counting(kRows * length)) expected[word / length] = expected[word / length] * 3 + word;
+    const Buffer out = zeros(kRows * sizeof(cl_uint));
+    launch(walk, {{kRows}}, out, buffer(counting(kRows * length)), length);
+    EXPECT_EQ(read<cl_uint>(out), expected) << length;
+  }
+}
+
+TEST_F(Lanes, NeighbouringAccessesKeepTheirOrderWhenBuffersAreOne) {
+  const Buffer both = buffer(counting(200));
+  launch(kernel(R"(
+    kernel void k(global uint* a, global uint* b) {
+      const size_t i = 4 * get_global_id(0);
+      a[i] = b[i + 1]; a[i + 1] = b[i] + 1; a[i + 2] = b[i + 1] + 1; a[i + 3] = b[i + 2] + 1;
+    })"),
+         {{50}}, both, both);
+  Words expected = counting(200);
+  for (cl_uint& word : expected) ++word;
+  EXPECT_EQ(read<cl_uint>(both), expected);
+}
+
+TEST_F(Lanes, AnIdleOneTouchesNothingPastEitherEndOfAMapping) {
+  constexpr std::size_t kPage = 4096;
+  constexpr cl_uint kWords = kPage / sizeof(cl_uint);
+  auto* pages = static_cast<std::byte*>(mmap(nullptr, 3 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  ASSERT_EQ(mprotect(pages + kPage, kPage, PROT_READ | PROT_WRITE), 0);
+  std::ranges::copy(counting(kWords), reinterpret_cast<cl_uint*>(pages + kPage));
+  constexpr cl_uint kItems = kWords / 3;
+  Words expected(kItems + 40);
+  for (cl_uint item = 1; item < kItems; ++item) expected[item] = (item - 1) + (kWords - item) + (3 * item + 3);
+  EXPECT_EQ(run<cl_uint>(R"(
+    kernel void k(global uint* out, global const uint* in, uint words) {
+      const uint i = get_global_id(0);
+      if (i > 0 && i < words / 3) out[i] = in[i - 1] + in[words - i] + vload3(i, in + 1).z;
+    })",
+                         expected.size(), {{expected.size()}},
+                         create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, kPage, pages + kPage), kWords),
+            expected);
+  munmap(pages, 3 * kPage);
+}
+
+TEST_F(Lanes, TheLeastIntegerOverMinusOneRaisesNoSignal) {
+  const std::vector<cl_long> divisors{-1, 2, -1, 0};
+  const auto quotients = run<cl_long>(
+      "kernel void k(global long* out, global const long* by, long a) { size_t i = get_global_id(0); out[i] = a / by[i] + a % by[i]; }",
+      4, {{4}}, buffer(divisors), cl_long{CL_LONG_MIN});
+  EXPECT_EQ(quotients[1], CL_LONG_MIN / 2);
+}
+
+TEST_F(Lanes, WhatCannotBeCompiledFailsTheBuildAndNotTheLaunch) {
+  const std::string unsupported = R"(kernel void k(constant char* text) { printf("%s", text); })";
+  for (const std::string& source : {unsupported, "kernel void other() {}" + unsupported}) {
+    const Program program = program_from_source(source);
+    EXPECT_EQ(clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
+    EXPECT_THAT(build_log(program), testing::HasSubstr("printf"));
+  }
+}
+
+TEST_F(Lanes, CountPastFourBillionItems) {
+  if (on_gpu()) GTEST_SKIP() << "the GPU's ids have 32 bits";
+  constexpr std::size_t kLast = (std::size_t{1} << 32) + 20;
+  EXPECT_THAT(run<cl_ulong>("kernel void k(global ulong* out, ulong last) { if (get_global_id(0) == last) *out = get_global_size(0); }",
+                            1, {{kLast + 1}}, cl_ulong{kLast}),
+              testing::ElementsAre(kLast + 1));
+}
+
+TEST_F(Lanes, IndexABufferOfMoreThanFourGibibytes) {
+  constexpr cl_ulong kBytes = cl_ulong{5} << 30;
+  if (query<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE) < kBytes) GTEST_SKIP() << "too little memory";
+  const Buffer large = zeros(kBytes);
+  const cl_uint first = (1U << 30) - 8;
+  launch(kernel("kernel void k(global uint* out, uint first) { uint i = get_global_id(0); out[first + i] = i; }"), {{32}}, large, first);
+  Words words(32);
+  check(clEnqueueReadBuffer(queue_, large, CL_TRUE, first * sizeof(cl_uint), 128, words.data(), 0, nullptr, nullptr));
+  EXPECT_EQ(words, counting(32));
+}
+
+TEST_F(Lanes, HaveHugePrivateArraysOffTheStack) {
+  if (on_gpu()) GTEST_SKIP() << "the GPU refuses so much private memory";
+  EXPECT_EQ(run<cl_uint>(R"(
+    kernel void k(global uint* out, uint step) {
+      uint array[8 << 20];
+      for (uint i = 0; i < (8 << 20); i += step) array[i] = get_global_id(0) + i;
+      out[get_global_id(0)] = array[7 * step] - 7 * step;
+    })", 40, {{40}}, cl_uint{1 << 20}),
+            counting(40));
+}
+
+}  // namespace
+}  // namespace teracl::test
