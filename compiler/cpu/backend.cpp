@@ -21,7 +21,9 @@ namespace {
 bool is_reference() { return debug_enabled("cpu-reference"); }
 
 LoweringOptions host_options() {
-  return {.has_fused_multiply_add = host().has_fused_multiply_add, .optimize = !is_reference(), .sub_group_size = host().width};
+  return {.has_fused_multiply_add = host().has_fused_multiply_add,
+          .optimize = !is_reference(),
+          .sub_group_size = host().width};
 }
 
 std::uint64_t private_bytes(const llvm::Function& kernel) {

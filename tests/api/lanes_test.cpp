@@ -44,7 +44,8 @@ class Barriers : public ApiTest, public testing::WithParamInterface<std::vector<
     for (std::size_t place = 0; place < expected.size(); ++place) {
       expected[place] = place / items * items + (place + passes) % items;
     }
-    EXPECT_EQ(run<cl_uint>(source, expected.size(), {global, local}, buffer(Words(expected.size(), 3)), cl_uint{3}), expected);
+    EXPECT_EQ(run<cl_uint>(source, expected.size(), {global, local}, buffer(Words(expected.size(), 3)), cl_uint{3}),
+              expected);
   }
 };
 
@@ -57,15 +58,20 @@ TEST_P(Barriers, InControlFlowThatIsUniformOnlyAtRunTime) {
 }
 
 TEST_P(Barriers, InASwitchAfterAnEarlyReturn) {
-  expect_passes("if (loaded != n) return; switch (loaded) { case 1: pass(&v); case 3: pass(&v); case 7: pass(&v); break; default: v = 0; }", 2);
+  expect_passes(
+      "if (loaded != n) return; switch (loaded) { case 1: pass(&v); case 3: pass(&v); case 7: pass(&v); break; "
+      "default: v = 0; }",
+      2);
 }
 
 TEST_P(Barriers, InALoopWithTwoWaysIn) {
-  expect_passes("uint left = n; if (loaded & 1) goto late; early: pass(&v); late: pass(&v); if (--left != 0) goto early;", 5);
+  expect_passes(
+      "uint left = n; if (loaded & 1) goto late; early: pass(&v); late: pass(&v); if (--left != 0) goto early;", 5);
 }
 
 INSTANTIATE_TEST_SUITE_P(LocalSizes, Barriers,
-                         testing::ValuesIn(std::vector<std::vector<std::size_t>>{{1}, {7}, {3, 5, 2}, {64}, {200}, {16, 8}}));
+                         testing::ValuesIn(std::vector<std::vector<std::size_t>>{
+                             {1}, {7}, {3, 5, 2}, {64}, {200}, {16, 8}}));
 
 using Lanes = ApiTest;
 
@@ -122,7 +128,8 @@ TEST_F(Lanes, AnIdleOneTouchesNothingPastEitherEndOfAMapping) {
 TEST_F(Lanes, TheLeastIntegerOverMinusOneRaisesNoSignal) {
   const std::vector<cl_long> divisors{-1, 2, -1, 0};
   const auto quotients = run<cl_long>(
-      "kernel void k(global long* out, global const long* by, long a) { size_t i = get_global_id(0); out[i] = a / by[i] + a % by[i]; }",
+      "kernel void k(global long* out, global const long* by, long a) { size_t i = get_global_id(0); out[i] = a / "
+      "by[i] + a % by[i]; }",
       4, {{4}}, buffer(divisors), cl_long{CL_LONG_MIN});
   EXPECT_EQ(quotients[1], CL_LONG_MIN / 2);
 }
@@ -139,17 +146,21 @@ TEST_F(Lanes, WhatCannotBeCompiledFailsTheBuildAndNotTheLaunch) {
 TEST_F(Lanes, CountPastFourBillionItems) {
   if (on_gpu()) GTEST_SKIP() << "the GPU's ids have 32 bits";
   constexpr std::size_t kLast = (std::size_t{1} << 32) + 20;
-  EXPECT_THAT(run<cl_ulong>("kernel void k(global ulong* out, ulong last) { if (get_global_id(0) == last) *out = get_global_size(0); }",
-                            1, {{kLast + 1}}, cl_ulong{kLast}),
-              testing::ElementsAre(kLast + 1));
+  EXPECT_THAT(
+      run<cl_ulong>(
+          "kernel void k(global ulong* out, ulong last) { if (get_global_id(0) == last) *out = get_global_size(0); }",
+          1, {{kLast + 1}}, cl_ulong{kLast}),
+      testing::ElementsAre(kLast + 1));
 }
 
 TEST_F(Lanes, IndexABufferOfMoreThanFourGibibytes) {
   constexpr cl_ulong kBytes = cl_ulong{5} << 30;
-  if (query<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE) < kBytes) GTEST_SKIP() << "too little memory";
+  if (query<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE) < kBytes)
+    GTEST_SKIP() << "too little memory";
   const Buffer large = zeros(kBytes);
   const cl_uint first = (1U << 30) - 8;
-  launch(kernel("kernel void k(global uint* out, uint first) { uint i = get_global_id(0); out[first + i] = i; }"), {{32}}, large, first);
+  launch(kernel("kernel void k(global uint* out, uint first) { uint i = get_global_id(0); out[first + i] = i; }"),
+         {{32}}, large, first);
   Words words(32);
   check(clEnqueueReadBuffer(queue_, large, CL_TRUE, first * sizeof(cl_uint), 128, words.data(), 0, nullptr, nullptr));
   EXPECT_EQ(words, counting(32));
@@ -162,7 +173,8 @@ TEST_F(Lanes, HaveHugePrivateArraysOffTheStack) {
       uint array[8 << 20];
       for (uint i = 0; i < (8 << 20); i += step) array[i] = get_global_id(0) + i;
       out[get_global_id(0)] = array[7 * step] - 7 * step;
-    })", 40, {{40}}, cl_uint{1 << 20}),
+    })",
+                         40, {{40}}, cl_uint{1 << 20}),
             counting(40));
 }
 
