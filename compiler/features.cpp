@@ -3,9 +3,10 @@
 namespace teracl::compiler {
 
 std::vector<std::string> language_extensions(const Features& features) {
-  std::vector<std::string> names{"cl_khr_byte_addressable_store", "cl_khr_global_int32_base_atomics",
+  std::vector<std::string> names{"cl_khr_byte_addressable_store",        "cl_khr_global_int32_base_atomics",
                                  "cl_khr_global_int32_extended_atomics", "cl_khr_local_int32_base_atomics",
-                                 "cl_khr_local_int32_extended_atomics"};
+                                 "cl_khr_local_int32_extended_atomics",  "cl_khr_extended_bit_ops",
+                                 "cl_khr_integer_dot_product",           "cl_amd_media_ops"};
   if (features.doubles) names.emplace_back("cl_khr_fp64");
   if (features.halves) names.emplace_back("cl_khr_fp16");
   if (features.int64_atomics) names.insert(names.end(), {"cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"});
@@ -14,7 +15,9 @@ std::vector<std::string> language_extensions(const Features& features) {
 }
 
 std::vector<std::string> language_features(const Features& features) {
-  std::vector<std::string> names{"__opencl_c_int64"};
+  std::vector<std::string> names{"__opencl_c_int64", "__opencl_c_work_group_collective_functions",
+                                 "__opencl_c_integer_dot_product_input_4x8bit",
+                                 "__opencl_c_integer_dot_product_input_4x8bit_packed"};
   if (features.doubles) names.emplace_back("__opencl_c_fp64");
   if (features.images) {
     names.insert(names.end(), {"__opencl_c_images", "__opencl_c_3d_image_writes", "__opencl_c_read_write_images"});

@@ -80,27 +80,20 @@ Value* integer_to_wide_real(const Call& c, Type* type, Rounding rounding) {
   return ir.CreateSelect(negative, ir.CreateFNeg(result), result);
 }
 
-Value* real_to_real(const Call& c, Value* value) {
-  const Rounding rounding = rounding_of(c.name(), kToNearestEven);
-  if (c.type->getScalarSizeInBits() >= value->getType()->getScalarSizeInBits()) return c.ir.CreateFPExt(value, c.type);
-  if (rounding == kToNearestEven && (c.type->isFloatTy() || value->getType()->isFloatTy())) {
-    return c.ir.CreateFPTrunc(value, c.type);
-  }
-  if (c.type->isHalfTy()) return c.ir.CreateBitCast(to_half_bits(c, value, rounding), c.type);
-  return c.call_library("to_float", {value, c.ir.getInt32(rounding)});
-}
-
 // A half goes through float. That rounds twice only for integers that overflow a half anyway.
 Value* integer_to_real(const Call& c) {
   Type* wide = c.type->isHalfTy() ? c.ir.getFloatTy() : c.type;
-  return real_to_real(c, integer_to_wide_real(c, wide, rounding_of(c.name(), kToNearestEven)));
+  const Rounding rounding = rounding_of(c.name(), kToNearestEven);
+  return convert_real(c, integer_to_wide_real(c, wide, rounding), c.type, rounding);
 }
+
+Value* real_to_real(const Call& c) { return convert_real(c, c[0], c.type, rounding_of(c.name(), kToNearestEven)); }
 
 constexpr Builtin kBuiltins[] = {
     {"convert", "n:I", Shape::Lanes, integer_to_integer},
     {"convert", "n:r", Shape::Lanes, real_to_integer},
     {"convert", "r:I", Shape::Lanes, integer_to_real},
-    {"convert", "r:r", Shape::Lanes, [](const Call& c) { return real_to_real(c, c[0]); }},
+    {"convert", "r:r", Shape::Lanes, real_to_real},
 };
 
 }  // namespace
@@ -112,13 +105,13 @@ Rounding rounding_of(llvm::StringRef name, Rounding otherwise) {
   return name.ends_with("_rtn") ? kDownward : otherwise;
 }
 
-Value* to_half_bits(const Call& call, Value* real, Rounding rounding) {
-  Value* bits = call.call_typed("to_half", {call.widen_half(real), call.ir.getInt32(rounding)});
-  return call.ir.CreateTrunc(bits, call.ir.getInt16Ty());
-}
-
-Value* from_half_bits(const Call& call, Value* bits) {
-  return call.call_library("from_half", {call.ir.CreateZExt(bits, call.ir.getInt32Ty())});
+Value* convert_real(const Call& call, Value* value, Type* type, Rounding rounding) {
+  llvm::IRBuilder<>& ir = call.ir;
+  const unsigned from = value->getType()->getScalarSizeInBits();
+  const unsigned to = type->getScalarSizeInBits();
+  if (to >= from || (rounding == kToNearestEven && from == 2 * to)) return ir.CreateFPCast(value, type);
+  if (type->isFloatTy()) return call.call_library("to_float", {value, ir.getInt32(rounding)});
+  return ir.CreateBitCast(ir.CreateTrunc(call.call_typed("to_half", {value, ir.getInt32(rounding)}), ir.getInt16Ty()), type);
 }
 
 std::span<const Builtin> conversion_builtins() { return kBuiltins; }

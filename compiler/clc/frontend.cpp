@@ -39,6 +39,12 @@ void add_feature_arguments(const CompileOptions& options, const Features& featur
   for (const std::string& name : language_extensions(features)) enabled += ",+" + name;
   for (const std::string& name : language_features(features)) enabled += ",+" + name;
   arguments.push_back(enabled);
+  // Clang knows these only from OpenCL C 2.0 on, and declares their functions where the macros are defined.
+  for (const char* name :
+       {"cl_khr_extended_bit_ops", "cl_khr_integer_dot_product", "__opencl_c_integer_dot_product_input_4x8bit",
+        "__opencl_c_integer_dot_product_input_4x8bit_packed"}) {
+    arguments.push_back(fmt::format("-D{}=1", name));
+  }
   if (!features.images) arguments.emplace_back("-U__IMAGE_SUPPORT__");
   if (options.standard == "CL2.0" && !features.generic_address_space) {
     throw CompileError("this device does not support OpenCL C 2.0, which needs the generic address space");

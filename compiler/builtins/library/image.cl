@@ -73,7 +73,7 @@ static uint4 decode(uint4 channels, Image image) {
     FOR_LANES(4) channels[lane] = as_uint((float)at_least((int)channels[lane], -(int)image->largest) * image->unit);
     if (image->is_srgb) FOR_LANES(3) channels[lane] = as_uint(from_srgb(as_float(channels[lane])));
   } else if (image->channel_bits == 16) {
-    FOR_LANES(4) channels[lane] = as_uint(__clc_from_half(channels[lane]));
+    FOR_LANES(4) channels[lane] = as_uint((float)as_half((ushort)channels[lane]));
   }
   return channels;
 }
@@ -88,7 +88,7 @@ static uint4 encode_real(uint4 channels, Image image) {
       channels[lane] = (int)rint(isnan(scaled) ? 0 : clamp(scaled, lowest, largest));
     }
   } else if (image->channel_bits == 16) {
-    FOR_LANES(4) channels[lane] = __clc_to_half_f32(as_float(channels[lane]), kToNearestEven);
+    FOR_LANES(4) channels[lane] = as_ushort((half)as_float(channels[lane]));
   }
   return channels;
 }

@@ -3,6 +3,7 @@
 // The library is OpenCL C without OpenCL's built-ins: Clang's own become LLVM intrinsics.
 #include "constants.h"
 
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define OVERLOAD __attribute__((overloadable))
@@ -43,6 +44,3 @@ static inline OVERLOAD double mad(double a, double b, double c) {
         mad(sum, x, coefficients[term]);                                                           \
     sum;                                                                                           \
   })
-
-uint __clc_to_half_f32(float x, enum Rounding rounding);
-float __clc_from_half(uint bits);
