@@ -47,8 +47,8 @@ Val float_square_root(Val x) {
   const Val inverse = x.emitter().op(LegalOp::RecipSqrt, {x});
   const Val rough = x * inverse;
   const Val improved = multiply_add(rough, multiply_add(-rough, inverse * 0.5, 0.5), rough);
-  // Doubling keeps zero and infinity, and flushes a denormal.
-  return select(equal(x, x + x), x + x, improved);
+  // Only zeros and positive infinity equal the magnitude of their doubles. Doubling also flushes a denormal.
+  return select(equal(x, absolute(x + x)), x + x, improved);
 }
 
 // The magnitude of a finite, nonzero double as mantissa x 2^exponent, with the mantissa in [1, 2).
