@@ -9,6 +9,7 @@ teracl_test_program(api_test
 target_compile_definitions(api_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS
                            CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 add_dependencies(api_test teracl_icd teracl)
+add_subdirectory(builtins)
 
 # Starting the driver costs more than most tests do, so each device gets a few processes and not one for each test.
 set(driver "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/vendors" "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
