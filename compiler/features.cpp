@@ -10,6 +10,10 @@ std::vector<std::string> language_extensions(const Features& features) {
   if (features.doubles) names.emplace_back("cl_khr_fp64");
   if (features.halves) names.emplace_back("cl_khr_fp16");
   if (features.int64_atomics) names.insert(names.end(), {"cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"});
+  if (features.sub_group_size != 0) {
+    names.insert(names.end(), {"cl_khr_subgroup_extended_types", "cl_khr_subgroup_rotate", "cl_khr_subgroup_shuffle",
+                               "cl_khr_subgroup_shuffle_relative"});
+  }
   if (features.images) names.insert(names.end(), {"cl_khr_3d_image_writes", "cl_khr_depth_images"});
   return names;
 }
@@ -22,6 +26,7 @@ std::vector<std::string> language_features(const Features& features) {
   if (features.images) {
     names.insert(names.end(), {"__opencl_c_images", "__opencl_c_3d_image_writes", "__opencl_c_read_write_images"});
   }
+  if (features.sub_group_size != 0) names.emplace_back("__opencl_c_subgroups");
   if (features.generic_address_space) names.emplace_back("__opencl_c_generic_address_space");
   if (features.program_variables) names.emplace_back("__opencl_c_program_scope_global_variables");
   return names;

@@ -23,7 +23,7 @@ std::vector<cl_name_version> platform_extensions() {
 std::vector<cl_name_version> device_extensions(const DeviceInfo& device) {
   std::vector<cl_name_version> extensions = platform_extensions();
   for (const std::string& name : compiler::language_extensions(device.features))
-    extensions.push_back(name_version(name));
+    extensions.push_back(name_version(name, CL_MAKE_VERSION(name == "cl_khr_integer_dot_product" ? 2 : 1, 0, 0)));
   if (device.features.images) extensions.push_back(name_version("cl_khr_image2d_from_buffer"));
   if (device.pci_address) extensions.push_back(name_version("cl_khr_pci_bus_info"));
   return extensions;

@@ -159,6 +159,14 @@ bool answer_language(const DeviceInfo& info, cl_device_info query, const Answer&
       answer.value<cl_device_atomic_capabilities>(atomic_capabilities(info) | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
                                                   CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM);
       break;
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
+      answer.value<cl_bitfield>(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR |
+                                CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR);
+      break;
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR:
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR:
+      answer.value<cl_device_integer_dot_product_acceleration_properties_khr>({});
+      break;
     case CL_DEVICE_PRINTF_BUFFER_SIZE: answer.value<size_t>(compiler::kPrintfRecordBytes); break;
     default: return false;
   }

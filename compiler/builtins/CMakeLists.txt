@@ -4,7 +4,7 @@ teracl_library(teracl_builtin_abi SOURCES image_abi.cpp printf_buffer.cpp printf
 
 teracl_library(teracl_builtins LLVM
   SOURCES atomic.cpp call.cpp conversion.cpp geometric.cpp image.cpp integer.cpp library.cpp lower_builtins.cpp
-          math.cpp origins.cpp printf.cpp relational.cpp signature.cpp vector.cpp work_group.cpp
+          math.cpp origins.cpp printf.cpp relational.cpp signature.cpp sub_group.cpp vector.cpp work_group.cpp
   LINK teracl_builtin_abi teracl_primitives)
 
 # Assembled apart, because a compiler cache would not see the included file change.

@@ -25,8 +25,8 @@ Value* Call::call_library(const llvm::Twine& function, llvm::ArrayRef<Value*> ar
 
 Value* Call::call_typed(const llvm::Twine& function, llvm::ArrayRef<Value*> arguments) const {
   const Type* first = arguments[0]->getType();
-  return call_library(function + (first->isIntOrIntVectorTy() ? "_i" : "_f") + llvm::Twine(first->getScalarSizeInBits()),
-                      arguments);
+  return call_library(
+      function + (first->isIntOrIntVectorTy() ? "_i" : "_f") + llvm::Twine(first->getScalarSizeInBits()), arguments);
 }
 
 Value* Call::bits_of(Value* value) const {

@@ -79,6 +79,7 @@ struct Builtin {
 [[nodiscard]] std::span<const Builtin> math_builtins();
 [[nodiscard]] std::span<const Builtin> printf_builtins();
 [[nodiscard]] std::span<const Builtin> relational_builtins();
+[[nodiscard]] std::span<const Builtin> sub_group_builtins();
 [[nodiscard]] std::span<const Builtin> vector_builtins();
 [[nodiscard]] std::span<const Builtin> work_group_builtins();
 

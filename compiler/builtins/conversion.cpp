@@ -80,20 +80,25 @@ Value* integer_to_wide_real(const Call& c, Type* type, Rounding rounding) {
   return ir.CreateSelect(negative, ir.CreateFNeg(result), result);
 }
 
+Value* real_to_real(const Call& c, Value* value) {
+  const Rounding rounding = rounding_of(c.name(), kToNearestEven);
+  if (c.type->getScalarSizeInBits() >= value->getType()->getScalarSizeInBits()) return c.ir.CreateFPExt(value, c.type);
+  if (c.type->isHalfTy()) return c.ir.CreateBitCast(to_half_bits(c, value, rounding), c.type);
+  if (rounding == kToNearestEven) return c.ir.CreateFPTrunc(value, c.type);
+  return c.call_library("to_float", {value, c.ir.getInt32(rounding)});
+}
+
 // A half goes through float. That rounds twice only for integers that overflow a half anyway.
 Value* integer_to_real(const Call& c) {
   Type* wide = c.type->isHalfTy() ? c.ir.getFloatTy() : c.type;
-  const Rounding rounding = rounding_of(c.name(), kToNearestEven);
-  return convert_real(c, integer_to_wide_real(c, wide, rounding), c.type, rounding);
+  return real_to_real(c, integer_to_wide_real(c, wide, rounding_of(c.name(), kToNearestEven)));
 }
-
-Value* real_to_real(const Call& c) { return convert_real(c, c[0], c.type, rounding_of(c.name(), kToNearestEven)); }
 
 constexpr Builtin kBuiltins[] = {
     {"convert", "n:I", Shape::Lanes, integer_to_integer},
     {"convert", "n:r", Shape::Lanes, real_to_integer},
     {"convert", "r:I", Shape::Lanes, integer_to_real},
-    {"convert", "r:r", Shape::Lanes, real_to_real},
+    {"convert", "r:r", Shape::Lanes, [](const Call& c) { return real_to_real(c, c[0]); }},
 };
 
 }  // namespace
@@ -105,13 +110,17 @@ Rounding rounding_of(llvm::StringRef name, Rounding otherwise) {
   return name.ends_with("_rtn") ? kDownward : otherwise;
 }
 
-Value* convert_real(const Call& call, Value* value, Type* type, Rounding rounding) {
+Value* to_half_bits(const Call& call, Value* real, Rounding rounding) {
   llvm::IRBuilder<>& ir = call.ir;
-  const unsigned from = value->getType()->getScalarSizeInBits();
-  const unsigned to = type->getScalarSizeInBits();
-  if (to >= from || (rounding == kToNearestEven && from == 2 * to)) return ir.CreateFPCast(value, type);
-  if (type->isFloatTy()) return call.call_library("to_float", {value, ir.getInt32(rounding)});
-  return ir.CreateBitCast(ir.CreateTrunc(call.call_typed("to_half", {value, ir.getInt32(rounding)}), ir.getInt16Ty()), type);
+  if (call.options.has_halves && rounding == kToNearestEven && real->getType()->isFloatTy()) {
+    return call.bits_of(ir.CreateFPTrunc(real, ir.getHalfTy()));
+  }
+  return ir.CreateTrunc(call.call_typed("to_half", {call.widen_half(real), ir.getInt32(rounding)}), ir.getInt16Ty());
+}
+
+Value* from_half_bits(const Call& call, Value* bits) {
+  if (call.options.has_halves) return call.widen_half(call.ir.CreateBitCast(bits, call.ir.getHalfTy()));
+  return call.call_library("from_half", {call.ir.CreateZExt(bits, call.ir.getInt32Ty())});
 }
 
 std::span<const Builtin> conversion_builtins() { return kBuiltins; }

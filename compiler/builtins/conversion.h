@@ -8,7 +8,8 @@ namespace teracl::compiler::builtins {
 // The mode that a name's _rte, _rtz, _rtp or _rtn states.
 [[nodiscard]] Rounding rounding_of(llvm::StringRef name, Rounding otherwise);
 
-// Converts a floating-point scalar to another such type.
-[[nodiscard]] Value* convert_real(const Call& call, Value* value, Type* type, Rounding rounding);
+// Between a half's 16 bits and a float or double.
+[[nodiscard]] Value* to_half_bits(const Call& call, Value* real, Rounding rounding);
+[[nodiscard]] Value* from_half_bits(const Call& call, Value* bits);
 
 }  // namespace teracl::compiler::builtins

@@ -1,4 +1,5 @@
 // Image reads, writes and queries.
+#include "compiler/builtins/library/constants.h"
 #include "compiler/builtins/library/image_descriptor.h"
 #include "compiler/builtins/origins.h"
 
@@ -23,13 +24,18 @@ Value* full_coordinate(const Call& c, Value* coordinate) {
   return c.join(lanes);
 }
 
+Value* texels_of(const Call& c, const Type* colour) {
+  if (colour->isIntOrIntVectorTy()) return c.ir.getInt32(kIntegerTexels);
+  return c.ir.getInt32(c.options.has_halves ? kRealTexels : kRealTexelsWithoutHalfType);
+}
+
 Value* read_image(const Call& c) {
   llvm::IRBuilder<>& ir = c.ir;
   Value* coordinate = full_coordinate(c, c.operands.back());
   const bool is_real = c.type->isFPOrFPVectorTy();
   Value* sampler = c.operands.size() == 3 ? sampler_bits_of(c, c[1]) : ir.getInt32(0);
   Values lanes = c.split(c.call_typed("read_image", {coordinate, pixels_of(c, c[0]), descriptor_of(c, c[0]),
-                                                     ir.getInt32(axes_of(c)), ir.getInt32(is_real), sampler}));
+                                                     ir.getInt32(axes_of(c)), texels_of(c, c.type), sampler}));
   c.require(lanes_of(c.type) <= lanes.size());
   lanes.resize(lanes_of(c.type));
   Type* element = c.type->getScalarType();
@@ -45,7 +51,7 @@ Value* write_image(const Call& c) {
   for (Value*& lane : lanes) lane = c.bits_of(c.widen_half(lane));
   lanes.resize(4, llvm::Constant::getNullValue(lanes[0]->getType()));
   c.call_library("write_image", {full_coordinate(c, c[1]), pixels_of(c, c[0]), descriptor_of(c, c[0]),
-                                 c.ir.getInt32(c[2]->getType()->isFPOrFPVectorTy()), c.join(lanes)});
+                                 texels_of(c, c[2]->getType()), c.join(lanes)});
   return nullptr;
 }
 

@@ -30,8 +30,9 @@ const Overloads* find_overloads(llvm::StringRef name) {
   static const auto& index = *[] {
     auto* map = new llvm::StringMap<Overloads>(512);
     for (const std::span<const Builtin> table :
-         {atomic_builtins(), conversion_builtins(), geometric_builtins(), image_builtins(), integer_builtins(), math_builtins(),
-          printf_builtins(), relational_builtins(), vector_builtins(), work_group_builtins()}) {
+         {atomic_builtins(), conversion_builtins(), geometric_builtins(), image_builtins(), integer_builtins(),
+          math_builtins(), printf_builtins(), relational_builtins(), sub_group_builtins(), vector_builtins(),
+          work_group_builtins()}) {
       for (const Builtin& builtin : table) (*map)[builtin.name].push_back(&builtin);
     }
     return map;
@@ -69,7 +70,8 @@ std::optional<Signature> signature_of(const llvm::Instruction& instruction, cons
 bool matches_letter(char letter, const Type* type, bool must_be_scalar) {
   const Type* element = type->getScalarType();
   const bool is_real = element->isHalfTy() || element->isFloatTy() || element->isDoubleTy();
-  const bool is_integer = element->isIntegerTy() && llvm::is_contained({8U, 16U, 32U, 64U}, type->getScalarSizeInBits());
+  const bool is_integer =
+      element->isIntegerTy() && llvm::is_contained({8U, 16U, 32U, 64U}, type->getScalarSizeInBits());
   const Type* narrow = must_be_scalar ? type : element;
   switch (letter) {
     case 'F':

@@ -22,8 +22,8 @@ struct LoweringOptions;
 // __to_global, __to_local or __to_private.
 [[nodiscard]] bool is_builtin(std::string_view name);
 
-// The local memory that a kernel needs if it calls `name`, and otherwise 0. All built-ins share one array, so a kernel
-// needs the largest of its calls' figures.
+// The local memory that a kernel needs if it calls `name`, and otherwise 0. A kernel needs the largest of its calls'
+// figures. Sub-group functions take more in groups of over 256 items, for which LoweringOptions must give the size.
 [[nodiscard]] std::uint64_t builtin_local_bytes(std::string_view name);
 
 // Module::printf_strings, for a linked module.

@@ -176,11 +176,6 @@ Value* estimate_powr(const Call& c) {
   return c.intrinsic(id::exp2, {c.ir.CreateFMul(c.intrinsic(id::log2, {c[0]}), c[1])});
 }
 
-Value* estimate_tan(const Call& c) {
-  Value* sine = direct<id::sin>(c);
-  return c.ir.CreateFDiv(sine, direct<id::cos>(c));
-}
-
 // min and max are undefined for NaNs, so they need only a comparison.
 Value* min(const Call& c, Value* x, Value* y) { return c.ir.CreateSelect(c.ir.CreateFCmpOLT(y, x), y, x); }
 Value* max(const Call& c, Value* x, Value* y) { return c.ir.CreateSelect(c.ir.CreateFCmpOLT(x, y), y, x); }
@@ -253,7 +248,7 @@ constexpr Builtin kBuiltins[] = {
     unary("half_sqrt", approximate<direct<id::sqrt>>), unary("half_rsqrt", approximate<rsqrt>),
 
     unary("native_sin", native<direct<id::sin>, library>), unary("native_cos", native<direct<id::cos>, library>),
-    unary("native_tan", native<estimate_tan, library>), binary("native_powr", native<estimate_powr, library>),
+    unary("native_tan"), binary("native_powr", native<estimate_powr, library>),
     unary("native_exp2", native<direct<id::exp2>, precise>), unary("native_log2", native<direct<id::log2>, precise>),
     unary("native_exp", native<estimate_exp<kLog2E>, precise>),
     unary("native_log", native<estimate_log<kLog2E>, precise>),

@@ -17,8 +17,8 @@ struct PrintfHeader {
 inline constexpr std::uint32_t kPrintfRecordBytes = 4U << 20;  // CL_DEVICE_PRINTF_BUFFER_SIZE
 inline constexpr std::uint32_t kPrintfBufferBytes = sizeof(PrintfHeader) + kPrintfRecordBytes;
 
-// A record is 32-bit words: the number of operands, and then each operand's tag and its elements, each padded to a word.
-// The first operand is the format.
+// A record is 32-bit words: the number of operands, and then each operand's tag and its elements, each padded to a
+// word. The first operand is the format.
 struct PrintfTag {
   enum class Kind : std::uint8_t { Integer, Float, String };  // A String is an index into Module::printf_strings.
   Kind kind = Kind::Integer;

@@ -54,14 +54,14 @@ Value* vstore(const Call& c) {
 
 Value* vload_half(const Call& c) {
   Values lanes = c.split(Access(c, c.ir.getInt16Ty(), lanes_of(c.type), c[0], c[1]).load());
-  for (Value*& lane : lanes) lane = c.widen_half(c.ir.CreateBitCast(lane, c.ir.getHalfTy()));
+  for (Value*& lane : lanes) lane = from_half_bits(c, lane);
   return c.join(lanes);
 }
 
 Value* vstore_half(const Call& c) {
   Values lanes = c.split(c[0]);
   const Rounding rounding = rounding_of(c.name(), kToNearestEven);
-  for (Value*& lane : lanes) lane = c.bits_of(convert_real(c, lane, c.ir.getHalfTy(), rounding));
+  for (Value*& lane : lanes) lane = to_half_bits(c, lane, rounding);
   Access(c, c.ir.getInt16Ty(), lanes.size(), c[1], c[2]).store(c.join(lanes));
   return nullptr;
 }

@@ -1,9 +1,7 @@
 // Work-item queries, barriers, and what a group does together.
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "compiler/builtins/call.h"
-#include "compiler/builtins/library/constants.h"
-#include "compiler/passes/primitives.h"
+#include "compiler/builtins/group.h"
 
 namespace teracl::compiler {
 namespace builtins {
@@ -12,7 +10,7 @@ namespace {
 constexpr unsigned kLocalFence = 1;
 constexpr unsigned kGlobalFence = 2;
 constexpr unsigned kImageFence = 4;
-constexpr std::uint64_t kScratchBytes = (kGroupChunk + 1) * sizeof(std::uint64_t);
+constexpr std::uint64_t kScratchSlots = kGroupChunk + 1;
 
 Value* query(const Call& c, Primitive primitive, unsigned dimension, Type* type) {
   return c.ir.CreateZExtOrTrunc(call_primitive(c.ir, primitive, c.ir.getInt32(dimension)), type);
@@ -40,11 +38,6 @@ Value* linearize(const Call& c, Primitive size, llvm::function_ref<Value*(unsign
   return index;
 }
 
-Value* local_linear_id(const Call& c) {
-  return linearize(c, Primitive::LocalSize,
-                   [&](unsigned dimension) { return query(c, Primitive::LocalId, dimension, c.ir.getInt32Ty()); });
-}
-
 Value* global_linear_id(const Call& c) {
   return linearize(c, Primitive::GlobalSize, [&](unsigned dimension) {
     Value* id = query(c, Primitive::GlobalId, dimension, c.type);
@@ -52,24 +45,8 @@ Value* global_linear_id(const Call& c) {
   });
 }
 
-Value* group_size(const Call& c) {
-  Value* size = query(c, Primitive::LocalSize, 0, c.ir.getInt32Ty());
-  for (const unsigned dimension : {1, 2}) {
-    size = c.ir.CreateMul(size, query(c, Primitive::LocalSize, dimension, size->getType()));
-  }
-  return size;
-}
-
-Value* emit_barrier(const Call& c, unsigned fences) {
-  call_primitive(c.ir, Primitive::Barrier, c.ir.getInt32(fences));
-  return nullptr;
-}
-
-Value* barrier(const Call& c) {
-  const auto* known = llvm::dyn_cast<llvm::ConstantInt>(c[0]);
-  const unsigned flags = known != nullptr ? known->getZExtValue() : kLocalFence | kGlobalFence;
-  return emit_barrier(c, (flags & kLocalFence) | ((flags & (kGlobalFence | kImageFence)) != 0 ? kGlobalFence : 0));
-}
+Value* barrier(const Call& c, unsigned flags) { return emit_barrier(c, Primitive::Barrier, c.ir.getInt32(flags)); }
+Value* barrier(const Call& c) { return emit_barrier(c, Primitive::Barrier, c[0]); }
 
 // Each item copies its share at once, so waiting is a barrier and an event carries nothing.
 Value* async_copy(const Call& c) {
@@ -103,27 +80,12 @@ Value* async_copy(const Call& c) {
   return llvm::PoisonValue::get(c.type);
 }
 
-Value* scratch(const Call& c) {
-  constexpr llvm::StringLiteral kName = "teracl.group_scratch";
-  if (llvm::GlobalVariable* existing = c.module().getNamedGlobal(kName)) return existing;
-  Type* bytes = llvm::ArrayType::get(c.ir.getInt8Ty(), kScratchBytes);
-  auto* array = new llvm::GlobalVariable(c.module(), bytes, false, llvm::GlobalValue::InternalLinkage,
-                                         llvm::UndefValue::get(bytes), kName, nullptr,
-                                         llvm::GlobalValue::NotThreadLocal, kLocal);
-  array->setAlignment(llvm::Align(sizeof(std::uint64_t)));
-  return array;
-}
-
-// Runs `collective` on a value that is widened to at least 32 bits, and narrows its result.
-Value* widened(const Call& c, llvm::function_ref<Value*(Value*)> collective) {
-  if (c.type->isFloatingPointTy()) return c.ir.CreateFPTrunc(collective(c.widen_half(c[0])), c.type);
-  c.require(c.type->getIntegerBitWidth() >= 32);
-  return collective(c[0]);
-}
+Value* group_scratch(const Call& c) { return scratch(c, "teracl.work_group", kScratchSlots); }
 
 Value* combine(const Call& c, Value* value, GroupOperation operation, GroupResult result) {
-  return c.call_typed("work_group_combine", {value, c.ir.getInt32(operation), c.ir.getInt32(result),
-                                             c.ir.getInt32(c.is_signed()), scratch(c), local_linear_id(c), group_size(c)});
+  return c.call_typed("work_group_combine",
+                      {value, c.ir.getInt32(operation), c.ir.getInt32(result), c.ir.getInt32(c.is_signed()),
+                       group_scratch(c), local_linear_id(c), group_size(c)});
 }
 
 template <GroupOperation kOperation, GroupResult kResult>
@@ -145,11 +107,11 @@ Value* broadcast(const Call& c) {
   Value* is_source = ir.CreateICmpEQ(source, local_linear_id(c));
   llvm::Instruction* call = &*ir.GetInsertPoint();
   ir.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(is_source, call, false));
-  ir.CreateStore(c[0], scratch(c));
+  ir.CreateStore(c[0], group_scratch(c));
   ir.SetInsertPoint(call);
-  emit_barrier(c, kLocalFence);
-  Value* result = ir.CreateLoad(c.type, scratch(c));
-  emit_barrier(c, kLocalFence);
+  barrier(c, kLocalFence);
+  Value* result = ir.CreateLoad(c.type, group_scratch(c));
+  barrier(c, kLocalFence);
   return result;
 }
 
@@ -188,7 +150,7 @@ constexpr Builtin kBuiltins[] = {
     {"work_group_barrier", "v:i*", Whole, barrier},
     {"async_work_group_copy", "o:ppno", Whole, async_copy},
     {"async_work_group_strided_copy", "o:ppIIo", Whole, async_copy},
-    {"wait_group_events", "v:np", Whole, [](const Call& c) { return emit_barrier(c, kLocalFence | kGlobalFence); }},
+    {"wait_group_events", "v:np", Whole, [](const Call& c) { return barrier(c, kLocalFence | kGlobalFence); }},
     {"prefetch", "v:pn", Whole, [](const Call&) -> Value* { return nullptr; }},
 
     {"work_group_all", "n:n", Whole, vote<kGroupMin>},
@@ -212,15 +174,56 @@ constexpr Builtin kBuiltins[] = {
 
 }  // namespace
 
+Value* local_linear_id(const Call& c) {
+  return linearize(c, Primitive::LocalSize,
+                   [&](unsigned dimension) { return query(c, Primitive::LocalId, dimension, c.ir.getInt32Ty()); });
+}
+
+Value* group_size(const Call& c, Primitive size) {
+  Value* product = query(c, size, 0, c.ir.getInt32Ty());
+  for (const unsigned dimension : {1, 2})
+    product = c.ir.CreateMul(product, query(c, size, dimension, product->getType()));
+  return product;
+}
+
+Value* emit_barrier(const Call& c, Primitive primitive, Value* flags) {
+  const auto* known = llvm::dyn_cast<llvm::ConstantInt>(flags);
+  const unsigned asked = known != nullptr ? known->getZExtValue() : kLocalFence | kGlobalFence;
+  const unsigned fences = (asked & kLocalFence) | ((asked & (kGlobalFence | kImageFence)) != 0 ? kGlobalFence : 0);
+  call_primitive(c.ir, primitive, c.ir.getInt32(fences));
+  return nullptr;
+}
+
+Value* scratch(const Call& c, llvm::StringRef name, std::uint64_t slots) {
+  if (llvm::GlobalVariable* existing = c.module().getNamedGlobal(name)) return existing;
+  Type* bytes = llvm::ArrayType::get(c.ir.getInt8Ty(), slots * kSlotBytes);
+  auto* array =
+      new llvm::GlobalVariable(c.module(), bytes, false, llvm::GlobalValue::InternalLinkage,
+                               llvm::UndefValue::get(bytes), name, nullptr, llvm::GlobalValue::NotThreadLocal, kLocal);
+  array->setAlignment(llvm::Align(kSlotBytes));
+  return array;
+}
+
+// A narrow integer goes into the top bits, where it wraps, compares and has identities as a whole word does.
+Value* widened(const Call& c, llvm::function_ref<Value*(Value*)> combine) {
+  if (c.type->isFloatingPointTy()) return c.ir.CreateFPTrunc(combine(c.widen_half(c[0])), c.type);
+  if (c.type->getIntegerBitWidth() >= 32) return combine(c[0]);
+  const unsigned unused = 32 - c.type->getIntegerBitWidth();
+  Value* result = combine(c.ir.CreateShl(c.ir.CreateZExt(c[0], c.ir.getInt32Ty()), unused));
+  return c.ir.CreateTrunc(c.ir.CreateLShr(result, unused), c.type);
+}
+
 std::span<const Builtin> work_group_builtins() { return kBuiltins; }
 
 }  // namespace builtins
 
 std::uint64_t builtin_local_bytes(std::string_view name) {
   const std::optional<builtins::Signature> signature = builtins::demangle(name);
-  const bool is_collective =
-      signature && signature->name.starts_with("work_group_") && signature->name != "work_group_barrier";
-  return is_collective ? builtins::kScratchBytes : 0;
+  if (!signature || signature->name.ends_with("_barrier")) return 0;
+  const std::uint64_t for_work_group = builtins::kScratchSlots * builtins::kSlotBytes;
+  // Sub-groups have an array of their own, and the figure must cover a kernel that uses both.
+  if (signature->name.starts_with("sub_group_")) return for_work_group + builtins::kGroupChunk * builtins::kSlotBytes;
+  return signature->name.starts_with("work_group_") ? for_work_group : 0;
 }
 
 }  // namespace teracl::compiler

@@ -105,9 +105,11 @@ Features features() {
   return {.address_bits = 64,
           .doubles = true,
           .halves = true,
+          .images = true,
           .int64_atomics = true,
           .generic_address_space = true,
-          .program_variables = true};
+          .program_variables = true,
+          .sub_group_size = host().width};
 }
 
 Program::Program(std::shared_ptr<const Module> executable)

@@ -82,6 +82,7 @@ CompiledKernel lower_and_compile(const compiler::Module& executable, const compi
       compiler::lower_kernel(executable, kernel,
                              {.has_fused_multiply_add = chip.fma,
                               .has_square_root_and_divide = false,
+                              .has_halves = false,
                               .local_size = variant.local_size,
                               .sub_group_size = chip.wave_size,
                               // A program's variable may still hold a pointer into one of the buffers.
@@ -119,7 +120,8 @@ compiler::Features features(const Chip& chip) {
           .doubles = chip.fp64,
           .images = true,
           .generic_address_space = true,
-          .program_variables = true};
+          .program_variables = true,
+          .sub_group_size = chip.wave_size};
 }
 
 CompiledKernel compile_kernel(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,

@@ -46,6 +46,8 @@ struct Session {
     add("memset", &std::memset);
     add("fma", static_cast<double (*)(double, double, double)>(std::fma));
     add("fmaf", &fmaf);
+    add("fmaxf", &fmaxf);
+    add("fminf", &fminf);
     add_unary("ceil", std::ceil, ceilf);
     add_unary("floor", std::floor, floorf);
     add_unary("nearbyint", std::nearbyint, nearbyintf);

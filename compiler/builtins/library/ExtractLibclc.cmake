@@ -1,5 +1,5 @@
 # Writes to OUTPUT the functions that we take from libclc's INPUT, with the library's names and SPIR's address spaces.
-set(either_type "acos|acospi|asin|asinpi|atan|atan2|atan2pi|atanpi|cospi|lgamma|sinpi|tanpi")
+set(either_type "acos|acospi|asin|asinpi|atan|atan2|atan2pi|atanpi|lgamma")
 set(double_only "erf|erfc")
 
 execute_process(

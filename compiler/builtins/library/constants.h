@@ -7,6 +7,8 @@ namespace teracl::compiler::builtins {
 
 enum Rounding { kToNearestEven, kTowardZero, kUpward, kDownward };
 
+enum Texels { kIntegerTexels, kRealTexels, kRealTexelsWithoutHalfType };
+
 enum GroupOperation { kGroupAdd, kGroupMin, kGroupMax };
 enum GroupResult { kGroupTotal, kGroupInclusive, kGroupExclusive };
 // Work-group functions pass this many items' values through local memory at a time.

@@ -1,9 +1,15 @@
-// The narrowing conversions between real types that LLVM has no instruction for.
+// Conversions between real types. Those of halves use integers, so they hold on a device that flushes denormals.
 #include "library.h"
 
 static bool rounds_away(enum Rounding rounding, bool negative) { return rounding == (negative ? kDownward : kUpward); }
 
-// In integers, so that it holds on a device that flushes denormals.
+float __clc_from_half(uint bits) {
+  const uint magnitude = bits & 0x7fff;
+  const uint rebiased = (magnitude << 13) + (magnitude >= 0x7c00 ? 224u << 23 : 112u << 23);
+  const uint result = magnitude < 0x400 ? as_uint((float)(int)magnitude * 0x1p-24f) : rebiased;
+  return as_float(result | (bits & 0x8000) << 16);
+}
+
 uint __clc_to_half_f32(float x, enum Rounding rounding) {
   const uint magnitude = as_uint(x) & 0x7fffffff;
   const uint exponent = magnitude >> 23;

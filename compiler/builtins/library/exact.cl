@@ -22,7 +22,8 @@ static Parts split(Real x) {
   const Real normal = x * power_of_two(boost);
   const Bits field = as_bits(normal) & as_bits((Real)INFINITY);
   if (normal == 0 || !is_finite(x)) return (Parts){normal, 0};
-  return (Parts){as_real(as_bits(normal) - field + as_bits((Real)0.5f)), (int)(field >> kFractionBits) - (kBias - 1) - boost};
+  return (Parts){as_real(as_bits(normal) - field + as_bits((Real)0.5f)),
+                 (int)(field >> kFractionBits) - (kBias - 1) - boost};
 }
 
 Real2 FUNCTION(frexp)(Real x) {
@@ -37,6 +38,7 @@ int FUNCTION(ilogb)(Real x) { return x == 0 ? FP_ILOGB0 : is_finite(x) ? split(x
 typedef struct {
   Real remainder;
   uint quotient;  // Its low bits.
+  Real excess;    // Has the sign of twice the remainder less the divisor, even where the remainder is flushed.
 } Division;
 
 // Long division of magnitudes, in digits so short that their products with each half of the divisor are exact.
@@ -47,7 +49,7 @@ static Division divide(Real x, Real y) {
   const Real low = divisor.fraction - high;
   const Real inverse = 1 / divisor.fraction;
   const bool is_valid = is_finite(x) && y > 0;
-  if (!is_valid || x < y) return (Division){is_valid ? x : NAN, 0};
+  if (!is_valid || x < y) return (Division){is_valid ? x : NAN, 0, is_valid && 2 * x > y ? 1 : -1};
 
   Real rest = dividend.fraction;
   uint quotient = 0;
@@ -62,7 +64,8 @@ static Division divide(Real x, Real y) {
     bits_left -= bits;
   } while (bits_left > 0);
   const bool overshot = rest < 0;
-  return (Division){FUNCTION(ldexp)(overshot ? rest + divisor.fraction : rest, divisor.exponent), quotient - overshot};
+  rest = overshot ? rest + divisor.fraction : rest;
+  return (Division){FUNCTION(ldexp)(rest, divisor.exponent), quotient - overshot, 2 * rest - divisor.fraction};
 }
 
 Real FUNCTION(fmod)(Real x, Real y) { return copysign(divide(fabs(x), fabs(y)).remainder, x); }
@@ -70,8 +73,7 @@ Real FUNCTION(fmod)(Real x, Real y) { return copysign(divide(fabs(x), fabs(y)).r
 Real2 FUNCTION(remquo)(Real x, Real y) {
   const Real divisor = fabs(y);
   const Division division = divide(fabs(x), divisor);
-  const Real twice = 2 * division.remainder;
-  const bool up = twice > divisor || (twice == divisor && (division.quotient & 1) != 0 && is_finite(divisor));
+  const bool up = division.excess > 0 || (division.excess == 0 && (division.quotient & 1) != 0);
   const Real remainder = up ? division.remainder - divisor : fabs(division.remainder);
   const int quotient = (division.quotient + up) & 0x7f;
   return (Real2)(as_bits(x) < 0 ? -remainder : remainder, (as_bits(x) ^ as_bits(y)) < 0 ? -quotient : quotient);

@@ -22,10 +22,10 @@ static Reduced reduce(Real x) {
 }
 
 static Real small_expm1(Real r) {
-  const Real tail = POLYNOMIAL(r, (0.00139475951f, 0.00836724695f, 0.0416662656f, 0.166665375f, 0.5f),
-                               (2.511570613862691e-08, 2.76277009136756e-07, 2.7557224312717984e-06,
-                                2.4801501114311e-05, 0.0001984126990676103, 0.0013888888935027143, 0.008333333333313068,
-                                0.041666666666566, 0.16666666666666688, 0.5000000000000007));
+  const Real tail = POLYNOMIAL(
+      r, (0.00139475951f, 0.00836724695f, 0.0416662656f, 0.166665375f, 0.5f),
+      (2.511570613862691e-08, 2.76277009136756e-07, 2.7557224312717984e-06, 2.4801501114311e-05, 0.0001984126990676103,
+       0.0013888888935027143, 0.008333333333313068, 0.041666666666566, 0.16666666666666688, 0.5000000000000007));
   return mad(r * r, tail, r);
 }
 
@@ -66,9 +66,9 @@ static Hyperbolic hyperbolic_parts(Real x) {
   const Real odd = POLYNOMIAL(z, (0.00836724881f, 0.166665375f),
                               (2.511017948283379e-08, 2.7557241162272305e-06, 0.00019841269888894777,
                                0.008333333333320654, 0.16666666666666677));
-  const Real even = POLYNOMIAL(z, (0.00139473728f, 0.0416662507f, 0.5f),
-                               (2.7632824478268367e-07, 2.4801485798205752e-05, 0.0013888888950817338,
-                                0.04166666666650179, 0.5000000000000014));
+  const Real even = POLYNOMIAL(
+      z, (0.00139473728f, 0.0416662507f, 0.5f),
+      (2.7632824478268367e-07, 2.4801485798205752e-05, 0.0013888888950817338, 0.04166666666650179, 0.5000000000000014));
   return (Hyperbolic){up - down, up + down, mad(r * z, odd, r), z * even};
 }
 
@@ -171,8 +171,11 @@ Real FUNCTION(cbrt)(Real x) {
   const Centered parts = center(fabs(x));
   const Real k = round_product(parts.exponent, 1 / (Real)3), rest = mad(k, -3, parts.exponent);
   const Real target = parts.significand * whole_exp2(rest);
-  const Real root = HORNER(Real, parts.significand, 0.026541166f, -0.177370638f, 0.506409943f, -0.831391871f, 1.05364943f, 0.422161072f) *
-                    (rest == 0 ? 1 : rest > 0 ? 1.25992105f : 0.793700526f);
+  const Real root = HORNER(Real, parts.significand, 0.026541166f, -0.177370638f, 0.506409943f, -0.831391871f,
+                           1.05364943f, 0.422161072f) *
+                    (rest == 0  ? 1
+                     : rest > 0 ? 1.25992105f
+                                : 0.793700526f);
   const Real square = root * root;
   const Real result = mad(root, mad(square, -root, target) / mad(square, 2 * root, target), root) * whole_exp2(k);
   return x != 0 && is_finite(x) ? copysign(result, x) : x;
@@ -181,8 +184,8 @@ Real FUNCTION(cbrt)(Real x) {
 #if REAL_BITS == 32
 float __clc_erf_f32(float x) {
   const float a = at_most(fabs(x), 4.0f);
-  const float small = a * HORNER(float, a * a, -0.000566015777f, 0.00492479f, -0.0267177075f, 0.112804115f,
-                                 -0.376123548f, 1.12837911f);
+  const float small =
+      a * HORNER(float, a* a, -0.000566015777f, 0.00492479f, -0.0267177075f, 0.112804115f, -0.376123548f, 1.12837911f);
   const float log2_erfc = HORNER(float, a, 0.000267723779f, -0.00424092822f, 0.0314583108f, -0.148651257f,
                                  -0.920765281f, -1.62597489f, -0.000510348997f);
   const float k = round_product(log2_erfc, 1), large = mad(small_exp2(log2_erfc - k), -whole_exp2(k), 1);

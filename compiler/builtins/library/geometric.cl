@@ -4,7 +4,9 @@
 static Real sum_of_squares(Real4 v) { return mad(v.w, v.w, mad(v.z, v.z, mad(v.y, v.y, v.x * v.x))); }
 
 // Below this, terms that were flushed or denormal could matter.
-static bool needs_scaling(Real squares) { return squares < power_of_two(kFractionBits + 4 - kBias) || squares == INFINITY; }
+static bool needs_scaling(Real squares) {
+  return squares < power_of_two(kFractionBits + 4 - kBias) || squares == INFINITY;
+}
 
 static int scale_exponent(Real squares) { return squares < 1 ? BY_WIDTH(100, 600) : BY_WIDTH(-66, -514); }
 

@@ -1,9 +1,14 @@
 // Images in software, over linear pixels. Every branch on the format or the sampler is the same for all items.
 //
-// A texel or a colour is four words, which hold floats if `is_real`. A coordinate is (x, y, z or layer), and `axes` says
+// A texel or a colour is four words, which hold what `Texels` says. A coordinate is (x, y, z or layer), and `axes` says
 // how many of them are spatial.
 #include "image_descriptor.h"
 #include "library.h"
+
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
+float __clc_from_half(uint bits);
+uint __clc_to_half_f32(float x, enum Rounding rounding);
 
 typedef const struct ImageDescriptor* Image;
 
@@ -68,17 +73,20 @@ static float to_srgb(float c) {
 
 #define FOR_LANES(count) _Pragma("unroll") for (int lane = 0; lane < (count); ++lane)
 
-static uint4 decode(uint4 channels, Image image) {
+static uint4 decode(uint4 channels, Image image, enum Texels texels) {
   if (image->unit != 0) {
     FOR_LANES(4) channels[lane] = as_uint((float)at_least((int)channels[lane], -(int)image->largest) * image->unit);
     if (image->is_srgb) FOR_LANES(3) channels[lane] = as_uint(from_srgb(as_float(channels[lane])));
   } else if (image->channel_bits == 16) {
-    FOR_LANES(4) channels[lane] = as_uint((float)as_half((ushort)channels[lane]));
+    FOR_LANES(4) {
+      const ushort bits = channels[lane];
+      channels[lane] = as_uint(texels == kRealTexels ? (float)as_half(bits) : __clc_from_half(bits));
+    }
   }
   return channels;
 }
 
-static uint4 encode_real(uint4 channels, Image image) {
+static uint4 encode_real(uint4 channels, Image image, enum Texels texels) {
   if (image->unit != 0) {
     float4 values = as_float4(channels);
     if (image->is_srgb) FOR_LANES(3) values[lane] = to_srgb(values[lane]);
@@ -88,7 +96,10 @@ static uint4 encode_real(uint4 channels, Image image) {
       channels[lane] = (int)rint(isnan(scaled) ? 0 : clamp(scaled, lowest, largest));
     }
   } else if (image->channel_bits == 16) {
-    FOR_LANES(4) channels[lane] = as_ushort((half)as_float(channels[lane]));
+    FOR_LANES(4) {
+      const float value = as_float(channels[lane]);
+      channels[lane] = texels == kRealTexels ? as_ushort((half)value) : __clc_to_half_f32(value, kToNearestEven);
+    }
   }
   return channels;
 }
@@ -114,7 +125,7 @@ static uint4 swizzle(uint4 from, uint pattern, uint one) {
 }
 
 // The border colour is what a texel of zeros reads as. Whatever the addressing mode, no read leaves the image.
-static uint4 fetch(global uchar* pixels, Image image, int3 at, int axes, bool has_border, bool is_real) {
+static uint4 fetch(global uchar* pixels, Image image, int3 at, int axes, bool has_border, enum Texels texels) {
   const int3 size = size_of(image);
   bool is_outside = false;
   FOR_LANES(3) {
@@ -122,25 +133,26 @@ static uint4 fetch(global uchar* pixels, Image image, int3 at, int axes, bool ha
     at[lane] = at_least(at_most(at[lane], size[lane] - 1), 0);
   }
   uint4 texel = load_channels(address_of(pixels, image, at), image);
-  if (is_real) texel = decode(texel, image);
+  if (texels != kIntegerTexels) texel = decode(texel, image, texels);
   return texel & (has_border && is_outside ? 0 : ~0u);
 }
 
-static uint4 to_colour(uint4 texel, Image image, bool is_real) {
-  return swizzle(texel, image->read_swizzle, is_real ? as_uint(1.0f) : 1);
+static uint4 to_colour(uint4 texel, Image image, enum Texels texels) {
+  return swizzle(texel, image->read_swizzle, texels != kIntegerTexels ? as_uint(1.0f) : 1);
 }
 
-uint4 __clc_read_image_i32(int3 at, global uchar* pixels, Image image, int axes, int is_real, uint sampler) {
+uint4 __clc_read_image_i32(int3 at, global uchar* pixels, Image image, int axes, enum Texels texels, uint sampler) {
   const bool has_border = (sampler & kAddressModeMask) == CLK_ADDRESS_CLAMP;
-  return to_colour(fetch(pixels, image, at, axes, has_border, is_real), image, is_real);
+  return to_colour(fetch(pixels, image, at, axes, has_border, texels), image, texels);
 }
 
 // Far outside the image every coordinate reads alike, and a NaN reads as one of them.
 static int to_index(float whole) { return (int)(whole > -2 ? at_most(whole, 0x1p30f) : -2); }
 
-uint4 __clc_read_image_f32(float3 coordinate, global uchar* pixels, Image image, int axes, int is_real, uint sampler) {
+uint4 __clc_read_image_f32(float3 coordinate, global uchar* pixels, Image image, int axes, enum Texels texels,
+                           uint sampler) {
   const uint mode = sampler & kAddressModeMask;
-  const bool is_linear = is_real && (sampler & CLK_FILTER_LINEAR) != 0;
+  const bool is_linear = texels != kIntegerTexels && (sampler & CLK_FILTER_LINEAR) != 0;
   const int3 size = size_of(image);
   int3 first;
   float3 fraction = 0;
@@ -170,16 +182,16 @@ uint4 __clc_read_image_f32(float3 coordinate, global uchar* pixels, Image image,
       weight *= step != 0 ? fraction[lane] : 1 - fraction[lane];
       if (mode == CLK_ADDRESS_REPEAT) at[lane] = at[lane] < 0 ? size[lane] - 1 : at[lane] < size[lane] ? at[lane] : 0;
     }
-    texel = fetch(pixels, image, at, axes, mode == CLK_ADDRESS_CLAMP, is_real);
+    texel = fetch(pixels, image, at, axes, mode == CLK_ADDRESS_CLAMP, texels);
     FOR_LANES(4) sum[lane] = mad(weight, as_float(texel[lane]), sum[lane]);
   } while (is_linear && ++corner < 1 << axes);
-  return to_colour(is_linear ? as_uint4(sum) : texel, image, is_real);
+  return to_colour(is_linear ? as_uint4(sum) : texel, image, texels);
 }
 
 // A write outside the image does nothing.
-void __clc_write_image(int3 at, global uchar* pixels, Image image, int is_real, uint4 colour) {
+void __clc_write_image(int3 at, global uchar* pixels, Image image, enum Texels texels, uint4 colour) {
   const uint4 channels = swizzle(colour, image->write_swizzle, 0);
-  const uint4 encoded = is_real ? encode_real(channels, image) : saturate(channels, image);
+  const uint4 encoded = texels != kIntegerTexels ? encode_real(channels, image, texels) : saturate(channels, image);
   if ((uint)at.x < image->width && (uint)at.y < image->height && (uint)at.z < image->depth) {
     store_channels(address_of(pixels, image, at), image, encoded);
   }

@@ -3,7 +3,6 @@
 // The library is OpenCL C without OpenCL's built-ins: Clang's own become LLVM intrinsics.
 #include "constants.h"
 
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
 #define OVERLOAD __attribute__((overloadable))

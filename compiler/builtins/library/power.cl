@@ -42,7 +42,8 @@ static Extended extended_log2(Real x) {
   sum.low = mad(s_low, mad(z, slope, slope), mad(s, slope_low, sum.low));
   const Real cube = s * z;
 #if REAL_BITS == 32
-  return (Extended){sum.high, mad(cube, HORNER(Real, z, 0.340218514f, 0.411706328f, 0.577082872f, 0.961796701f), sum.low)};
+  return (Extended){sum.high,
+                    mad(cube, HORNER(Real, z, 0.340218514f, 0.411706328f, 0.577082872f, 0.961796701f), sum.low)};
 #else
   // A double's exponents are larger, so the cubic term needs the extra precision too.
   const Real cubic = 0x1.ec709dc3a03fdp-1;
@@ -114,11 +115,10 @@ static Real gamma_by_recurrence(Real x) {
 // Stirling's formula, reflected for negative x. The power is applied in two halves, since the whole may overflow.
 static Real gamma_by_stirling(Real x) {
   const Real a = at_most(fabs(x), BY_WIDTH(45.0f, 190.0));
-  const Real series =
-      POLYNOMIAL(1 / a, (8.51723889e-05f, -0.00272534671f, 0.00347468373f, 0.0833332911f, 1),
-                 (0.0005207905817875479, 6.049876061579547e-05, -0.0006104582167801214, 7.144021313706836e-05,
-                  0.000783942143108052, -0.00022946878141961828, -0.0026813272247814125, 0.003472222222845116,
-                  0.08333333333333116, 1));
+  const Real series = POLYNOMIAL(1 / a, (8.51723889e-05f, -0.00272534671f, 0.00347468373f, 0.0833332911f, 1),
+                                 (0.0005207905817875479, 6.049876061579547e-05, -0.0006104582167801214,
+                                  7.144021313706836e-05, 0.000783942143108052, -0.00022946878141961828,
+                                  -0.0026813272247814125, 0.003472222222845116, 0.08333333333333116, 1));
   const Real h = 0.5f * a - 0.25f;
   const Real root = magnitude_power(a, h, 0);
   const Real rest = root * FUNCTION(exp)(-a) * series;

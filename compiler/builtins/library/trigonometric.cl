@@ -1,4 +1,4 @@
-// sin, cos and tan. The only branch is to the reduction of very large arguments.
+// sin, cos, tan and their pi forms. The only branch is to the reduction of very large arguments.
 #include "real.h"
 
 ulong __clc_mul_hi_i64(ulong a, ulong b, int is_signed);
@@ -50,11 +50,26 @@ static constant Word kTurnsPerRadian[] = {0,          0x28be60db, 0x9391054a, 0x
                                           0x7d4d3770, 0x36d8a566, 0x4f10e410, 0x7f9458ea};
 static Word high_product(Word a, Word b) { return (ulong)a * b >> 32; }
 #else
-static constant Word kTurnsPerRadian[] = {
-    0,                  0x28be60db9391054a, 0x7f09d5f47d4d3770, 0x36d8a5664f10e410, 0x7f9458eaf7aef158,
-    0x6dc91b8e909374b8, 0x01924bba82746487, 0x3f877ac72c4a69cf, 0xba208d7d4baed121, 0x3a671c09ad17df90,
-    0x4e64758e60d4ce7d, 0x272117e2ef7e4a0e, 0xc7fe25fff7816603, 0xfbcbc462d6829b47, 0xdb4d9fb3c9f2c26d,
-    0xd3d18fd9a797fa8b, 0x5d49eeb1faf97c5e, 0xcf41ce7de294a4ba, 0x9afed7ec47e35742, 0x1580cc11bf1edaea};
+static constant Word kTurnsPerRadian[] = {0,
+                                          0x28be60db9391054a,
+                                          0x7f09d5f47d4d3770,
+                                          0x36d8a5664f10e410,
+                                          0x7f9458eaf7aef158,
+                                          0x6dc91b8e909374b8,
+                                          0x01924bba82746487,
+                                          0x3f877ac72c4a69cf,
+                                          0xba208d7d4baed121,
+                                          0x3a671c09ad17df90,
+                                          0x4e64758e60d4ce7d,
+                                          0x272117e2ef7e4a0e,
+                                          0xc7fe25fff7816603,
+                                          0xfbcbc462d6829b47,
+                                          0xdb4d9fb3c9f2c26d,
+                                          0xd3d18fd9a797fa8b,
+                                          0x5d49eeb1faf97c5e,
+                                          0xcf41ce7de294a4ba,
+                                          0x9afed7ec47e35742,
+                                          0x1580cc11bf1edaea};
 static Word high_product(Word a, Word b) { return __clc_mul_hi_i64(a, b, false); }
 #endif
 
@@ -107,7 +122,9 @@ static Real sin_to_half_pi(Real r) {
 }
 
 // Rounding may take the polynomial past 1, which a caller's acos or sqrt(1 - s * s) would not forgive.
-static Real bounded_sin(Real r, Bits sign) { return flip_sign(at_most(sin_to_half_pi(fabs(r)), (Real)1), sign ^ as_bits(r)); }
+static Real bounded_sin(Real r, Bits sign) {
+  return flip_sign(at_most(sin_to_half_pi(fabs(r)), (Real)1), sign ^ as_bits(r));
+}
 
 static Real sine(Real x, bool relaxed) {
   const Angle angle = reduce(fabs(x), kEven, relaxed);
@@ -119,8 +136,8 @@ static Real cosine(Real x, bool relaxed) {
   return fabs(x) < BY_WIDTH(0x1p-12f, 0x1p-27) ? 1 : bounded_sin(angle.r, ~second_bit_as_sign(angle.n));
 }
 
-static Real tangent(Real x, bool relaxed) {
-  const Angle angle = reduce(fabs(x), kNearest, relaxed);
+// The angle is that of |x|.
+static Real tangent(Angle angle, Real x) {
   const Real r = angle.r, z = r * r;
   const Real tail = POLYNOMIAL(
       z, (0.00464365771f, -0.000457133487f, 0.0112710986f, 0.0211124681f, 0.054093197f, 0.133323655f, 0.333333582f),
@@ -132,15 +149,7 @@ static Real tangent(Real x, bool relaxed) {
   return flip_sign((angle.n & 1) != 0 ? inverse : t, as_bits(x));
 }
 
-Real VARIANT(sin)(Real x) { return sine(x, false); }
-Real VARIANT(cos)(Real x) { return cosine(x, false); }
-Real VARIANT(tan)(Real x) { return tangent(x, false); }
-Real VARIANT(native_sin)(Real x) { return sine(x, true); }
-Real VARIANT(native_cos)(Real x) { return cosine(x, true); }
-Real VARIANT(native_tan)(Real x) { return tangent(x, true); }
-
-Real2 VARIANT(sincos)(Real x) {
-  const Angle angle = reduce(fabs(x), kNearest, false);
+static Real2 sine_and_cosine(Angle angle, Real x) {
   const Real r = angle.r, z = r * r;
   const Real s = mad(r * z,
                      POLYNOMIAL(z, (-0.000195043176f, 0.008332083f, -0.166666538f),
@@ -154,3 +163,34 @@ Real2 VARIANT(sincos)(Real x) {
   return (Real2)(flip_sign(swapped ? c : s, second_bit_as_sign(angle.n) ^ as_bits(x)),
                  flip_sign(swapped ? s : c, second_bit_as_sign(angle.n + 1)));
 }
+
+Real VARIANT(sin)(Real x) { return sine(x, false); }
+Real VARIANT(cos)(Real x) { return cosine(x, false); }
+Real VARIANT(tan)(Real x) { return tangent(reduce(fabs(x), kNearest, false), x); }
+Real VARIANT(native_sin)(Real x) { return sine(x, true); }
+Real VARIANT(native_cos)(Real x) { return cosine(x, true); }
+Real VARIANT(native_tan)(Real x) { return tangent(reduce(fabs(x), kNearest, true), x); }
+Real2 VARIANT(sincos)(Real x) { return sine_and_cosine(reduce(fabs(x), kNearest, false), x); }
+
+#ifndef UNFUSED
+// The angle of |x| * pi. Only the last step rounds.
+static Angle reduce_half_turns(Real x) {
+  const Real a = fabs(x) - 2 * rint(0.5f * fabs(x));
+  const Real rounded = mad(a, 2, ROUNDER);
+  return (Angle){as_bits(rounded), mad(rounded - ROUNDER, -REAL(0.5), a) * PI};
+}
+
+Real FUNCTION(sinpi)(Real x) {
+  const Real result = sine_and_cosine(reduce_half_turns(x), x).x;
+  return result == 0 ? copysign((Real)0, x) : result;
+}
+
+// Adding zero makes every zero positive.
+Real FUNCTION(cospi)(Real x) { return sine_and_cosine(reduce_half_turns(x), x).y + 0; }
+
+// Quadrants 0 to 3 start at +0, +infinity, -0 and -infinity.
+Real FUNCTION(tanpi)(Real x) {
+  const Angle angle = reduce_half_turns(x);
+  return tangent((Angle){angle.n, angle.r == 0 ? flip_sign(0, second_bit_as_sign(angle.n + 1)) : angle.r}, x);
+}
+#endif

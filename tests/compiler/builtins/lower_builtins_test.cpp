@@ -17,7 +17,8 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::ThrowsMessage;
 
-constexpr LoweringOptions kPlainGpu{.has_fused_multiply_add = false, .has_square_root_and_divide = false};
+constexpr LoweringOptions kPlainGpu{
+    .has_fused_multiply_add = false, .has_square_root_and_divide = false, .has_halves = false};
 
 // The text of the module after its function @k is lowered.
 std::string lower(const std::string& text, const LoweringOptions& options = {}) {
@@ -67,11 +68,12 @@ TEST(LowerBuiltins, RefusesAnOverloadThatDoesNotExist) {
 }
 
 TEST(LowerBuiltins, FloatFunctionsUseNeitherDoublesNorAMissingFma) {
-  const auto is_plain = testing::AllOf(Not(HasSubstr("double")), Not(HasSubstr("llvm.fma.")), Not(HasSubstr("@__clc_")));
-  for (const char* name : {"acos", "acosh", "acospi", "asin", "asinh",  "asinpi", "atan",  "atanh", "atanpi",
-                           "cbrt", "cos",   "cosh",   "cospi", "erf",   "erfc",   "exp",   "exp10", "exp2",
-                           "expm1", "lgamma", "log",  "log10", "log1p", "log2",   "logb",  "sin",   "sinh",
-                           "sinpi", "tan",  "tanh",   "tanpi", "tgamma", "length", "normalize"}) {
+  const auto is_plain =
+      testing::AllOf(Not(HasSubstr("double")), Not(HasSubstr("llvm.fma.")), Not(HasSubstr("@__clc_")));
+  for (const char* name : {"acos",  "acosh",  "acospi", "asin",  "asinh",  "asinpi", "atan",     "atanh", "atanpi",
+                           "cbrt",  "cos",    "cosh",   "cospi", "erf",    "erfc",   "exp",      "exp10", "exp2",
+                           "expm1", "lgamma", "log",    "log10", "log1p",  "log2",   "logb",     "sin",   "sinh",
+                           "sinpi", "tan",    "tanh",   "tanpi", "tgamma", "length", "normalize"}) {
     EXPECT_THAT(lower(call_on_floats(name, 1), kPlainGpu), is_plain) << name;
   }
   for (const char* name : {"atan2", "atan2pi", "fmod", "hypot", "pow", "powr", "remainder"}) {
