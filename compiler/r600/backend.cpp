@@ -29,11 +29,25 @@ std::uint64_t group_size(const Variant& variant) {
   return (*variant.local_size)[0] * (*variant.local_size)[1] * (*variant.local_size)[2];
 }
 
+unsigned waves_per_group(const KernelLayout& layout, const Chip& chip, const Variant& variant) {
+  return llvm::divideCeil(group_size(variant) / layout.narrowing(), chip.wave_size);
+}
+
+unsigned wave_slots(const Chip& chip) { return chip.waves_per_engine * chip.engines / chip.simds; }
+
 MachineCode generate(const legalize::LegalFunction& legal, const Chip& chip, const Variant& variant) {
-  const auto waves =
-      static_cast<unsigned>(llvm::divideCeil(group_size(variant) / legal.layout.narrowing(), chip.wave_size));
-  return generate_machine_code(*legal.function, chip,
-                               {.max_gprs = std::min(kFirstClauseTemporary, shared_gprs(chip) / waves)});
+  const unsigned gprs = shared_gprs(chip) / waves_per_group(legal.layout, chip, variant);
+  return generate_machine_code(*legal.function, chip, {.max_gprs = std::min(kFirstClauseTemporary, gprs)});
+}
+
+// Merged code does less for each item, but has fewer waves to hide its latencies behind.
+double cost_per_item(const MachineCode& code, const KernelLayout& layout, const Chip& chip, const Variant& variant) {
+  constexpr unsigned kGroupsPerSimd = 8;
+  const unsigned waves = waves_per_group(layout, chip, variant);
+  const unsigned groups = std::min({kGroupsPerSimd, wave_slots(chip) / waves, shared_gprs(chip) / code.gprs / waves,
+                                    chip.lds_bytes / std::max(layout.local_bytes, 1U)});
+  const double launched = static_cast<double>(variant.waves_per_simd) / layout.items_per_thread;
+  return code.cost.among(std::min<double>(std::max(groups, 1U) * waves, launched)) / layout.items_per_thread;
 }
 
 CompiledKernel compile_function(llvm::Function& source, std::string name, const Chip& chip, const Variant& variant) {
@@ -42,13 +56,14 @@ CompiledKernel compile_function(llvm::Function& source, std::string name, const 
   MachineCode machine = generate(legal, chip, variant);
   if (forms.size() > 1) {
     MachineCode merged = generate(forms.back(), chip, variant);
-    if (merged.cost < machine.cost * forms.back().layout.items_per_thread || debug_enabled("r600-always-merge")) {
+    if (cost_per_item(merged, forms.back().layout, chip, variant) <
+            cost_per_item(machine, legal.layout, chip, variant) ||
+        debug_enabled("r600-always-merge")) {
       legal = std::move(forms.back());
       machine = std::move(merged);
     }
   }
   if (machine.spill_bytes != 0) legal.layout.windows.set(abi::rat(abi::Window::Scratch));
-  const unsigned waves_per_simd = chip.waves_per_engine * chip.engines / chip.simds;
   CompiledKernel kernel{
       .name = std::move(name),
       .code = std::move(machine.words),
@@ -63,7 +78,7 @@ CompiledKernel compile_function(llvm::Function& source, std::string name, const 
                      .fetches = machine.counts.fetches,
                      .stores = machine.counts.stores,
                      .clauses = machine.counts.clauses,
-                     .waves_in_flight = std::min(waves_per_simd, shared_gprs(chip) / std::max(machine.gprs, 1U))}};
+                     .waves_in_flight = std::min(wave_slots(chip), shared_gprs(chip) / std::max(machine.gprs, 1U))}};
   if (debug_enabled("r600-asm"))
     std::fputs(fmt::format("{}:\n{}", kernel.name, disassemble(kernel, chip)).c_str(), stderr);
   return kernel;

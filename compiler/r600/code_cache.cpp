@@ -23,14 +23,15 @@ auto fields_of(CompiledKernel& kernel) {
 
 compiler::CacheKey key_of(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                           const Variant& variant) {
-  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words, merging] = variant;
-  return {"r600-code",
-          executable.bitcode,
-          kernel.name,
-          chip.name,
-          fmt::format("{} {} {} {}", one_heap, disjoint_buffers, local_fits, static_cast<int>(merging)),
-          local_size ? bytes_of(*local_size) : "",
-          bytes_of(known_words)};
+  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words, merging, waves_per_simd] = variant;
+  return {
+      "r600-code",
+      executable.bitcode,
+      kernel.name,
+      chip.name,
+      fmt::format("{} {} {} {} {}", one_heap, disjoint_buffers, local_fits, static_cast<int>(merging), waves_per_simd),
+      local_size ? bytes_of(*local_size) : "",
+      bytes_of(known_words)};
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ inline constexpr std::uint32_t kMaxGroupSize = 256;
 inline constexpr std::uint32_t kMaxPrivateBytes = 512 * 1024;
 
 inline constexpr std::uint32_t kMostItemsPerThread = 4;
+inline constexpr std::uint32_t kAmpleWaves = 32;  // For one SIMD: more would hardly change which code is best.
 
 // Which work-items one thread runs together.
 enum class Merging : std::uint8_t {
@@ -36,7 +37,8 @@ struct Variant {
   bool local_fits = true;        // The group's local memory fits in LDS. Otherwise the rest lies in scratch.
   std::optional<compiler::Extent> local_size{};
   std::vector<compiler::KnownWord> known_words{};
-  Merging merging = Merging::None;  // The most that the launch is large enough for.
+  Merging merging = Merging::None;             // The most that the launch's shape allows.
+  std::uint32_t waves_per_simd = kAmpleWaves;  // That the launch has without merging, roughly.
 
   auto operator<=>(const Variant&) const = default;
 };

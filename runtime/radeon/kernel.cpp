@@ -1,6 +1,7 @@
 #include "runtime/radeon/kernel.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "compiler/debug.h"
 #include "runtime/radeon/sizes.h"
@@ -14,13 +15,15 @@ constexpr std::uint64_t kGroupsSideBySide = 2;  // Of the largest size, on one S
 
 // Merged items need fewer waves, and each SIMD must still have some to switch between. The last groups of a row may
 // have no partners, which a long row makes up for.
-r600::Merging merging_for(const Grid& grid, unsigned simds) {
-  constexpr std::uint64_t kItemsThatFillASimd = 1024;
+void allow_merging(r600::Variant& variant, const Grid& grid, const drm::CardInfo& card) {
+  constexpr std::uint64_t kFewestWaves = 8;
   constexpr std::uint64_t kLongRow = 16;
-  if (debug_enabled("r600-always-merge")) return r600::Merging::AcrossGroups;
-  if (volume(grid.group_count) * volume(grid.local_size) < kItemsThatFillASimd * simds) return r600::Merging::None;
+  if (debug_enabled("r600-always-merge")) variant.merging = r600::Merging::AcrossGroups;
+  const std::uint64_t waves = volume(grid.group_count) * volume(grid.local_size) / card.chip->wave_size / card.simds;
+  if (waves < kFewestWaves) return;
   const bool has_partners = grid.group_count[0] % r600::kMostItemsPerThread == 0 || grid.group_count[0] >= kLongRow;
-  return has_partners ? r600::Merging::AcrossGroups : r600::Merging::WithinGroups;
+  variant.merging = has_partners ? r600::Merging::AcrossGroups : r600::Merging::WithinGroups;
+  variant.waves_per_simd = std::min<std::uint64_t>(std::bit_floor(waves), r600::kAmpleWaves);
 }
 
 }  // namespace
@@ -55,12 +58,13 @@ std::shared_ptr<const ResidentCode> Kernel::code_for(r600::Variant variant, cons
   const std::scoped_lock lock(mutex_);
   items_launched_ += volume(grid.group_count) * volume(grid.local_size);
   if (!info_.required_group_size || !info_.uniform_groups_only) variant.local_size = grid.local_size;
-  variant.merging = merging_for(grid, arena_.card().info().simds);
+  allow_merging(variant, grid, arena_.card().info());
   const bool is_worth_it =
       (items_launched_ >= kItemsWorthAVariant || debug_enabled("r600-always-merge")) && variants_.size() < kMaxVariants;
   if (!is_worth_it && !variants_.contains(variant)) {
     variant.local_size.reset();
     variant.merging = r600::Merging::None;
+    variant.waves_per_simd = r600::kAmpleWaves;
     variant.known_words.clear();
   }
 

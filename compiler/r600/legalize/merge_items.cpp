@@ -2,6 +2,7 @@
 // rerouted edges.
 #include "compiler/r600/legalize/merge_items.h"
 
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
@@ -25,6 +26,7 @@ using llvm::Instruction;
 using llvm::Value;
 
 constexpr unsigned kInstructionBudget = 6000;  // After merging.
+constexpr unsigned kDwordBits = 32;
 
 // One for each item, or a single one for all.
 using Values = llvm::SmallVector<Value*, 4>;
@@ -86,14 +88,34 @@ struct SingleItem {
   std::optional<llvm::ConstantRange> id_range;
 };
 
+compiler::Divergence analyse(const compiler::BlockOrder& order, unsigned items) {
+  return {order, compiler::Shape{.stride = 1, .zero_bits = static_cast<unsigned>(std::countr_zero(items))}, items};
+}
+
+// Whether merging neighbours would leave gaps between the threads of a store that had none. Memory is written in
+// bursts, so each gap costs as much as the data.
+bool would_scatter_stores(llvm::Function& kernel, unsigned items) {
+  constexpr std::int64_t kBurstBytes = 32;
+  const SingleItem single(kernel, Merging::WithinGroups);
+  const compiler::BlockOrder order(*single.function);
+  const compiler::Divergence divergence = analyse(order, items);
+  return llvm::any_of(llvm::instructions(*single.function), [&](const Instruction& instruction) {
+    const std::optional<LegalOp> op = legal_op_of(instruction);
+    if (op != LegalOp::Store32 && op != LegalOp::StoreMasked) return false;
+    if (constant_operand(llvm::cast<llvm::CallInst>(instruction), 0) == abi::rat(abi::Window::Scratch)) return false;
+    const compiler::Shape address = divergence.shape_of(instruction.getOperand(1));
+    const std::int64_t stride = std::abs(address.stride);
+    return address.varying || (stride * items > abi::kMaxAccessBytes && stride < kBurstBytes);
+  });
+}
+
 class Merger {
  public:
   Merger(llvm::Function& kernel, Merging merging, unsigned items)
       : single_(kernel, merging),
         items_(items),
         order_(*single_.function),
-        divergence_(order_, compiler::Shape{.stride = 1, .zero_bits = static_cast<unsigned>(std::countr_zero(items))},
-                    items),
+        divergence_(analyse(order_, items)),
         merged_(llvm::Function::Create(kernel.getFunctionType(), kernel.getLinkage(), kernel.getName() + ".merged",
                                        kernel.getParent())),
         builder_(kernel.getContext()),
@@ -251,6 +273,37 @@ class Merger {
     if (is_first || !divergence_.shape_of(&effect).same_in_lanes()) copy_for(effect, item);
   }
 
+  // Narrow stores of neighbours make whole dwords if the first is aligned, and those take the fast path to memory.
+  bool try_packing(const Instruction& store, llvm::function_ref<void()> one_by_one) {
+    Value* value = nullptr;
+    Value* shift = nullptr;
+    std::uint64_t mask = 0;
+    if (legal_op_of(store) != LegalOp::StoreMasked ||
+        !match::match(store.getOperand(3), match::m_Shl(match::m_ConstantInt(mask), match::m_Value(shift))) ||
+        !match::match(store.getOperand(2), match::m_Shl(match::m_Value(value), match::m_Specific(shift))) ||
+        (mask != 0xFF && mask != 0xFFFF)) {
+      return false;
+    }
+    const unsigned bits = std::popcount(mask);
+    const compiler::Shape address = divergence_.shape_of(store.getOperand(1));
+    if (address.varying || address.stride * 8 != bits || bits * items_ < kDwordBits) return false;
+
+    const Offset first = split_constant(value_for(store.getOperand(1), 0));
+    const auto packed = [&] {
+      for (unsigned item = 0, dword = 0; item < items_; ++dword) {
+        Value* word = value_for(value, item++);
+        for (unsigned place = bits; place < kDwordBits; place += bits) {
+          word = builder_.CreateOr(word, builder_.CreateShl(value_for(value, item++), place));
+        }
+        Value* at =
+            builder_.CreateAdd(first.base, builder_.getInt32(static_cast<std::uint32_t>(first.constant + (4 * dword))));
+        call_legal_op(builder_, LegalOp::Store32, {store.getOperand(0), at, word});
+      }
+    };
+    when(builder_.CreateIsNull(builder_.CreateAnd(value_for(store.getOperand(1), 0), 3)), packed, one_by_one, true);
+    return true;
+  }
+
   static Value* address_base(const Instruction* effect) {
     const std::optional<unsigned> operand = address_operand(*legal_op_of(*effect));
     return operand ? split_constant(effect->getOperand(*operand)).base : nullptr;
@@ -264,9 +317,12 @@ class Merger {
       for (llvm::ArrayRef<const Instruction*> rest = effects_; !rest.empty();) {
         const Value* base = address_base(rest.front());
         const auto run = rest.take_while([&](const Instruction* effect) { return address_base(effect) == base; });
-        for (unsigned item = 0; item < items_; ++item) {
-          for (const Instruction* effect : run) emit_effect(*effect, item, item == 0);
-        }
+        const auto one_by_one = [&] {
+          for (unsigned item = 0; item < items_; ++item) {
+            for (const Instruction* effect : run) emit_effect(*effect, item, item == 0);
+          }
+        };
+        if (run.size() != 1 || !try_packing(*run.front(), one_by_one)) one_by_one();
         rest = rest.drop_front(run.size());
       }
     };
@@ -398,7 +454,7 @@ class Merger {
 
 }  // namespace
 
-void plan_merging(const llvm::Function& kernel, const Chip& chip, const Variant& variant, KernelLayout& layout) {
+void plan_merging(llvm::Function& kernel, const Chip& chip, const Variant& variant, KernelLayout& layout) {
   // The fetches of items that sit out go astray, which is harmless only where no branch picks their window.
   if (variant.merging == Merging::None || !variant.local_size || !variant.one_heap || !variant.local_fits) return;
   unsigned most = kMostItemsPerThread;
@@ -411,13 +467,16 @@ void plan_merging(const llvm::Function& kernel, const Chip& chip, const Variant&
     const std::optional<LegalOp> op = legal_op_of(instruction);
     return op >= LegalOp::LocalRead8 && op <= LegalOp::Barrier;
   });
-  if (within > 1) {
-    layout.merging = Merging::WithinGroups;
-    layout.items_per_thread = within;
-  } else if (most > 1 && shares_nothing && variant.merging == Merging::AcrossGroups) {
-    layout.merging = Merging::AcrossGroups;
-    layout.items_per_thread = most;
+  const bool can_cross = most > 1 && shares_nothing && variant.merging == Merging::AcrossGroups;
+  if (within > 1 && would_scatter_stores(kernel, within)) {
+    // Only a kernel with loops is likely to gain more than its stores lose.
+    llvm::SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
+    llvm::FindFunctionBackedges(kernel, back_edges);
+    if (can_cross || back_edges.empty()) within = 1;
   }
+  if (within == 1 && !can_cross) return;
+  layout.merging = within > 1 ? Merging::WithinGroups : Merging::AcrossGroups;
+  layout.items_per_thread = within > 1 ? within : most;
 }
 
 llvm::Function* merge_items(llvm::Function& kernel, Merging merging, unsigned items) {

@@ -12,8 +12,8 @@ class Function;
 
 namespace teracl::r600::legalize {
 
-// Sets the layout's `merging` and `items_per_thread` to the most that is possible. It may not pay.
-void plan_merging(const llvm::Function& kernel, const Chip& chip, const Variant& variant, KernelLayout& layout);
+// Sets the layout's `merging` and `items_per_thread` to the most promising that is possible. It may not pay.
+void plan_merging(llvm::Function& kernel, const Chip& chip, const Variant& variant, KernelLayout& layout);
 
 // Returns a new kernel in legal IR. `items` is a power of two. Where the items of a thread part, those that sit a block
 // out still compute and fetch, with any operands; only effects are masked.

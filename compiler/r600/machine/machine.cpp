@@ -4,7 +4,6 @@
 #include <llvm/IR/Function.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
 
 #include "compiler/debug.h"
@@ -12,6 +11,7 @@
 #include "compiler/r600/isa/encoding.h"
 #include "compiler/r600/isa/validate.h"
 #include "compiler/r600/machine/balance.h"
+#include "compiler/r600/machine/cost.h"
 #include "compiler/r600/machine/flatten.h"
 #include "compiler/r600/machine/liveness.h"
 #include "compiler/r600/machine/passes.h"
@@ -82,32 +82,13 @@ void count(const Program& program, MachineCode& code) {
   }
 }
 
-// In ALU groups. Every loop is taken to run many times, and every branch both ways unless one is known to be rare.
-double guess_cost(const Shader& shader) {
-  constexpr double kRounds = 16;
-  constexpr double kRareShare = 1.0 / 16;
-  constexpr unsigned kMemoryCost = 2;
-  const std::vector<unsigned> depths = machine::loop_depths(shader);
-  double total = 0;
-  for (unsigned index = 0; index < shader.blocks.size(); ++index) {
-    const machine::Block& block = shader.blocks[index];
-    unsigned cost = 1;
-    for (const machine::Instruction& instruction : block.instructions) {
-      if (!instruction.joins_clause) ++cost;
-      if (!instruction.joins_group) cost += instruction.is<machine::Alu>() ? 1 : kMemoryCost;
-    }
-    total += cost * std::pow(kRounds, depths[index]) * (block.is_rare ? kRareShare : 1);
-  }
-  return total;
-}
-
 MachineCode finish(const Program& program, const Chip& chip, unsigned input_gprs) {
   ProgramResources resources = required_resources(program, chip);
   resources.gprs = std::max(resources.gprs, input_gprs);
   if (resources.stack_size > kMaxStackSize) {
     throw compiler::CompileError("the kernel's loops nest more deeply than the GPU's stack allows");
   }
-  MachineCode code{.words = {}, .gprs = resources.gprs, .stack_size = resources.stack_size, .counts = {}};
+  MachineCode code{.words = {}, .gprs = resources.gprs, .stack_size = resources.stack_size, .counts = {}, .cost = {}};
   try {
     code.words = assemble(program, chip.family);
   } catch (const InvalidCode& error) {
@@ -134,7 +115,7 @@ MachineCode generate_machine_code(llvm::Function& function, const Chip& chip, co
   const unsigned input_gprs = std::max<unsigned>(kKernelInputGprs, function.arg_size());
   MachineCode code = finish(machine::emit_program(allocated.shader, chip), chip, input_gprs);
   code.spill_bytes = allocated.spill_bytes;
-  code.cost = guess_cost(allocated.shader);
+  code.cost = machine::guess_cost(allocated.shader);
   return code;
 }
 

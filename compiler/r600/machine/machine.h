@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -27,6 +28,16 @@ struct CodeCounts {
   unsigned clauses = 0;
 };
 
+// A guess at one wave's clocks, good only for comparing forms of one kernel.
+struct WaveCost {
+  double alu = 0;
+  double fetch = 0;
+  double alone = 0;  // with no other wave to hide its latencies
+
+  // Its share of a SIMD's time. The units work side by side, but hardly ever in perfect step.
+  [[nodiscard]] double among(double waves) const { return std::hypot(alu, fetch, alone / waves); }
+};
+
 struct MachineCode {
   std::vector<std::uint32_t> words;  // they have passed the validator
   unsigned gprs = 0;
@@ -34,7 +45,7 @@ struct MachineCode {
   unsigned spill_bytes = 0;  // that each work-item uses from its SpillBase on; a multiple of 16
   bool uses_return_buffer = false;
   CodeCounts counts;
-  double cost = 0;  // a guess at one wave's share of a SIMD's time, only for comparing forms of one kernel
+  WaveCost cost;
 };
 
 // Compiles a function in legal IR (legalize/legal_ir.h), which it changes on the way. Throws CompileError.

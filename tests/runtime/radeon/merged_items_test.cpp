@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cstring>
+
 #include "compiler/r600/backend.h"
 #include "tests/runtime/radeon/gpu.h"
 
@@ -85,6 +87,19 @@ TEST_P(MergedItems, EachDoTheirOwnAtomics) {
 TEST_P(MergedItems, KeepTheirPrivateArraysApart) {
   EXPECT_EQ(run("uint own[80]; for (uint k = 0; k < n; ++k) own[k] = i * k; out[i] = own[in[i] >> 29];", 8),
             for_each_item([&](std::uint32_t i) { return i * (input_[i] >> 29); }));
+}
+
+TEST_P(MergedItems, StoreBytesAndShortsAtEveryAlignment) {
+  for (const std::uint32_t n : {0, 1, 2, 3}) {
+    Words expected(kItems);
+    const std::span bytes = std::as_writable_bytes(std::span(expected));
+    for (std::uint32_t i = 0; i < kItems; ++i) bytes[i + n] = static_cast<std::byte>(input_[i] >> 9);
+    EXPECT_EQ(run("((global uchar*)out)[i + n] = in[i] >> 9;", n), expected);
+
+    std::ranges::fill(expected, 0);
+    for (std::uint32_t i = 0; i < kItems; ++i) std::memcpy(&bytes[2 * (i + n)], &input_[i], 2);
+    EXPECT_EQ(run("((global short*)out)[i + n] = in[i];", n), expected);
+  }
 }
 
 TEST_P(MergedItems, ComeFromSeveralGroupsIfOneIsTooSmall) {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/r600/machine/ir.h"
+#include "compiler/r600/machine/machine.h"
+
+namespace teracl::r600::machine {
+
+// Of a scheduled shader. Every loop is taken to run many times, and every branch both ways unless one is rare.
+[[nodiscard]] WaveCost guess_cost(const Shader& shader);
+
+}  // namespace teracl::r600::machine
