@@ -14,11 +14,10 @@ using compiler::bytes_of;
 // Here and in key_of, the bindings stop compiling when a member is added.
 auto fields_of(CompiledKernel& kernel) {
   auto& [name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, layout, statistics] = kernel;
-  auto& [parameter_words, host_steps, constant_data, local_bytes, private_bytes, private_alignment, windows,
-         items_per_thread, merging] = layout;
+  auto& [parameter_words, host_steps, constant_data, local_bytes, private_bytes, windows, items_per_thread, merging] =
+      layout;
   return std::tie(name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, statistics, parameter_words,
-                  host_steps, constant_data, local_bytes, private_bytes, private_alignment, windows, items_per_thread,
-                  merging);
+                  host_steps, constant_data, local_bytes, private_bytes, windows, items_per_thread, merging);
 }
 
 compiler::CacheKey key_of(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,

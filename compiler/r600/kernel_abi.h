@@ -52,7 +52,6 @@ struct KernelLayout {
   std::vector<std::byte> constant_data;
   std::uint32_t local_bytes = 0;  // Of its own variables, which come first in local memory.
   std::uint32_t private_bytes = 0;
-  std::uint32_t private_alignment = abi::kMaxAccessBytes;
   std::bitset<abi::kWindowCount> windows{};  // Those that it reads or writes.
   std::uint32_t items_per_thread = 1;
   Merging merging = Merging::None;

@@ -83,9 +83,7 @@ class Launch {
  private:
   [[nodiscard]] const r600::KernelLayout& layout() const { return code_->kernel.layout; }
 
-  [[nodiscard]] std::uint64_t scratch_stride() const {
-    return round_up(layout().private_bytes + code_->kernel.spill_bytes, layout().private_alignment);
-  }
+  [[nodiscard]] std::uint64_t scratch_stride() const { return layout().private_bytes + code_->kernel.spill_bytes; }
 
   [[nodiscard]] std::uint64_t overflow_stride() const {
     return local_bytes_ > lds_bytes_ ? round_up(local_bytes_ - lds_bytes_, abi::kMaxAccessBytes) : 0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "compiler/error.h"
@@ -75,15 +76,13 @@ void KernelInputs::bind_parameters(const llvm::Function& kernel) {
 }
 
 void KernelInputs::bind_private_memory(const llvm::Function& kernel) {
-  const Val frame = frame_address();
   std::uint64_t size = 0;
   const auto place = [&](const llvm::Value& object, std::uint64_t bytes, llvm::Align alignment) {
-    values_.set(object, {frame + static_cast<std::uint32_t>(append(size, bytes, std::max(alignment, llvm::Align(4))))});
+    values_.set(object, {emitter_.word(append(size, bytes, std::max(alignment, llvm::Align(4))))});
     if (size > kMaxPrivateBytes) {
       throw compiler::CompileError(
           fmt::format("a work-item on the GPU can have at most {} bytes of private memory", kMaxPrivateBytes));
     }
-    layout_.private_alignment = std::max<std::uint32_t>(layout_.private_alignment, alignment.value());
   };
   for (const llvm::Argument& parameter : kernel.args()) {
     if (!parameter.hasByValAttr()) continue;
@@ -97,11 +96,15 @@ void KernelInputs::bind_private_memory(const llvm::Function& kernel) {
     if (!bytes) refuse(*variable, "its size is not a constant");
     place(*variable, *bytes, variable->getAlign());
   }
-  if (layout_.private_alignment > abi::kGuardBytes) {
-    throw compiler::CompileError(fmt::format("the GPU aligns private variables to at most {} bytes", abi::kGuardBytes));
-  }
   layout_.private_bytes = llvm::alignTo(size, abi::kMaxAccessBytes);
-  emitter_.op(LegalOp::SpillBase, {frame + layout_.private_bytes});
+
+  group_size_ = local_size(0) * local_size(1) * local_size(2);
+  const Val item = (((local_id(2) * local_size(1)) + local_id(1)) * local_size(0)) + local_id(0);
+  const Val stride = argument(abi::kScratchStride);
+  const Val group = (linear_group() * (group_size_ * stride)) + abi::kGuardBytes;
+  first_private_dword_ = group + (item * 4);
+  emitter_.op(LegalOp::SpillBase,
+              {group + (group_size_ * layout_.private_bytes) + (item * (stride - layout_.private_bytes))});
 }
 
 void KernelInputs::bind_variables(const llvm::Module& module) {
@@ -151,10 +154,11 @@ Val KernelInputs::linear_group() const {
   return (((group_in_dispatch(2) * count(1)) + group_in_dispatch(1)) * count(0)) + group_in_dispatch(0);
 }
 
-Val KernelInputs::frame_address() const {
-  Val item = linear_group();
-  for (const unsigned dimension : {2, 1, 0}) item = (item * local_size(dimension)) + local_id(dimension);
-  return (item * argument(abi::kScratchStride)) + abi::kGuardBytes;
+Val KernelInputs::private_address(Val offset) const {
+  const bool needs_product = !offset.constant() && !std::has_single_bit(group_size_.constant().value_or(0));
+  if (needs_product) return emitter_.op(LegalOp::MulAddU24, {offset, group_size_, first_private_dword_});
+  const Sum address = split_constant(first_private_dword_ + (offset * group_size_));
+  return address.variable + address.constant;
 }
 
 Val KernelInputs::local_overflow_bias() const {

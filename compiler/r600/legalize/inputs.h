@@ -19,6 +19,10 @@ class KernelInputs {
   // A byval parameter's words, if anything else reads it and it must be copied to its private address.
   [[nodiscard]] Vals words_to_copy(const llvm::Argument& parameter) const;
 
+  // Where the dword at `offset` of this item's private memory lies in the scratch window. A group's items take turns,
+  // dword by dword, so that a wave which reads one element of each item's array reads only a few cache lines.
+  [[nodiscard]] Val private_address(Val offset) const;
+
   // Added to a local address beyond LDS, it gives the address in the scratch window.
   [[nodiscard]] Val local_overflow_bias() const;
 
@@ -29,7 +33,6 @@ class KernelInputs {
   [[nodiscard]] Val local_id(unsigned dimension) const;
   [[nodiscard]] Val group_in_dispatch(unsigned dimension) const;
   [[nodiscard]] Val linear_group() const;
-  [[nodiscard]] Val frame_address() const;
   [[nodiscard]] std::optional<std::uint64_t> fixed_offset(const llvm::LoadInst& load,
                                                           const llvm::Argument*& parameter) const;
   [[nodiscard]] bool needs_copy(const llvm::Value& pointer) const;
@@ -41,6 +44,8 @@ class KernelInputs {
   ValueMap& values_;
   Emitter& emitter_;
   KernelLayout& layout_;
+  Val group_size_;
+  Val first_private_dword_;
 };
 
 }  // namespace teracl::r600::legalize

@@ -60,7 +60,8 @@ MemoryLowering::MemoryLowering(const llvm::Function& kernel, const Variant& vari
       coherence_(kernel, variant.disjoint_buffers) {
   for (const llvm::Argument& parameter : kernel.args()) {
     const Vals words = inputs.words_to_copy(parameter);
-    if (!words.empty()) write({Window::Scratch, values.scalar(&parameter)}, words, 4 * words.size(), llvm::Align(4));
+    if (!words.empty())
+      write({Window::Scratch, values.scalar(&parameter), true}, words, 4 * words.size(), llvm::Align(4));
   }
 }
 
@@ -68,7 +69,7 @@ Vals MemoryLowering::at_pointer(const llvm::Value* pointer, Action action) const
   const Val tagged = values_.scalar(pointer) + pointer_bias(*pointer->getType());
   const auto global = [&] { return action({Window::Heap0, tagged}); };
   const auto local = [&] { return action({std::nullopt, tagged - abi::kLocalBase}); };
-  const auto own = [&] { return action({Window::Scratch, tagged - abi::kPrivateBase}); };
+  const auto own = [&] { return action({Window::Scratch, tagged - abi::kPrivateBase, true}); };
   switch (address_space_of(pointer)) {
     case compiler::kGlobal:
     case compiler::kConstant: return global();
@@ -88,6 +89,12 @@ Vals MemoryLowering::at_local(Val address, Action action) const {
       [&] { return action({Window::Scratch, address + inputs_.local_overflow_bias()}); });
 }
 
+Val MemoryLowering::locate(const Place& place, bool is_aligned) const {
+  if (!place.is_private) return place.address;
+  if (is_aligned) return inputs_.private_address(place.address);
+  return inputs_.private_address(place.address & ~3U) + (place.address & 3);
+}
+
 Val MemoryLowering::read_piece(const Place& place, unsigned bytes, bool coherent) const {
   const auto emit = [&](LegalOp op, std::initializer_list<Operand> operands) {
     return bytes == 4 ? emitter_.op(op, operands) : emitter_.bounded((1U << (8 * bytes)) - 1, op, operands);
@@ -95,15 +102,16 @@ Val MemoryLowering::read_piece(const Place& place, unsigned bytes, bool coherent
   if (!place.window) {
     return emit(by_size(bytes, LegalOp::LocalRead8, LegalOp::LocalRead16, LegalOp::LocalRead32), {place.address});
   }
-  return emit(by_size(bytes, LegalOp::Fetch8, LegalOp::Fetch16, LegalOp::Fetch32),
-              {place.window_number(), coherent || place.window == Window::Scratch ? 1 : 0, place.address, 0});
+  return emit(
+      by_size(bytes, LegalOp::Fetch8, LegalOp::Fetch16, LegalOp::Fetch32),
+      {place.window_number(), coherent || place.window == Window::Scratch ? 1 : 0, locate(place, bytes == 4), 0});
 }
 
 Vals MemoryLowering::read(const Place& place, unsigned bytes, llvm::Align alignment, bool coherent) const {
   Vals words(llvm::divideCeil(bytes, 4), emitter_.word(0));
   if (place.window && alignment < 4 && bytes >= 4) {
     // Fetch the dwords around it. A window has room after its last buffer for the one too many.
-    const Vals around = read({place.window, place.address & ~3U}, 4 * (words.size() + 1), llvm::Align(4), coherent);
+    const Vals around = read(place.at(place.address & ~3U), 4 * (words.size() + 1), llvm::Align(4), coherent);
     for (std::size_t i = 0; i < words.size(); ++i)
       words[i] = funnel_right(around[i + 1], around[i], place.address << 3);
     return words;
@@ -112,7 +120,7 @@ Vals MemoryLowering::read(const Place& place, unsigned bytes, llvm::Align alignm
     const unsigned size = piece_at(offset, bytes, alignment);
     const auto read_at = [&](const Place& piece) { return Vals{read_piece(piece, size, coherent)}; };
     const Val address = place.address + offset;
-    const Val piece = (place.window ? read_at({place.window, address}) : at_local(address, read_at))[0];
+    const Val piece = (place.window ? read_at(place.at(address)) : at_local(address, read_at))[0];
     words[offset / 4] = words[offset / 4] | (piece << (8 * (offset % 4)));
     offset += size;
   }
@@ -130,7 +138,8 @@ void MemoryLowering::write_window(const Place& place, const Vals& words, unsigne
   const Vals data = placed(words);
   const Vals masks = placed(Vals(words.size(), emitter_.word(~0U)));
   for (unsigned i = 0; i < count; ++i) {
-    const Val address = place.address + (4 * i);
+    // The last mask may be empty. It then goes to the dword before, since the next one may be another item's.
+    const Val address = locate(place.at(place.address + (slack == 0 ? 4 * i : std::min(4 * i, bytes - 1))), slack == 0);
     if ((slack == 0 || i > 0) && 4 * (i + 1) <= bytes) {
       emitter_.op(LegalOp::Store32, {place.window_number(), address, data[i]});
     } else {
@@ -200,7 +209,7 @@ Vals MemoryLowering::update(const llvm::AtomicRMWInst& update) const {
   const auto operation = static_cast<unsigned>(atomic_op_of(update));
   const Val value = values_.to_memory(update.getType(), values_.get(update.getValOperand()))[0];
   const Vals old = atomically(update, update.getPointerOperand(), update.getOrdering(), [&](const Place& place) {
-    return Vals{place.window ? emitter_.op(LegalOp::Atomic, {place.window_number(), operation, place.address, value})
+    return Vals{place.window ? emitter_.op(LegalOp::Atomic, {place.window_number(), operation, locate(place), value})
                              : emitter_.op(LegalOp::LocalAtomic, {operation, place.address, value})};
   });
   return values_.from_memory(update.getType(), old);
@@ -212,7 +221,7 @@ Vals MemoryLowering::compare_exchange(const llvm::AtomicCmpXchgInst& swap) const
   const Val desired = values_.to_memory(type, values_.get(swap.getNewValOperand()))[0];
   const Vals old = atomically(swap, swap.getPointerOperand(), swap.getMergedOrdering(), [&](const Place& place) {
     return Vals{place.window
-                    ? emitter_.op(LegalOp::CompareExchange, {place.window_number(), place.address, expected, desired})
+                    ? emitter_.op(LegalOp::CompareExchange, {place.window_number(), locate(place), expected, desired})
                     : emitter_.op(LegalOp::LocalCompareExchange, {place.address, expected, desired})};
   });
   return {values_.from_memory(type, old)[0], equal(old[0], expected)};

@@ -24,7 +24,9 @@ class MemoryLowering {
   struct Place {
     std::optional<abi::Window> window;
     Val address;
+    bool is_private = false;  // Then the address is an offset in the item's private memory.
 
+    [[nodiscard]] Place at(Val other) const { return {window, other, is_private}; }
     [[nodiscard]] unsigned window_number() const { return static_cast<unsigned>(*window); }
   };
   using Action = llvm::function_ref<Vals(const Place&)>;
@@ -36,6 +38,8 @@ class MemoryLowering {
   Vals atomically(const llvm::Instruction& instruction, const llvm::Value* pointer, llvm::AtomicOrdering ordering,
                   Action action) const;
 
+  // The address in its window of an access that lies within one dword.
+  [[nodiscard]] Val locate(const Place& place, bool is_aligned = true) const;
   [[nodiscard]] Vals read(const Place& place, unsigned bytes, llvm::Align alignment, bool coherent) const;
   [[nodiscard]] Val read_piece(const Place& place, unsigned bytes, bool coherent) const;
   void write(const Place& place, const Vals& words, unsigned bytes, llvm::Align alignment) const;

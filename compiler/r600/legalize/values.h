@@ -11,7 +11,7 @@
 // - i1, float and double are themselves.
 // - Any other integer is whole words, and the bits above its own may hold anything.
 // - A pointer is one word. A global, constant or generic one is as abi.h describes it. A local one is an offset in
-//   local memory and a private one an offset in the scratch window, so their nulls are not zero.
+//   local memory and a private one an offset in its item's own, so their nulls are not zero.
 // - A vector or a struct is its elements in order.
 namespace teracl::r600::legalize {
 
