@@ -18,6 +18,8 @@ class Command {
     if (event && event->set_status(CL_OUT_OF_RESOURCES)) event->run_callbacks();
   }
 
+  // Does ahead of run() what should not count as the command's own time. It is called only for a timed command.
+  virtual void prepare(ContextDevice& /*device*/) {}
   virtual void run(ContextDevice& device, Stream& stream) = 0;
 
   WaitList wait_list;

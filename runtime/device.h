@@ -95,6 +95,8 @@ class DeviceKernel {
   [[nodiscard]] virtual std::uint64_t private_bytes() = 0;
   // For a launch that names no local size. It divides `global_size`.
   [[nodiscard]] virtual Extent suggest_local_size(const Extent& global_size) = 0;
+  // May make the machine code that such a launch needs, so that the launch itself is quick.
+  virtual void prepare(const Grid& /*grid*/, std::span<const ParameterValue> /*values*/) {}
 };
 
 // Work that runs in order, used by one thread at a time. A call may do its work at once or only record it: the work is

@@ -63,11 +63,13 @@ class Launch final : public Command {
     }
   }
 
+  void prepare(ContextDevice& device) override {
+    acquire_buffers(device);
+    for_each_grid(range_, [&](const Grid& grid) { instance_.code->prepare(grid, values_); });
+  }
+
   void run(ContextDevice& device, Stream& stream) override {
-    for (const auto& [object, parameter] : objects_) {
-      const Access access = (object->flags() & CL_MEM_READ_ONLY) != 0 ? Access::Read : Access::Update;
-      values_[parameter] = BufferValue{&object->acquire(device, access), object->offset(), object->size()};
-    }
+    acquire_buffers(device);
     if (printf_parameter_) {
       printf_buffer_ = device.backend().allocate(compiler::kPrintfBufferBytes);
       values_[*printf_parameter_] = BufferValue{printf_buffer_.get(), 0, compiler::kPrintfBufferBytes};
@@ -77,6 +79,13 @@ class Launch final : public Command {
   }
 
  private:
+  void acquire_buffers(ContextDevice& device) {
+    for (const auto& [object, parameter] : objects_) {
+      const Access access = (object->flags() & CL_MEM_READ_ONLY) != 0 ? Access::Read : Access::Update;
+      values_[parameter] = BufferValue{&object->acquire(device, access), object->offset(), object->size()};
+    }
+  }
+
   void add_argument(const Kernel& kernel, const compiler::Parameter& parameter) {
     const Kernel::Argument& argument = kernel.arguments()[parameter.argument];
     ParameterValue& value = values_.emplace_back();

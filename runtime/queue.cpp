@@ -245,6 +245,7 @@ cl_int Queue::execute_batch() noexcept {
   try {
     for (const std::unique_ptr<Command>& command : batch_) {
       if (command->event) {
+        if (command->event->is_timed()) command->prepare(device_);
         command->event->set_status(CL_RUNNING);
         command->event->run_callbacks();
       }

@@ -36,7 +36,7 @@ std::optional<LaneLayout> with_rows(LaneLayout layout, const Extent& local_size,
 }
 
 // The registers that one row holds all through `loop`.
-unsigned registers_per_row(const llvm::Loop& loop, const Divergence& divergence) {
+unsigned registers_per_row(const llvm::Loop& loop, const Divergence& divergence, bool diverges) {
   llvm::SmallPtrSet<const llvm::Value*, 16> held;
   for (const llvm::PHINode& phi : loop.getHeader()->phis()) held.insert(&phi);
   for (const llvm::BasicBlock* block : loop.blocks()) {
@@ -46,7 +46,7 @@ unsigned registers_per_row(const llvm::Loop& loop, const Divergence& divergence)
       }
     }
   }
-  unsigned registers = 2;
+  unsigned registers = diverges && !host().unit.has_mask_registers ? 4 : 2;
   for (const llvm::Value* value : held) {
     const Shape shape = divergence.shape_of(value);
     if (shape.varying && shape.per_row) registers += value->getType()->getScalarSizeInBits() > 32 ? 2 : 1;
@@ -71,12 +71,11 @@ bool rows_pay(llvm::Function& item, const BlockOrder& order, const LaneLayout& l
   unsigned most = 0;
   for (const llvm::Loop* loop : order.loops().getLoopsInPreorder()) {
     if (!loop->isInnermost()) continue;
+    const bool diverges = !llvm::all_of(
+        loop->blocks(), [&](llvm::BasicBlock* block) { return divergence.shape_of(block->getTerminator()).uniform(); });
     // A barrier interleaves blocks already, and leaves rows only their branches to share.
-    const bool shares_branches =
-        size <= kSmallGainBudget && !llvm::all_of(loop->blocks(), [&](llvm::BasicBlock* block) {
-          return divergence.shape_of(block->getTerminator()).uniform();
-        });
-    if (!has_barrier(*loop) || shares_branches) most = std::max(most, registers_per_row(*loop, divergence));
+    if (has_barrier(*loop) && (!diverges || size > kSmallGainBudget)) continue;
+    most = std::max(most, registers_per_row(*loop, divergence, diverges));
   }
   // Values that a loop only reads cost little to keep in memory.
   return most != 0 && most * layout.rows <= registers + registers / 2;

@@ -8,6 +8,7 @@
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "compiler/cpu/host.h"
 #include "compiler/cpu/item_function.h"
 #include "compiler/passes/pass_runner.h"
 
@@ -37,6 +38,12 @@ void finish_group_function(llvm::Function& group, bool optimize) {
   passes.run(llvm::SimplifyCFGPass(llvm::SimplifyCFGOptions().speculateBlocks(false)));
   passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
   passes.run(llvm::EarlyCSEPass());
+  if (host().unit.has_mask_registers) return;
+  passes.run("keep_masks_in_words", [](llvm::Function& function) {
+    keep_masks_in_words(function);
+    return true;
+  });
+  passes.run(llvm::ADCEPass());
 }
 
 }  // namespace teracl::compiler::cpu

@@ -80,6 +80,9 @@ void merge_common_values(llvm::Function& item);
 // Makes plain accesses of atomics on local memory, which only one thread touches, and tidies up.
 void finish_group_function(llvm::Function& group, bool optimize);
 
+// For a processor without mask registers: keeps each mask as a vector of words. The old masks are left unused.
+void keep_masks_in_words(llvm::Function& group);
+
 // Marks the load of a pointer parameter through which alone its memory is reached.
 inline constexpr const char* kDistinctBuffer = "teracl.distinct";
 

@@ -50,17 +50,8 @@ class Widener {
     llvm::SmallVector<unsigned, 2> deferred_children;
   };
 
-  // Without mask registers a mask is cheapest to keep as wide as the lanes that it selects.
-  llvm::Type* stored_mask_type() {
-    return builder_.lanes_of(builder_.unit().has_mask_registers ? builder_.getInt1Ty() : builder_.getInt32Ty());
-  }
-  Value* load_mask(AllocaInst* variable) {
-    Value* stored = builder_.CreateLoad(stored_mask_type(), variable);
-    return builder_.unit().has_mask_registers ? stored : builder_.CreateIsNeg(stored);
-  }
-  void store_mask(Value* mask, AllocaInst* variable) {
-    builder_.CreateStore(builder_.CreateSExt(mask, stored_mask_type()), variable);
-  }
+  llvm::Type* mask_type() { return builder_.lanes_of(builder_.getInt1Ty()); }
+  Value* load_mask(AllocaInst* variable) { return builder_.CreateLoad(mask_type(), variable); }
 
   AllocaInst* new_variable(llvm::Type* type) { return variables_.emplace_back(builder_.CreateAlloca(type)); }
 
@@ -71,7 +62,7 @@ class Widener {
     if (route.deferred) blocks_[entry.anchor].deferred_children.push_back(index);
     if (!route.has_all_lanes && !entry.reconverges) {
       for (unsigned row = 0; row < layout_.rows; ++row) {
-        blocks_[index].mask_variables.push_back(new_variable(stored_mask_type()));
+        blocks_[index].mask_variables.push_back(new_variable(mask_type()));
       }
     }
     for (const llvm::PHINode& phi : entry.block->phis()) {
@@ -99,7 +90,7 @@ class Widener {
       Value* ids = builder_.lanes(original_.getArg(layout_.lane_argument), row);
       all_lanes_.push_back(
           layout_.lane_limit % layout_.width == 0
-              ? llvm::ConstantInt::getTrue(builder_.lanes_of(builder_.getInt1Ty()))
+              ? llvm::ConstantInt::getTrue(mask_type())
               : builder_.CreateICmpSLT(ids, llvm::ConstantInt::get(ids->getType(), layout_.lane_limit)));
     }
   }
@@ -139,7 +130,7 @@ class Widener {
   // No lane has arrived at the block yet.
   void clear_variables(unsigned index) {
     for (AllocaInst* variable : blocks_[index].mask_variables) {
-      builder_.CreateStore(llvm::Constant::getNullValue(stored_mask_type()), variable);
+      builder_.CreateStore(llvm::Constant::getNullValue(mask_type()), variable);
     }
     for (const llvm::PHINode& phi : order_.entries()[index].block->phis()) {
       for (unsigned row = 0; row < layout_.rows; ++row) {
@@ -205,7 +196,7 @@ class Widener {
     const unsigned target = order_.index_of(to);
     const bool joins_others = divergence_.route(target).deferred;
     for (const auto [row, variable] : llvm::enumerate(blocks_[target].mask_variables)) {
-      store_mask(joins_others ? builder_.CreateOr(load_mask(variable), masks[row]) : masks[row], variable);
+      builder_.CreateStore(joins_others ? builder_.CreateOr(load_mask(variable), masks[row]) : masks[row], variable);
     }
     for (const llvm::PHINode& phi : to->phis()) {
       Value* incoming = phi.getIncomingValueForBlock(from);

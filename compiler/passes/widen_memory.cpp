@@ -65,11 +65,31 @@ class Access {
   }
   Value* spare_address() { return builder_.CreateAddrSpaceCast(builder_.spare_address(), pointer_->getType()); }
 
+  // The address without its constant part, where that is a base and an index.
+  const llvm::GetElementPtrInst* indexed_part(const Value* address, llvm::APInt& displacement) const {
+    displacement = llvm::APInt(layout_.getIndexTypeSizeInBits(address->getType()), 0);
+    const auto* indexed = llvm::dyn_cast<llvm::GetElementPtrInst>(
+        address->stripAndAccumulateConstantOffsets(layout_, displacement, /*AllowNonInbounds=*/true));
+    return indexed != nullptr && indexed->getNumIndices() == 1 && indexed->getType() == address->getType() ? indexed
+                                                                                                           : nullptr;
+  }
+
+  // Choosing the base and masking the index leaves only the masking inside a loop.
+  Value* spare_if_idle(Value* address) {
+    Value* is_active = builder_.any(mask_);
+    llvm::APInt displacement;
+    const llvm::GetElementPtrInst* indexed = indexed_part(address, displacement);
+    if (indexed == nullptr) return builder_.CreateSelect(is_active, address, spare_address());
+    const std::int64_t bytes = displacement.getSExtValue();
+    Value* base = builder_.CreateSelect(is_active, advance(indexed->getOperand(0), bytes), spare_address());
+    Value* index = builder_.CreateFreeze(indexed->getOperand(1));
+    Value* keep = builder_.CreateSExt(is_active, index->getType());
+    return builder_.CreateGEP(indexed->getSourceElementType(), base, builder_.CreateAnd(index, keep));
+  }
+
   Components load_once() {
     Value* address = builder_.lane_zero(pointer_, row_);
-    if (builder_.may_be_idle(instruction_)) {
-      address = builder_.CreateSelect(builder_.any(mask_), address, spare_address());
-    }
+    if (builder_.may_be_idle(instruction_)) address = spare_if_idle(address);
     const auto load = [&](llvm::Type* type, std::int64_t offset) {
       llvm::LoadInst* loaded =
           builder_.CreateAlignedLoad(type, advance(address, offset), alignment_of(type), instruction_.isVolatile());
@@ -100,11 +120,9 @@ class Access {
 
   // Clamped, wrapped and permuted indices still count up in most blocks, and the test costs far less than a gather.
   Components checked_for_contiguity() {
-    llvm::APInt displacement(layout_.getIndexTypeSizeInBits(pointer_->getType()), 0);
-    auto* address = llvm::dyn_cast<llvm::GetElementPtrInst>(
-        pointer_->stripAndAccumulateConstantOffsets(layout_, displacement, /*AllowNonInbounds=*/true));
-    if (address == nullptr || address->getNumIndices() != 1 || address->getType() != pointer_->getType() ||
-        !builder_.shape_of(address->getPointerOperand()).same_in_lanes() ||
+    llvm::APInt displacement;
+    const llvm::GetElementPtrInst* address = indexed_part(pointer_, displacement);
+    if (address == nullptr || !builder_.shape_of(address->getPointerOperand()).same_in_lanes() ||
         bytes_of(address->getSourceElementType()) != bytes_of(type_) ||
         !may_count_up(builder_, address->getOperand(1))) {
       return transfer({});
@@ -118,7 +136,7 @@ class Access {
         builder_.any(strays), [&] { return transfer({}); },
         [&] {
           Value* first = builder_.CreateGEP(address->getSourceElementType(),
-                                            builder_.lane_zero(address->getPointerOperand(), row_), first_index);
+                                            builder_.lane_zero(address->getOperand(0), row_), first_index);
           return transfer({advance(first, displacement.getSExtValue()), bytes_of(type_)});
         });
   }

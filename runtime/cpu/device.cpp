@@ -33,7 +33,7 @@ class HostContext final : public DeviceContext {
     std::vector<std::unique_ptr<DeviceKernel>> kernels;
     for (const compiler::KernelInfo& info : executable->kernels) {
       auto kernel = std::make_unique<Kernel>(program, info, pool_);
-      if (executable->kernels.size() == 1) kernel->prepare();
+      if (executable->kernels.size() == 1) kernel->lower();
       kernels.push_back(std::move(kernel));
     }
     return kernels;

@@ -100,6 +100,16 @@ Extent Kernel::suggest_local_size(const Extent& global_size) {
   return dividing_group_size(global_size, abi::host().width, pool_.cores());
 }
 
+std::shared_ptr<Code> Kernel::code_for(const Grid& grid, const abi::LaunchHeader& header,
+                                       std::span<const ParameterValue> values) {
+  Variants& variants = buffers_overlap(values) ? overlapping_ : disjoint_;
+  return variants.code_for(variant_for(variants.traits(), grid, header, values, pool_.cores()));
+}
+
+void Kernel::prepare(const Grid& grid, std::span<const ParameterValue> values) {
+  static_cast<void>(code_for(grid, header_for(grid), values));
+}
+
 std::uint64_t Kernel::write_parameters(std::span<const ParameterValue> values, std::uint64_t local_bytes,
                                        std::byte* launch_block) const {
   for (std::size_t index = 0; index < values.size(); ++index) {
@@ -124,15 +134,14 @@ std::uint64_t Kernel::write_parameters(std::span<const ParameterValue> values, s
 
 void Kernel::run(const Grid& grid, std::span<const ParameterValue> values, ZeroedBytes& launch_block) {
   abi::LaunchHeader header = header_for(grid);
-  Variants& variants = buffers_overlap(values) ? overlapping_ : disjoint_;
-  const abi::Variant variant = variant_for(variants.traits(), grid, header, values, pool_.cores());
-  const std::shared_ptr<Code> code = variants.code_for(variant);
+  const std::shared_ptr<Code> code = code_for(grid, header, values);
 
   if (launch_block.size() < layout_.size) launch_block = ZeroedBytes(layout_.size);
   header.local_bytes = write_parameters(values, code->arenas.local, launch_block.data());
   std::memcpy(launch_block.data(), &header, sizeof header);
   Extent groups{};
-  for (unsigned axis = 0; axis < 3; ++axis) groups[axis] = (header.item_count[axis] - 1) / variant.local_size[axis] + 1;
+  for (unsigned axis = 0; axis < 3; ++axis)
+    groups[axis] = (header.item_count[axis] - 1) / code->variant.local_size[axis] + 1;
   run_groups(*code, launch_block.data(), groups, header.local_bytes);
 }
 

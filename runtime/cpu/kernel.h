@@ -14,14 +14,17 @@ class Kernel final : public DeviceKernel {
   [[nodiscard]] std::uint32_t max_group_size() override;
   [[nodiscard]] std::uint64_t private_bytes() override { return disjoint_.traits().private_bytes; }
   [[nodiscard]] Extent suggest_local_size(const Extent& global_size) override;
+  void prepare(const Grid& grid, std::span<const ParameterValue> values) override;
 
   // Does the part of compiling that all launches share. Throws CompileError.
-  void prepare() { static_cast<void>(disjoint_.traits()); }
+  void lower() { static_cast<void>(disjoint_.traits()); }
 
   // Returns when every group has run. `launch_block` is scratch space that the caller keeps between launches.
   void run(const Grid& grid, std::span<const ParameterValue> values, ZeroedBytes& launch_block);
 
  private:
+  [[nodiscard]] std::shared_ptr<Code> code_for(const Grid& grid, const compiler::cpu::LaunchHeader& header,
+                                               std::span<const ParameterValue> values);
   // Returns the end of the local memory, which is `local_bytes` before the arguments are added.
   std::uint64_t write_parameters(std::span<const ParameterValue> values, std::uint64_t local_bytes,
                                  std::byte* launch_block) const;

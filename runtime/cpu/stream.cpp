@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "compiler/error.h"
 #include "runtime/cpu/kernel.h"
-#include "runtime/error.h"
 
 namespace teracl::runtime::cpu {
 namespace {
@@ -54,11 +52,7 @@ class HostStream final : public Stream {
   }
 
   void launch(DeviceKernel& kernel, const Grid& grid, std::span<const ParameterValue> values) override {
-    try {
-      static_cast<Kernel&>(kernel).run(grid, values, launch_block_);
-    } catch (const compiler::CompileError& error) {
-      throw Error(CL_OUT_OF_RESOURCES, error.what());
-    }
+    static_cast<Kernel&>(kernel).run(grid, values, launch_block_);
   }
 
   void finish() override {}
