@@ -43,6 +43,7 @@ constexpr auto kWords = std::to_array<DebugWord>({
     {"r600-always-merge", "run several in each wherever that is possible, even if it does not pay"},
     {"r600-no-flatten", "keep short branches instead of turning them into selects"},
     {"r600-no-balance", "keep the order of chains of integer additions and bit operations"},
+    {"r600-no-hoist", "move no arithmetic into the empty slots of earlier blocks"},
     {"r600-no-coalesce", "keep the copies of phis"},
     {"r600-no-reorder", "schedule instructions in their original order"},
     {"r600-no-forward", "read no result from PV or PS"},

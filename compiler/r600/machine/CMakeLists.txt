@@ -1,6 +1,7 @@
 # What follows instruction selection does without LLVM.
 teracl_library(teracl_r600_machine_passes
-  SOURCES allocate.cpp coalesce.cpp constrain.cpp cost.cpp dead_code.cpp dependences.cpp emit.cpp group.cpp ir.cpp liveness.cpp
+  SOURCES allocate.cpp coalesce.cpp constrain.cpp cost.cpp dead_code.cpp dependences.cpp emit.cpp group.cpp hoist.cpp
+          ir.cpp liveness.cpp
           schedule.cpp slots.cpp spill.cpp
   LINK teracl_r600_isa)
 

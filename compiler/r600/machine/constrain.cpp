@@ -17,6 +17,7 @@ constexpr unsigned kConstantPorts = 2;
 // A variable that lives for more instructions than this is copied for a store, not pinned. Scalar stores all want
 // channel x, which would otherwise run out long before the others.
 constexpr unsigned kLongestPinnedLife = 96;
+constexpr unsigned kLongLivedPins = 4;  // the exceptions, among variables that no loop defines
 
 constexpr ChannelMask only(unsigned channel) { return 1U << channel; }
 
@@ -100,8 +101,11 @@ class Constrainer {
   void find_short_lives() {
     std::vector<unsigned> born(shader_.variables.size());
     is_short_lived_.assign(shader_.variables.size(), false);
+    is_set_once_.assign(shader_.variables.size(), false);
+    const std::vector<unsigned> depths = loop_depths(shader_);
     unsigned now = 0;
-    for (const Block& block : shader_.blocks) {
+    for (unsigned index = 0; index < shader_.blocks.size(); ++index) {
+      const Block& block = shader_.blocks[index];
       for (const Instruction& instruction : block.instructions) {
         ++now;
         instruction.for_each_read([&](Variable source) {
@@ -110,6 +114,7 @@ class Constrainer {
         instruction.for_each_result([&](Variable result) {
           born[result] = now;
           is_short_lived_[result] = definitions_[result] == 1;
+          is_set_once_[result] = definitions_[result] == 1 && depths[index] == 0;
         });
       }
       if (block.exit == Exit::Loop || block.exit == Exit::EndLoop) now += kLongestPinnedLife;
@@ -201,6 +206,12 @@ class Constrainer {
     });
   }
 
+  // Whether the variable itself can go into a tuple, in that channel.
+  bool claim(Variable variable, unsigned channel) {
+    if (facts(variable).tuple != kNoVariable || (facts(variable).channels & only(channel)) == 0) return false;
+    return is_short_lived_[variable] || (is_set_once_[variable] && long_lived_pins_++ < kLongLivedPins);
+  }
+
   // Brings the defined sources into one register, each in the channel of its index.
   void gather(std::span<Operand> sources) {
     unsigned defined = 0;
@@ -215,10 +226,7 @@ class Constrainer {
     for (unsigned channel = 0; channel < sources.size(); ++channel) {
       Operand& source = sources[channel];
       if (source.kind == Operand::Kind::Undefined) continue;
-      const bool can_pin = source.is_variable() && is_short_lived_[source.value] &&
-                           facts(source.value).tuple == kNoVariable &&
-                           (facts(source.value).channels & only(channel)) != 0;
-      if (!can_pin) source = copy_of(source, kAllChannels);
+      if (!source.is_variable() || !claim(source.value, channel)) source = copy_of(source, kAllChannels);
       facts(source.value).channels = only(channel);
       facts(source.value).tuple = tuple;
     }
@@ -270,6 +278,8 @@ class Constrainer {
   Family family_;
   std::vector<unsigned> definitions_;
   std::vector<bool> is_short_lived_;
+  std::vector<bool> is_set_once_;
+  unsigned long_lived_pins_ = 0;
   std::vector<Instruction> output_;
   std::vector<Instruction> following_;
   std::vector<Operand> constant_data_;

@@ -6,6 +6,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/ValueHandle.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include "compiler/r600/legalize/legal_ir.h"
 
@@ -14,6 +15,7 @@ namespace {
 
 // In slots: the most that is worth running for work-items that do not need it.
 constexpr unsigned kMaxSpeculatedCost = 20;
+constexpr unsigned kMaxBypassedCost = 4;  // where that spares only the else
 constexpr unsigned kWideCost = 4;
 
 unsigned cost_of(const llvm::Instruction& instruction) {
@@ -28,11 +30,11 @@ unsigned cost_of(const llvm::Instruction& instruction) {
   return instruction.getOpcode() == llvm::Instruction::Mul || instruction.getType()->isDoubleTy() ? kWideCost : 1;
 }
 
-bool is_cheap(const llvm::BasicBlock& block) {
+bool costs_at_most(const llvm::BasicBlock& block, unsigned limit) {
   unsigned cost = 0;
   return llvm::all_of(block, [&](const llvm::Instruction& instruction) {
     cost += cost_of(instruction);
-    return cost <= kMaxSpeculatedCost;
+    return cost <= limit;
   });
 }
 
@@ -65,13 +67,21 @@ class Flattener {
         return true;
       }
     }
+    for (const unsigned side : {0U, 1U}) {
+      llvm::BasicBlock& arm = *branch->getSuccessor(side);
+      const llvm::BasicBlock* join = arm.getSingleSuccessor();
+      if (join == nullptr || loops_.isLoopHeader(join) || !is_arm(head, arm) || !costs_at_most(arm, kMaxBypassedCost))
+        continue;
+      bypass(*branch, side);
+      return true;
+    }
     return false;
   }
 
  private:
   [[nodiscard]] bool is_arm(llvm::BasicBlock& head, llvm::BasicBlock& block) const {
     return block.getSinglePredecessor() == &head && loops_.getLoopFor(&block) == loops_.getLoopFor(&head) &&
-           is_cheap(block);
+           costs_at_most(block, kMaxSpeculatedCost);
   }
 
   static void hoist(llvm::BasicBlock& arm, llvm::BranchInst& branch) {
@@ -79,7 +89,7 @@ class Flattener {
     branch.getParent()->splice(branch.getIterator(), &arm, arm.begin(), arm.getTerminator()->getIterator());
   }
 
-  // Makes a triangle of a diamond.
+  // The arm on `side` only goes on to a block that the branch does not reach yet.
   static void bypass(llvm::BranchInst& branch, unsigned side) {
     llvm::BasicBlock& arm = *branch.getSuccessor(side);
     llvm::BasicBlock& join = *arm.getSingleSuccessor();
@@ -126,6 +136,8 @@ class Flattener {
 }  // namespace
 
 void flatten_short_branches(llvm::Function& function) {
+  for (llvm::BasicBlock& block : function) llvm::ConstantFoldTerminator(&block);
+  llvm::EliminateUnreachableBlocks(function);
   Flattener flattener(function);
   llvm::SmallVector<llvm::WeakVH> blocks;
   for (llvm::BasicBlock* block : llvm::post_order(&function)) blocks.emplace_back(block);

@@ -109,6 +109,7 @@ MachineCode generate_machine_code(llvm::Function& function, const Chip& chip, co
   Shader shader = machine::select_instructions(function, chip);
   machine::remove_dead_code(shader);
   dump("selection", shader);
+  if (!debug_enabled("r600-no-hoist")) machine::hoist_into_empty_slots(shader, chip.family);
   if (!debug_enabled("r600-no-coalesce")) machine::coalesce_copies(shader);
   const Allocated allocated =
       schedule_and_allocate(shader, chip.family, std::min(options.max_gprs, kFirstClauseTemporary));

@@ -10,6 +10,9 @@ namespace teracl::r600::machine {
 // Removes what neither an effect nor Shader::spill_index depends on.
 void remove_dead_code(Shader& shader);
 
+// Moves arithmetic up into blocks that seem to have slots to spare. It needs the variables as selection left them.
+void hoist_into_empty_slots(Shader& shader, Family family);
+
 // Merges the two variables of a copy wherever they never need to differ, those of inner loops first.
 void coalesce_copies(Shader& shader);
 

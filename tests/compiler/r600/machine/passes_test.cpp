@@ -91,6 +91,28 @@ TEST_F(Passes, NothingIsLiveBeforeItsFirstDefinition) {
   EXPECT_THAT(live_sets(shader_)[0].out, testing::IsEmpty());
 }
 
+TEST_F(Passes, ArithmeticMovesIntoEmptySlotsButMakesNoBlockLonger) {
+  const Operand id = input(0, 0);
+  end_block(Exit::If, alu(AluOp::AddInt, {id, kOne}));
+  Operand chain = id;
+  for (unsigned link = 0; link < 5; ++link) chain = alu(AluOp::XorInt, {chain, kOne});
+  store(chain);
+  end_block(Exit::EndIf);
+  hoist_into_empty_slots(shader_, Family::Cayman);
+  EXPECT_EQ(shader_.blocks[0].instructions.size(), 4U);
+  EXPECT_TRUE(shader_.blocks[0].instructions.back().is_predicate());
+}
+
+TEST_F(Passes, NothingMovesIntoALoopFromAfterIt) {
+  const Operand id = input(0, 0);
+  end_block(Exit::Loop);
+  end_block(Exit::Break, id);
+  end_block(Exit::EndLoop);
+  store(alu(AluOp::AddInt, {id, kOne}));
+  hoist_into_empty_slots(shader_, Family::Cayman);
+  EXPECT_EQ(code().size(), 2U);
+}
+
 TEST_F(Passes, ACounterNeedsNoCopyEvenIfItIsReadAfterItsIncrement) {
   loop([&](Operand i) {
     const Operand next = alu(AluOp::AddInt, {i, kOne});
