@@ -66,8 +66,12 @@ def judge(log: str, status: int, dispatched: bool) -> str:
     return "unbuilt" if "#   Build options:" in log and "Program has been built" not in log else "fail"
 
 
-def run(program: Program, chip: str, relaxed: Iterable[str] = (), corrupt: str = "", timeout: float = 600) -> Outcome:
-    """Leaves a log and the card's coverage in the build folder, and for an honest run the outcome too."""
+def run(program: Program, chip: str, relaxed: Iterable[str] = (), corrupt: str = "", timeout: float = 600,
+        front: Iterable[str] = ()) -> Outcome:
+    """Leaves a log and the card's coverage in the build folder, and for an honest run the outcome too.
+
+    `front` is a command that wraps all the rest.
+    """
     stem = f"{corrupt}." if corrupt else ""
     log_file, coverage = program.record(chip, stem + "log"), program.record(chip, stem + "coverage")
     log_file.parent.mkdir(parents=True, exist_ok=True)
@@ -76,11 +80,11 @@ def run(program: Program, chip: str, relaxed: Iterable[str] = (), corrupt: str =
     card = [str(BUILD / "bin/teracl"), "vgpu", "--chip", chip, "--coverage", str(coverage), "--corrupt", corrupt, "--"]
     environment = dict(os.environ, PIGLIT_SOURCE_DIR=str(PIGLIT), PIGLIT_PLATFORM="surfaceless_egl",
                        OCL_ICD_VENDORS=str(BUILD / "vendors"), TERACL_DEVICES="gpu", TERACL_VGPU_RELAX=",".join(relaxed))
+    # Line buffering shows how far a program got before it crashed.
+    command = [*front, *peer, "timeout", f"{timeout:.0f}", "stdbuf", "-oL", *card, *program.command]
     start = time.monotonic()
     with log_file.open("wb") as output:
-        # Line buffering shows how far a program got before it crashed.
-        status = subprocess.run([*peer, "timeout", f"{timeout:.0f}", "stdbuf", "-oL", *card, *program.command],
-                                env=environment, cwd=log_file.parent, stdin=subprocess.DEVNULL, stdout=output,
+        status = subprocess.run(command, env=environment, cwd=log_file.parent, stdin=subprocess.DEVNULL, stdout=output,
                                 stderr=subprocess.STDOUT, check=False).returncode
     dispatched = coverage.exists() and "packet.DISPATCH_DIRECT" in coverage.read_text().split()
     outcome = Outcome(judge(log_file.read_text(errors="replace"), status, dispatched), time.monotonic() - start)
