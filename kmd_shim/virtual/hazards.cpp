@@ -32,8 +32,9 @@ void Hazards::require_settled(const Region& region, bool written) const {
   if (touches(copy_writes_, region) || reads(copy_reads_)) {
     refuse("copy-wait", "a CP_DMA without the sync bit may still be using buffer {}", region.buffer->handle());
   }
+  if (!settings_.core.holds(Caution::LateStores)) return;
   if (touches(unflushed_, region)) {
-    refuse("colour-flush", "stores to buffer {} may still be in the colour cache", region.buffer->handle());
+    refuse("late-stores", "stores to buffer {} may still be in the colour cache", region.buffer->handle());
   }
   if (touches(flushing_, region)) {
     refuse("two-step-flush", "no SURFACE_SYNC has waited for the flush of buffer {}", region.buffer->handle());
@@ -98,19 +99,18 @@ void Hazards::wait_for_copies() {
 void Hazards::sync_prefetcher() { unsynced_ = copy_writes_; }
 
 void Hazards::start_colour_flush() {
-  if (settings_.cautions.two_step_flush) add(flushing_, unflushed_);
+  if (settings_.two_step_flush) add(flushing_, unflushed_);
   unflushed_ = running_footprint_.writes;
 }
 
 void Hazards::finish_colour_flush() {
-  if (!settings_.cautions.two_step_flush) start_colour_flush();
+  if (!settings_.two_step_flush) start_colour_flush();
   flushing_.clear();
 }
 
 void Hazards::invalidate(ReadCache cache) {
   std::vector<Region>& stale = stale_[static_cast<std::size_t>(cache)];
   stale = copy_writes_;
-  if (!settings_.cautions.early_invalidation) return;
   add(stale, unflushed_);
   add(stale, flushing_);
 }

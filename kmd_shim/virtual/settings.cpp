@@ -13,10 +13,6 @@ namespace {
 
 constexpr std::array<std::string_view, 6> kFaultNames{"no-memory", "refuse",        "reset",
                                                       "unplug",    "no-permission", "old-kernel"};
-constexpr auto kStreamCautions = std::to_array<std::pair<std::string_view, bool StreamCautions::*>>({
-    {"early-invalidation", &StreamCautions::early_invalidation},
-    {"two-step-flush", &StreamCautions::two_step_flush},
-});
 constexpr std::size_t kMaxCards = 16;
 
 std::string variable(const char* name) {
@@ -63,12 +59,12 @@ const r600::Chip* parse_chip(std::string_view name) {
 
 void relax(Settings& settings, std::string_view rule) {
   std::vector<std::string_view> names(kCautionNames.begin(), kCautionNames.end());
-  for (const auto& [name, member] : kStreamCautions) names.push_back(name);
+  names.emplace_back("two-step-flush");
   const std::size_t index = choose("cautious rule", rule, names);
   if (index < kCautionNames.size()) {
     settings.core.waived.set(index);
   } else {
-    settings.cautions.*kStreamCautions[index - kCautionNames.size()].second = false;
+    settings.two_step_flush = false;
   }
 }
 

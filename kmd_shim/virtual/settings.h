@@ -28,16 +28,11 @@ struct Fault {
   unsigned count;  // which allocation or submission it strikes, from 1
 };
 
-// The command processor's assumptions of the worst. The shader core has its own.
-struct StreamCautions {
-  bool early_invalidation = true;  // invalidating a cache under a running dispatch comes too soon for its stores
-  bool two_step_flush = true;      // stores reach memory only after the flush event and then a colour SURFACE_SYNC
-};
-
 struct Settings {
   std::vector<const r600::Chip*> chips;
   CoreOptions core;
-  StreamCautions cautions;
+  // The command processor's own cautious rule: stores reach memory only after the flush event and then a colour sync.
+  bool two_step_flush = true;
   std::vector<Fault> faults;  // of the first card
   std::string stats_file;
   std::string coverage_file;

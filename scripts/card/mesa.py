@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
-from runs import OWN_TESTS, ROOT, Outcome, Program, last_outcome, opencl_programs, run, shell
+from runs import OWN_TESTS, ROOT, Outcome, Program, last_outcome, opencl_programs, run, shell, workload_programs
 from shaders import opengl_programs
 
 CHIPS = ("cayman", "cypress", "barts")
@@ -45,7 +45,7 @@ def mesa_programs(driver: str) -> list[Program]:
         return opengl_programs()
     # Unpacks Clover, before several tests try to at once.
     shell(str(ROOT / "scripts/peers/clover"), "true")
-    return opencl_programs("clover")
+    return opencl_programs("clover") + workload_programs("clover")
 
 
 def outcome_of(program: Program, chip: str, resume: bool) -> Outcome:

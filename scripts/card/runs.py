@@ -54,6 +54,21 @@ def opencl_programs(driver: str) -> list[Program]:
     return [Program(driver, name, (str(PIGLIT / "bin/cl-program-tester"), file)) for name, file in files]
 
 
+def workload_programs(driver: str) -> list[Program]:
+    """The benchmark's workloads, small and checked. Unlike piglit's, many launch several kernels in a row."""
+    bench = str(BUILD / "bench/teracl-bench")
+    listing = subprocess.run([bench, "list"], capture_output=True, text=True, check=True).stdout
+    script = 'echo "prepare $1 small source" | "$0" serve | awk \'{ print } /^ok/ { ok = 1 } END { exit !ok }\''
+    names = [line.split()[0] for line in listing.splitlines()]
+    return [Program(driver, f"workload/{name}", ("sh", "-c", script, bench, name)) for name in names]
+
+
+def teracl_programs(quick: bool = False) -> list[Program]:
+    """What shows TeraCL's own use of the card. `quick` leaves out piglit's generated programs."""
+    piglit = [each for each in opencl_programs("teracl") if not (quick and each.name.startswith("generated/"))]
+    return [Program("teracl", "api", (str(BUILD / "tests/bin/api_test"),)), *workload_programs("teracl"), *piglit]
+
+
 def judge(log: str, status: int, dispatched: bool) -> str:
     verdicts = re.findall(r'^PIGLIT: \{"result": "(\w+)"', log, re.MULTILINE)
     # Mesa carries on after a refusal, and a test may then pass by luck.
@@ -63,7 +78,8 @@ def judge(log: str, status: int, dispatched: bool) -> str:
         return "skip"
     if status == 0 and verdicts[-1:] in ([], ["pass"]):
         return "pass" if dispatched else "idle"
-    return "unbuilt" if "#   Build options:" in log and "Program has been built" not in log else "fail"
+    stopped_building = "#   Build options:" in log and "Program has been built" not in log
+    return "unbuilt" if stopped_building or re.search(r"^(error the build failed|LLVM ERROR)", log, re.M) else "fail"
 
 
 def run(program: Program, chip: str, relaxed: Iterable[str] = (), corrupt: str = "", timeout: float = 600,

@@ -13,8 +13,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from mesa import mesa_programs, outcome_of, relaxed_rules
-from runs import ROOT, Program, last_outcome, run
-from teracl import teracl_programs
+from runs import ROOT, Program, last_outcome, run, shell, teracl_programs
 
 # One chip of each instruction set.
 CHIPS = ("cayman", "cypress")
@@ -74,6 +73,7 @@ def main() -> int:
     parser.add_argument("--jobs", "-j", type=int, default=1, metavar="N", help="default: 1")
     options = parser.parse_args()
     gaps = documented_gaps()
+    shell("build_targets", "api_test")
 
     good = True
     for chip in options.chip or CHIPS:

@@ -100,7 +100,7 @@ TEST_F(VgpuCommand, RelaxesOnlyTheNamedRule) {
     return vgpu(fmt::format("--relax {} -- \"$CLIENT\" --gtest_filter='*/FlushNotWaitedFor'", rule)).first == 0;
   };
   EXPECT_FALSE(refused_with("two-step-flush"));
-  EXPECT_TRUE(refused_with("early-invalidation"));
+  EXPECT_TRUE(refused_with("stale-reads"));
 }
 
 TEST_F(VgpuCommand, FindsItsLibraryUnderAnyPrefix) {
