@@ -71,13 +71,13 @@ class CommandProcessor {
 
   void ignore(const Packet&) {}
   void context_control(const Packet& packet);
-  void clear_state(const Packet& packet);
   void dealloc_state(const Packet& packet);
   void dispatch_direct(const Packet& packet);
   void cp_dma(const Packet& packet);
   void pfp_sync_me(const Packet&) { hazards_.sync_prefetcher(); }
   void surface_sync(const Packet& packet);
   void event_write(const Packet& packet);
+  void count_samples(const Packet& packet);
   void event_write_eop(const Packet& packet);
   void set_config_reg(const Packet& packet) { set_registers(packet, first_address(packet, 0x8000, 0xAC00)); }
   void set_context_reg(const Packet& packet) { set_registers(packet, first_address(packet, 0x28000, 0x29000)); }
@@ -102,14 +102,15 @@ class CommandProcessor {
 
 const std::array<CommandProcessor::PacketInfo, 16> CommandProcessor::kPackets{{
     {"NOP", kNopOpcode, 0, &CommandProcessor::ignore},
-    {"CLEAR_STATE", 0x12, 1, &CommandProcessor::clear_state},
+    // Mesa 26 sends it between setting compute's registers and dispatching, so it cannot be clearing them.
+    {"CLEAR_STATE", 0x12, 1, &CommandProcessor::ignore},
     {"DEALLOC_STATE", 0x14, 1, &CommandProcessor::dealloc_state},
     {"DISPATCH_DIRECT", 0x15, 4, &CommandProcessor::dispatch_direct},
     {"CONTEXT_CONTROL", 0x28, 2, &CommandProcessor::context_control},
     {"CP_DMA", 0x41, 5, &CommandProcessor::cp_dma},
     {"PFP_SYNC_ME", 0x42, 1, &CommandProcessor::pfp_sync_me},
     {"SURFACE_SYNC", 0x43, 4, &CommandProcessor::surface_sync},
-    {"EVENT_WRITE", 0x46, 1, &CommandProcessor::event_write},
+    {"EVENT_WRITE", 0x46, 0, &CommandProcessor::event_write},
     {"EVENT_WRITE_EOP", 0x47, 5, &CommandProcessor::event_write_eop},
     {"SET_CONFIG_REG", 0x68, 0, &CommandProcessor::set_config_reg},
     {"SET_CONTEXT_REG", 0x69, 0, &CommandProcessor::set_context_reg},
@@ -258,8 +259,6 @@ void CommandProcessor::context_control(const Packet& packet) {
   context_controlled_ = true;
 }
 
-void CommandProcessor::clear_state(const Packet&) { state_.forget_context(); }
-
 void CommandProcessor::dealloc_state(const Packet& packet) {
   if (!is_cayman()) refuse("unknown-packet", "{} lacks it", chip_.display_name);
   if (!packet.compute_mode()) refuse("compute-mode", "its header lacks the compute bit");
@@ -329,6 +328,8 @@ void CommandProcessor::event_write(const Packet& packet) {
     if (packet.body[0] == event) packet_intact_ &= use("event", name);
     return packet.body[0] == event;
   };
+  if (packet.body.size() == 3 && is(0x115, "ZPASS_DONE")) return count_samples(packet);
+  if (packet.body.size() != 1) refuse("packet-length", "event {:#x} takes no address", packet.body[0]);
   if (is(0x407, "CS_PARTIAL_FLUSH")) return wait_for_shaders();
   if (is(0x16, "CACHE_FLUSH_AND_INV")) {
     hazards_.start_colour_flush();
@@ -340,6 +341,14 @@ void CommandProcessor::event_write(const Packet& packet) {
     return;
   }
   refuse("packet-field", "the card does not know event {:#x}", packet.body[0]);
+}
+
+// Each back end writes how many samples it has drawn, with a valid bit. Mesa counts the back ends this way.
+void CommandProcessor::count_samples(const Packet& packet) {
+  const Relocation& relocation = next_relocation();
+  for (std::uint64_t backend = 0; backend < chip_.backends; ++backend) {
+    emit(step::Fill{relocation.to_write(packet.offset_at(1) + 16 * backend, 8), std::uint64_t{1} << 63});
+  }
 }
 
 // The write lands at the end of the pipe, but the packets after it do not wait for that.

@@ -44,10 +44,6 @@ void ComputeState::forget_unless(std::uint32_t address, std::uint32_t effective)
   if (const StateWord* word = find(address); word && word->effective != effective) words_.erase(address);
 }
 
-void ComputeState::forget_context() {
-  std::erase_if(words_, [](const auto& entry) { return entry.first >= kFirstContextRegister; });
-}
-
 const StateWord* ComputeState::find(std::uint32_t address) const {
   const auto found = words_.find(address);
   return found == words_.end() ? nullptr : &found->second;

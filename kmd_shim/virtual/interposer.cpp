@@ -19,6 +19,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <tuple>
 
 #include "kmd_shim/virtual/device_file.h"
 #include "kmd_shim/virtual/file_tree.h"
@@ -28,14 +29,16 @@
 #define EXPORTED extern "C" __attribute__((visibility("default")))
 
 // The definition that this one hides.
-#define NEXT(function)                                                                             \
-  [] {                                                                                             \
-    static const auto next = reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function)); \
-    return next;                                                                                   \
-  }()
+#define NEXT(function) next_definition<&(function)>(#function)
 
 namespace teracl::vgpu {
 namespace {
+
+template <auto Function>
+auto next_definition(const char* name) {
+  static const auto next = reinterpret_cast<decltype(Function)>(dlsym(RTLD_NEXT, name));
+  return next;
+}
 
 // An open node is a memfd, so that mmap, dup and fcntl need no help. Its inode identifies it.
 using Inode = std::pair<dev_t, ino_t>;
@@ -326,6 +329,13 @@ EXPORTED int closedir(DIR* directory) {
     open_files().listings.erase(directory);
   }
   return NEXT(closedir)(directory);
+}
+
+// dlsym takes the loader's lock, and Mesa submits from one thread while another waits for it inside dlopen.
+[[gnu::constructor]] static void find_next_definitions() {
+  std::ignore = std::tuple(NEXT(fstat), NEXT(open), NEXT(open64), NEXT(fopen), NEXT(fopen64), NEXT(close), NEXT(ioctl),
+                           NEXT(stat), NEXT(stat64), NEXT(fstat64), NEXT(access), NEXT(readlink), NEXT(realpath),
+                           NEXT(__realpath_chk), NEXT(opendir), NEXT(readdir64), NEXT(readdir), NEXT(closedir));
 }
 
 }  // namespace teracl::vgpu

@@ -31,7 +31,7 @@ EXCUSES = [Excuse(**row) for row in tomllib.loads((OWN_TESTS / "exceptions.toml"
 
 
 def excuses(program: Program, chip: str) -> list[Excuse]:
-    return [excuse for excuse in EXCUSES if excuse.driver == program.driver and chip in (excuse.chips or [chip])
+    return [excuse for excuse in EXCUSES if program.driver.startswith(excuse.driver) and chip in (excuse.chips or [chip])
             and any(fnmatch(program.name, pattern) for pattern in excuse.tests)]
 
 
@@ -41,10 +41,10 @@ def relaxed_rules(program: Program, chip: str) -> list[str]:
 
 def mesa_programs(driver: str) -> list[Program]:
     shell("install_packages", "piglit", "libegl-mesa0", "libgl1-mesa-dri")
-    if driver == "opengl":
-        return opengl_programs()
-    # Unpacks Clover, before several tests try to at once.
-    shell(str(ROOT / "scripts/peers/clover"), "true")
+    # Fetches the peer, before several tests try to at once.
+    shell(str(ROOT / "scripts/peers" / driver), "true")
+    if driver != "clover":
+        return opengl_programs(driver)
     return opencl_programs("clover") + workload_programs("clover")
 
 

@@ -16,7 +16,7 @@ PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 
 @dataclass(frozen=True)
 class Program:
-    driver: str  # clover, opengl or teracl
+    driver: str  # teracl, or a peer
     name: str
     command: tuple[str, ...]
 

@@ -70,7 +70,7 @@ def adapt(text: str) -> str:
     return TEMPLATE.format(shader=shader, colour=colour, commands="\n".join(commands))
 
 
-def opengl_programs() -> list[Program]:
+def opengl_programs(driver: str) -> list[Program]:
     """Writes the adapted tests into the build folder."""
     files = files_in(OWN_TESTS / "opengl", ["*.shader_test"], "own")
     for group, folder, pattern in SOURCES:
@@ -82,4 +82,7 @@ def opengl_programs() -> list[Program]:
             adapted.parent.mkdir(parents=True, exist_ok=True)
             adapted.write_text(adapt(text))
             files.append((f"{group}/{original.stem}", str(adapted)))
-    return [Program("opengl", name, (str(PIGLIT / "bin/shader_runner"), file, "-auto", "-fbo")) for name, file in files]
+    commands = [(name, (str(PIGLIT / "bin/shader_runner"), file)) for name, file in files]
+    # It dispatches nothing, but is the only one that copies unaligned bytes.
+    commands.append(("copy/unaligned", (str(PIGLIT / "bin/copybuffersubdata"),)))
+    return [Program(driver, name, (*command, "-auto", "-fbo")) for name, command in commands]

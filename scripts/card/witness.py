@@ -18,6 +18,7 @@ from runs import ROOT, Program, last_outcome, run, shell, teracl_programs
 # One chip of each instruction set.
 CHIPS = ("cayman", "cypress")
 MAX_TRIALS = 24
+PASSED = ("pass", "idle")
 
 Candidates = dict[str, list[tuple[Program, float]]]
 
@@ -34,9 +35,11 @@ def used_by_teracl(chip: str, resume: bool) -> set[str]:
 def candidates_on(chip: str, resume: bool) -> Candidates:
     """For each feature, the passing programs that use it and their times. The simplest come first."""
     passing = []
-    for program in mesa_programs("clover") + mesa_programs("opengl"):
+    # Only Mesa 26 uses clause temporaries. The card refuses most of its code, which writes an unallocated R123.
+    newer = [each for each in mesa_programs("opengl-26") if each.name.startswith("own/")]
+    for program in mesa_programs("clover") + mesa_programs("opengl") + newer:
         outcome = outcome_of(program, chip, resume)
-        if outcome.result == "pass":
+        if outcome.result in PASSED:
             passing.append((program, outcome.seconds, program.features(chip)))
     candidates: Candidates = defaultdict(list)
     for program, seconds, features in sorted(passing, key=lambda each: (each[0].name[:4] != "own/", len(each[2]))):
@@ -52,7 +55,7 @@ def find_witness(chip: str, candidates: Candidates, feature: str) -> Program | N
     for program, seconds in first + rest[::len(rest) // len(first) + 1] if users else []:
         attempt = partial(run, program, chip, relaxed_rules(program, chip), timeout=30 + 10 * seconds)
         # A name that the card does not know corrupts nothing, which rules out a program that merely fails at times.
-        if attempt(corrupt=feature).result == "fail" and attempt(corrupt="nothing").result == "pass":
+        if attempt(corrupt=feature).result == "fail" and attempt(corrupt="nothing").result in PASSED:
             return program
         program.record(chip, f"{feature}.log").unlink()
     return None

@@ -205,6 +205,21 @@ TEST(Execution, BothRingsMoveBytesAtOffsets) {
   EXPECT_THAT(client.submit(past_the_end, buffers, {0, RADEON_CS_RING_DMA}), Breaks("bounds"));
 }
 
+TEST(Execution, EventsWriteFencesClocksAndSampleCounts) {
+  Client client(Cedar);
+  const std::uint32_t buffer = client.create();
+  const std::span words = client.map(buffer);
+  std::ranges::fill(words, 0);
+  const Words samples = packet(0x46, {0x115, 0, 0}) + relocation(0);
+  const Words fence = packet(0x47, {0x514, 32, 1U << 29, 77, 88}) + relocation(0);
+  const Words clock = packet(0x47, {0x528, 40, 3U << 29, 0, 0}) + relocation(0);
+  ASSERT_THAT(client.submit(samples + fence + clock, {{buffer}}), Succeeds());
+  ASSERT_THAT(client.wait(buffer), Succeeds());
+  // Cedar has one back end.
+  EXPECT_THAT(words.first(10), ElementsAre(0, 0x80000000, 0, 0, 0, 0, 0, 0, 77, 0));
+  EXPECT_NE(words[10] | words[11], 0U);
+}
+
 TEST(Execution, BadMachineCodeFailsTheWaitAndResetsTheCard) {
   Launch launch(Cayman);
   const std::uint32_t resets = launch.client.info(RADEON_INFO_GPU_RESET_COUNTER);

@@ -120,7 +120,7 @@ std::vector<Case> state_cases() {
       {"SetForGraphics", Cayman, replace("stages", context_registers(0x28B54, {2}, false)), "unset-register"},
       {"SpoiltByGraphics", Cayman, replace("before", context_registers(0x28B54, {0}, false)), "unset-register"},
       {"RepeatedForGraphics", Cayman, replace("before", context_registers(0x28B54, {2}, false))},
-      {"Cleared", Cayman, replace("before", packet(0x12, {0}, true)), "unset-register"},
+      {"ClearStateKeepsIt", Cayman, replace("before", packet(0x12, {0}, true))},
       {"NotInComputeMode", Cayman, poke("gs mode", 2, 0), "dispatch-state"},
       {"NoClauseTemporaries", Cayman, poke("sq config", 3, 0), "dispatch-state"},
       {"VertexCacheOnCedar", Cedar, poke("sq config", 2, 3), "dispatch-state"},

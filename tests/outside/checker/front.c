@@ -26,10 +26,10 @@ struct known_buffer {
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct known_buffer* newest_buffer;
 
-static int next_ioctl(int file, unsigned long request, void* argument) {
-  int (*next)(int, unsigned long, ...) = dlsym(RTLD_NEXT, "ioctl");
-  return next(file, request, argument);
-}
+static int (*next_ioctl)(int, unsigned long, ...);
+
+// Not at the first call: dlsym takes the loader's lock, and Mesa submits while it waits inside dlopen.
+__attribute__((constructor)) static void find_next_ioctl(void) { next_ioctl = dlsym(RTLD_NEXT, "ioctl"); }
 
 static void remember(int file, u32 handle, u64 size) {
   struct known_buffer* buffer = malloc(sizeof *buffer);
