@@ -19,7 +19,11 @@ std::vector<std::string> language_extensions(const Features& features) {
 }
 
 std::vector<std::string> language_features(const Features& features) {
-  std::vector<std::string> names{"__opencl_c_int64", "__opencl_c_work_group_collective_functions",
+  std::vector<std::string> names{"__opencl_c_int64",
+                                 "__opencl_c_atomic_order_acq_rel",
+                                 "__opencl_c_atomic_order_seq_cst",
+                                 "__opencl_c_atomic_scope_device",
+                                 "__opencl_c_work_group_collective_functions",
                                  "__opencl_c_integer_dot_product_input_4x8bit",
                                  "__opencl_c_integer_dot_product_input_4x8bit_packed"};
   if (features.doubles) names.emplace_back("__opencl_c_fp64");

@@ -80,6 +80,21 @@ TEST_F(WorkGroup, C11AtomicsWorkInLocalMemory) {
   EXPECT_THAT(out, ElementsAre(780, -39, 1, 0, 780, -39, 1, 0));
 }
 
+TEST_F(WorkGroup, TheLastGroupToArriveSeesAllThatTheOthersWrote) {
+  constexpr int kItems = 640;
+  std::vector<int> cells(2);
+  std::vector<int> parts(kItems);
+  execute(R"(kernel void k(global int* cells, global int* parts) {
+      parts[get_global_id(0)] = get_global_id(0);
+      if (atomic_fetch_add((global atomic_int*)cells, 1) != get_global_size(0) - 1) return;
+      int sum = 0;
+      for (int i = 0; i < get_global_size(0); ++i) sum += parts[i];
+      atomic_store((global atomic_int*)cells + 1, sum);
+    })",
+          {{kItems}, {16}}, cells, parts);
+  EXPECT_THAT(cells, ElementsAre(kItems, kItems * (kItems - 1) / 2));
+}
+
 TEST_F(WorkGroup, AsyncCopiesStrideOnTheGlobalSide) {
   std::vector<int> in = counting(300);
   std::vector<int> out(200, -1);
