@@ -157,6 +157,15 @@ Value* approximate(const Call& c) {
   return kLower(c);
 }
 
+// An inexact square root and an inexact division together can miss the bound. A Newton step from the estimate cannot.
+Value* precise_rsqrt(const Call& c) {
+  if (!has_estimates(c) || !c.type->isFloatTy()) return rsqrt(c);
+  Value* estimate = approximate<rsqrt>(c);
+  Value* error = c.mad(c.ir.CreateFMul(c[0], estimate), c.ir.CreateFNeg(estimate), real(c, 1));
+  Value* refined = c.mad(c.ir.CreateFMul(estimate, real(c, 0.5)), error, estimate);
+  return c.ir.CreateSelect(c.ir.CreateFCmpUNO(error, error), estimate, refined);
+}
+
 template <Value* (*kEstimate)(const Call&), Value* (*kOtherwise)(const Call&)>
 Value* native(const Call& c) {
   return has_estimates(c) && c.type->isFloatTy() ? approximate<kEstimate>(c) : kOtherwise(c);
@@ -233,7 +242,7 @@ constexpr Builtin kBuiltins[] = {
     {"modf", "F:Fp", RealLanes, modf},
 
     unary("ceil", direct<id::ceil>), unary("floor", direct<id::floor>), unary("trunc", direct<id::trunc>),
-    unary("rint", direct<id::rint>), unary("round", round), unary("sqrt", direct<id::sqrt>), unary("rsqrt", rsqrt),
+    unary("rint", direct<id::rint>), unary("round", round), unary("sqrt", direct<id::sqrt>), unary("rsqrt", precise_rsqrt),
     unary("fabs", direct<id::fabs>), binary("copysign", direct<id::copysign>), binary("fdim", fdim),
     binary("fmin", direct<id::minnum>), binary("fmax", direct<id::maxnum>),
     binary("minmag", by_magnitude<false>), binary("maxmag", by_magnitude<true>),
