@@ -9,7 +9,9 @@ namespace teracl::icd {
 namespace {
 
 constexpr unsigned kNewestSpirvMinor = 6;
-constexpr cl_device_fp_config kDoubleConfig = CL_FP_FMA | CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_DENORM;
+// OpenCL 1.x requires the directed modes of doubles. A kernel can ask for them only in conversions.
+constexpr cl_device_fp_config kDoubleConfig =
+    CL_FP_FMA | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_INF_NAN | CL_FP_DENORM;
 
 std::vector<cl_name_version> spirv_versions() {
   std::vector<cl_name_version> versions;
