@@ -221,6 +221,8 @@ Words select_vector_move(const Selector& selector, const llvm::Instruction& inst
 Words select_select(Selector& selector, const llvm::Instruction& instruction) {
   Words words = selector.words(instruction.getOperand(1));
   const Words otherwise = selector.words(instruction.getOperand(2));
+  if (llvm::isa<llvm::UndefValue>(instruction.getOperand(1))) return otherwise;
+  if (llvm::isa<llvm::UndefValue>(instruction.getOperand(2))) return words;
   for (unsigned index = 0; index < word_count(*instruction.getType()); ++index) {
     words[index] = select_choice(selector, instruction.getOperand(0), words[index], otherwise[index]);
   }
