@@ -128,13 +128,14 @@ void Program::check_kernels() const {
   });
 }
 
-KernelCompiler::KernelCompiler(const Program& program, const KernelInfo& kernel, bool disjoint_arguments)
-    : executable_(*program.executable), kernel_(kernel), distinct_buffers_(disjoint_arguments) {
+KernelCompiler::KernelCompiler(const Program& program, const KernelInfo& kernel, Assumptions assumptions)
+    : executable_(*program.executable), kernel_(kernel), assumptions_(std::move(assumptions)) {
   run_on_large_stack([&] {
-    const CacheKey key{"cpu-kernel", program.digest, kernel.name, bytes_of(disjoint_arguments)};
+    const CacheKey key{"cpu-kernel", program.digest, kernel.name, bytes_of(assumptions_.disjoint_buffers),
+                       bytes_of(assumptions_.known_words)};
     key_ = key.digest();
     const Cache cache;
-    const auto findings = std::tie(traits_, distinct_buffers_, reads_local_size_);
+    const auto findings = std::tie(traits_, assumptions_.disjoint_buffers, reads_local_size_);
     if (cache.find(key, findings)) return;
     examine();
     cache.store(key, findings);
@@ -143,8 +144,8 @@ KernelCompiler::KernelCompiler(const Program& program, const KernelInfo& kernel,
 
 void KernelCompiler::examine() {
   unused_ = std::make_unique<LoweredKernel>(lower(std::nullopt));
-  if (distinct_buffers_ && llvm::any_of(llvm::instructions(*unused_->entry), makes_pointer_from_data)) {
-    distinct_buffers_ = false;
+  if (assumptions_.disjoint_buffers && llvm::any_of(llvm::instructions(*unused_->entry), makes_pointer_from_data)) {
+    assumptions_.disjoint_buffers = false;
     unused_ = std::make_unique<LoweredKernel>(lower(std::nullopt));
   }
 
@@ -171,7 +172,8 @@ KernelCompiler::~KernelCompiler() = default;
 LoweredKernel KernelCompiler::lower(std::optional<Extent> local_size) const {
   LoweringOptions options = host_options();
   options.local_size = local_size;
-  options.distinct_buffers = distinct_buffers_;
+  options.distinct_buffers = assumptions_.disjoint_buffers;
+  options.known_words = assumptions_.known_words;
   return lower_kernel(executable_, kernel_, options);
 }
 

@@ -5,6 +5,7 @@
 
 #include "compiler/cpu/abi.h"
 #include "compiler/module.h"
+#include "compiler/passes/known_words.h"
 
 namespace teracl::compiler {
 struct LoweredKernel;
@@ -17,6 +18,14 @@ namespace teracl::compiler::cpu {
 struct CompiledKernel {
   std::string object;  // An ELF file whose kEntrySymbol is a GroupFunction.
   ArenaSizes arenas;
+};
+
+// What is known of a launch's arguments before the kernel is optimised.
+struct Assumptions {
+  bool disjoint_buffers = true;
+  std::vector<KnownWord> known_words{};
+
+  bool operator==(const Assumptions&) const = default;
 };
 
 struct KernelTraits {
@@ -41,8 +50,8 @@ struct Program {
 // Makes the variants of one kernel. It serves one thread at a time, and throws CompileError.
 class KernelCompiler {
  public:
-  // The program must outlive it. With `disjoint_arguments` its code is only for launches whose buffers do not overlap.
-  KernelCompiler(const Program& program, const KernelInfo& kernel, bool disjoint_arguments);
+  // The program must outlive it.
+  KernelCompiler(const Program& program, const KernelInfo& kernel, Assumptions assumptions);
   ~KernelCompiler();
 
   [[nodiscard]] const KernelTraits& traits() const { return traits_; }
@@ -55,7 +64,7 @@ class KernelCompiler {
   const Module& executable_;
   const KernelInfo& kernel_;
   std::string key_;  // Stands for the kernel in the keys of its variants.
-  bool distinct_buffers_;
+  Assumptions assumptions_;
   KernelTraits traits_;
   bool reads_local_size_ = false;
   std::unique_ptr<LoweredKernel> unused_;  // What the traits were read from, until a variant takes it.

@@ -123,14 +123,15 @@ class Access {
     llvm::APInt displacement;
     const llvm::GetElementPtrInst* address = indexed_part(pointer_, displacement);
     if (address == nullptr || !builder_.shape_of(address->getPointerOperand()).same_in_lanes() ||
-        bytes_of(address->getSourceElementType()) != bytes_of(type_) ||
+        bytes_of(type_) % bytes_of(address->getSourceElementType()) != 0 ||
         !may_count_up(builder_, address->getOperand(1))) {
       return transfer({});
     }
     Value* indices = builder_.CreateFreeze(builder_.lanes(address->getOperand(1), row_));
     Value* first_index = builder_.CreateExtractElement(indices, std::uint64_t{0});
-    Value* counting = builder_.CreateAdd(builder_.CreateVectorSplat(builder_.width(), first_index),
-                                         builder_.steps(first_index->getType(), 1));
+    Value* counting = builder_.CreateAdd(
+        builder_.CreateVectorSplat(builder_.width(), first_index),
+        builder_.steps(first_index->getType(), bytes_of(type_) / bytes_of(address->getSourceElementType())));
     Value* strays = builder_.CreateAnd(mask_, builder_.CreateICmpNE(indices, counting));
     return builder_.branch(
         builder_.any(strays), [&] { return transfer({}); },

@@ -1,5 +1,7 @@
 #include "runtime/cpu/device.h"
 
+#include <algorithm>
+
 #include "runtime/cpu/kernel.h"
 #include "runtime/cpu/machine.h"
 #include "runtime/cpu/memory.h"
@@ -26,15 +28,19 @@ class HostContext final : public DeviceContext {
   }
 
   std::vector<std::unique_ptr<DeviceKernel>> load(std::shared_ptr<const compiler::Module> executable) override {
-    // What cannot be compiled must fail the build. A program's only kernel is sure to be launched, so that one is
-    // checked by starting on it.
     const auto program = std::make_shared<const compiler::cpu::Program>(executable);
-    if (executable->kernels.size() > 1) program->check_kernels();
     std::vector<std::unique_ptr<DeviceKernel>> kernels;
+    kernels.reserve(executable->kernels.size());
     for (const compiler::KernelInfo& info : executable->kernels) {
-      auto kernel = std::make_unique<Kernel>(program, info, pool_);
-      if (executable->kernels.size() == 1) kernel->lower();
-      kernels.push_back(std::move(kernel));
+      kernels.push_back(std::make_unique<Kernel>(program, info, pool_));
+    }
+    // What cannot be compiled must fail the build. A program's only kernel is checked by work that its launch will
+    // need anyway, unless that depends on the formats of images.
+    if (kernels.size() == 1 && std::ranges::count(executable->kernels[0].arguments, compiler::ArgumentKind::Image,
+                                                  &compiler::ArgumentInfo::kind) == 0) {
+      static_cast<void>(kernels[0]->private_bytes());
+    } else {
+      program->check_kernels();
     }
     return kernels;
   }

@@ -102,8 +102,15 @@ Extent Kernel::suggest_local_size(const Extent& global_size) {
 
 std::shared_ptr<Code> Kernel::code_for(const Grid& grid, const abi::LaunchHeader& header,
                                        std::span<const ParameterValue> values) {
-  Variants& variants = buffers_overlap(values) ? overlapping_ : disjoint_;
-  return variants.code_for(variant_for(variants.traits(), grid, header, values, pool_.cores()));
+  abi::Assumptions assumptions{.disjoint_buffers = !buffers_overlap(values)};
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (const auto* bytes = std::get_if<std::span<const std::byte>>(&values[index])) {
+      compiler::append_image_words(info_, index, *bytes, assumptions.known_words);
+    }
+  }
+  return variants_.code_for(assumptions, [&](const abi::KernelTraits& traits) {
+    return variant_for(traits, grid, header, values, pool_.cores());
+  });
 }
 
 void Kernel::prepare(const Grid& grid, std::span<const ParameterValue> values) {

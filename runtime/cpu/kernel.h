@@ -12,12 +12,9 @@ class Kernel final : public DeviceKernel {
   Kernel(std::shared_ptr<const compiler::cpu::Program> program, const compiler::KernelInfo& info, WorkerPool& pool);
 
   [[nodiscard]] std::uint32_t max_group_size() override;
-  [[nodiscard]] std::uint64_t private_bytes() override { return disjoint_.traits().private_bytes; }
+  [[nodiscard]] std::uint64_t private_bytes() override { return variants_.traits({}).private_bytes; }
   [[nodiscard]] Extent suggest_local_size(const Extent& global_size) override;
   void prepare(const Grid& grid, std::span<const ParameterValue> values) override;
-
-  // Does the part of compiling that all launches share. Throws CompileError.
-  void lower() { static_cast<void>(disjoint_.traits()); }
 
   // Returns when every group has run. `launch_block` is scratch space that the caller keeps between launches.
   void run(const Grid& grid, std::span<const ParameterValue> values, ZeroedBytes& launch_block);
@@ -35,8 +32,7 @@ class Kernel final : public DeviceKernel {
   compiler::cpu::LaunchLayout layout_;
   WorkerPool& pool_;
 
-  Variants disjoint_{*program_, info_, true};
-  Variants overlapping_{*program_, info_, false};
+  Variants variants_{*program_, info_};
 };
 
 }  // namespace teracl::runtime::cpu

@@ -3,31 +3,33 @@
 #include <algorithm>
 
 namespace teracl::runtime::cpu {
+namespace {
 
+constexpr std::size_t kMostFamilies = 16;
 constexpr std::size_t kMostVariants = 32;
 
-compiler::cpu::KernelCompiler& Variants::compiler() {
-  if (!has_compiler_.load(std::memory_order_acquire)) {
-    const std::scoped_lock lock(mutex_);
-    if (!compiler_) compiler_.emplace(program_, info_, disjoint_arguments_);
-    has_compiler_ = true;
+// Moves the entry with that key to the front of `recent`, making it if there is none.
+template <typename Entry, typename Key, typename Projection, typename Make>
+const Entry& use(std::vector<Entry>& recent, std::size_t most, const Key& key, Projection key_of, const Make& make) {
+  if (const auto found = std::ranges::find(recent, key, key_of); found != recent.end()) {
+    std::rotate(recent.begin(), found, found + 1);
+  } else {
+    recent.insert(recent.begin(), make());
+    if (recent.size() > most) recent.pop_back();
   }
-  return *compiler_;
+  return recent.front();
 }
 
-const compiler::cpu::KernelTraits& Variants::traits() { return compiler().traits(); }
+}  // namespace
 
-std::shared_ptr<Code> Variants::code_for(const compiler::cpu::Variant& variant) {
-  compiler::cpu::KernelCompiler& maker = compiler();
-  const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find(codes_, variant, &Code::variant);
-  if (found != codes_.end()) {
-    std::rotate(codes_.begin(), found, found + 1);
-  } else {
-    codes_.insert(codes_.begin(), std::make_shared<Code>(variant, maker.compile(variant)));
-    if (codes_.size() > kMostVariants) codes_.pop_back();
-  }
-  return codes_.front();
+Variants::Family& Variants::family_for(const Assumptions& assumptions) {
+  return *use(families_, kMostFamilies, assumptions, &Family::assumptions,
+              [&] { return std::unique_ptr<Family>(new Family{assumptions, {program_, info_, assumptions}}); });
+}
+
+std::shared_ptr<Code> Variants::code_in(Family& family, const compiler::cpu::Variant& variant) {
+  return use(family.codes, kMostVariants, variant, &Code::variant,
+             [&] { return std::make_shared<Code>(variant, family.compiler.compile(variant)); });
 }
 
 }  // namespace teracl::runtime::cpu

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
 #include "compiler/cpu/backend.h"
@@ -25,23 +23,37 @@ struct Code {
 // The recently used variants of a kernel, each compiled when first asked for. Thread-safe.
 class Variants {
  public:
-  Variants(const compiler::cpu::Program& program, const compiler::KernelInfo& info, bool disjoint_arguments)
-      : program_(program), info_(info), disjoint_arguments_(disjoint_arguments) {}
+  using Assumptions = compiler::cpu::Assumptions;
 
-  [[nodiscard]] const compiler::cpu::KernelTraits& traits();
-  [[nodiscard]] std::shared_ptr<Code> code_for(const compiler::cpu::Variant& variant);
+  Variants(const compiler::cpu::Program& program, const compiler::KernelInfo& info) : program_(program), info_(info) {}
+
+  [[nodiscard]] compiler::cpu::KernelTraits traits(const Assumptions& assumptions) {
+    const std::scoped_lock lock(mutex_);
+    return family_for(assumptions).compiler.traits();
+  }
+
+  // `choose` turns the kernel's traits under those assumptions into the variant.
+  template <typename Choose>
+  [[nodiscard]] std::shared_ptr<Code> code_for(const Assumptions& assumptions, const Choose& choose) {
+    const std::scoped_lock lock(mutex_);
+    Family& family = family_for(assumptions);
+    return code_in(family, choose(family.compiler.traits()));
+  }
 
  private:
-  [[nodiscard]] compiler::cpu::KernelCompiler& compiler();
+  struct Family {
+    Assumptions assumptions;
+    compiler::cpu::KernelCompiler compiler;
+    std::vector<std::shared_ptr<Code>> codes{};
+  };
+
+  [[nodiscard]] Family& family_for(const Assumptions& assumptions);
+  [[nodiscard]] static std::shared_ptr<Code> code_in(Family& family, const compiler::cpu::Variant& variant);
 
   const compiler::cpu::Program& program_;
   const compiler::KernelInfo& info_;
-  bool disjoint_arguments_;
-
   std::mutex mutex_;
-  std::optional<compiler::cpu::KernelCompiler> compiler_;
-  std::atomic<bool> has_compiler_ = false;
-  std::vector<std::shared_ptr<Code>> codes_;  // The most recently used comes first.
+  std::vector<std::unique_ptr<Family>> families_;
 };
 
 }  // namespace teracl::runtime::cpu
