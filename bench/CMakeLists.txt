@@ -1,7 +1,7 @@
-add_executable(teracl-bench job.cpp latency.cpp main.cpp workloads/algebra.cpp workloads/grids.cpp workloads/integers.cpp
-               workloads/samples.cpp workloads/simulation.cpp)
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp)
+add_executable(teracl-bench catalogue.cpp job.cpp latency.cpp main.cpp transfers.cpp ${workloads})
 target_link_libraries(teracl-bench PRIVATE teracl_sample_support)
 target_compile_options(teracl-bench PRIVATE -ffp-contract=off)
 
-file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cl ../samples/*.cl)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS kernels/*.cl ../samples/*.cl)
 teracl_compile_kernels(teracl-bench ${kernels})

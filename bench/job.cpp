@@ -4,7 +4,7 @@ namespace teracl::bench {
 
 void Job::bind(const Program& program) {
   for (Launch& launch : launches_) {
-    launch.kernel = create_kernel(program, launch.name);
+    launch.kernel = create_kernel(program, launch.name.c_str());
     for (cl_uint index = 0; index < launch.arguments.size(); ++index) launch.arguments[index](launch.kernel, index);
   }
 }

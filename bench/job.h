@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <string_view>
+#include <string>
 #include <vector>
 
+#include "bench/catalogue.h"
 #include "samples/opencl.h"
 #include "samples/reference.h"
 
@@ -43,10 +44,26 @@ class Job {
     return buffer;
   }
 
+  template <typename T>
+  const Buffer& input(const Picture& picture, const std::vector<T>& channels) {
+    return buffers_.emplace_back(device_.create_image(picture, channels.data()));
+  }
+
+  template <typename T>
+  const Buffer& output(const Picture& picture, std::vector<T> expected, double tolerance, double floor) {
+    const Buffer& image = input(picture, std::vector<T>(expected.size()));
+    checks_.emplace_back([this, &image, picture, expected = std::move(expected), tolerance, floor] {
+      std::vector<T> actual(expected.size());
+      device_.read_image(image.get(), picture, actual.data());
+      compare(actual, expected, tolerance, floor);
+    });
+    return image;
+  }
+
   // Arguments are this job's buffers, LocalBytes, or values of exactly the kernel's types.
   template <typename... Arguments>
-  void launch(const char* kernel, Range global, Range local, const Arguments&... arguments) {
-    launches_.push_back({kernel, std::move(global), std::move(local), {setter(arguments)...}, nullptr});
+  void launch(std::string kernel, Range global, Range local, const Arguments&... arguments) {
+    launches_.push_back({std::move(kernel), std::move(global), std::move(local), {setter(arguments)...}, nullptr});
   }
 
   // Creates the kernels of every launch from `program`.
@@ -60,7 +77,7 @@ class Job {
   using Setter = std::function<void(const Kernel&, cl_uint)>;
 
   struct Launch {
-    const char* name;
+    std::string name;
     Range global;
     Range local;
     std::vector<Setter> arguments;
@@ -79,18 +96,5 @@ class Job {
   std::vector<Launch> launches_;
   std::vector<std::function<void()>> checks_;
 };
-
-// To add one, write kernels/NAME.cl and a function that fills in a Job, and list it in its file under workloads/.
-struct Workload {
-  const char* name;
-  void (*describe)(Job&);
-  bool needs_doubles = false;
-};
-
-std::vector<Workload> sample_workloads();
-std::vector<Workload> algebra_workloads();
-std::vector<Workload> grid_workloads();
-std::vector<Workload> integer_workloads();
-std::vector<Workload> simulation_workloads();
 
 }  // namespace teracl::bench

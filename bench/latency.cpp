@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <stdexcept>
 
 #include "samples/reference.h"
 
@@ -26,37 +25,21 @@ double seconds_typically(const std::function<void()>& work) {
   return *median;
 }
 
-double measure_latency(const Device& device, std::string_view what) {
-  constexpr cl_uint kItems = 1024;
-  constexpr int kBatch = 1000;
-  const Program program =
-      device.build_source("kernel void count(global uint* counters) { ++counters[get_global_id(0)]; }");
+double measure_launch(const Device& device, int batch) {
+  const Program program = device.build_source("kernel void count(global uint* counter) { ++*counter; }");
   const Kernel kernel = create_kernel(program, "count");
-  std::vector<cl_uint> counters(kItems);
-  const Buffer buffer = device.upload(counters);
-  set_arguments(kernel, buffer);
+  const Buffer counter = device.upload<cl_uint>({0});
+  set_arguments(kernel, counter);
 
   const Range one_item{1};
   cl_uint launches = 0;
-  const auto launch = [&](int count) {
-    for (int i = 0; i < count; ++i, ++launches) device.enqueue(kernel, one_item, one_item);
+  const auto run = [&] {
+    for (int i = 0; i < batch; ++i, ++launches) device.enqueue(kernel, one_item, one_item);
     device.finish();
   };
-  const auto read = [&] { device.read(buffer.get(), std::as_writable_bytes(std::span(counters))); };
-
-  launch(1);
-  double seconds = 0;
-  if (what == "launch") {
-    seconds = seconds_typically([&] { launch(1); });
-  } else if (what == "batch") {
-    seconds = seconds_typically([&] { launch(kBatch); }) / kBatch;
-  } else if (what == "read") {
-    seconds = seconds_typically(read);
-  } else {
-    throw std::runtime_error("no latency is called " + std::string(what));
-  }
-  read();
-  compare<cl_uint>({counters[0], counters[1]}, {launches, 0});
+  run();
+  const double seconds = seconds_typically(run) / batch;
+  compare(device.download<cl_uint>(counter, 1), {launches});
   return seconds;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <string_view>
 
 #include "samples/opencl.h"
 
@@ -11,7 +10,7 @@ namespace teracl::bench {
 [[nodiscard]] double seconds_once(const std::function<void()>& work);
 [[nodiscard]] double seconds_typically(const std::function<void()>& work);
 
-// The seconds of one "launch" and wait, of one launch in a "batch", or of one blocking "read" of 4 KiB.
-[[nodiscard]] double measure_latency(const samples::Device& device, std::string_view what);
+// The seconds for each launch of one work-item, when `batch` of them are waited for together.
+[[nodiscard]] double measure_launch(const samples::Device& device, int batch);
 
 }  // namespace teracl::bench

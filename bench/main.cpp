@@ -9,99 +9,115 @@
 
 #include "bench/job.h"
 #include "bench/latency.h"
+#include "bench/transfers.h"
 
 namespace teracl::bench {
 namespace {
 
-constexpr const char* kUsage = R"(usage: teracl-bench list            print each workload's name and group
-       teracl-bench check [NAME...]  run workloads at their small size, from SPIR-V and source, and check the results
-       teracl-bench serve            answer each line of standard input with "ok [SECONDS]" or "error CAUSE":
-         prepare NAME small|large spirv|source   build a workload, warm it up and check it
-         time                                    time the prepared workload
-         check                                   check its results again
-         first NAME spirv|source|FILE            time from creating a program to its checked result
-         once NAME spirv|source                  run a workload once at its medium size, and check it
-         save NAME FILE                          write the program's binary
-         latency launch|batch|read
+constexpr const char* kUsage = R"(usage: teracl-bench list    print each workload's name and group
+       teracl-bench check [NAME|GROUP...]
+                            run workloads at their small size, from SPIR-V and source, and check the results
+       teracl-bench serve   answer each line of standard input with "ok FIGURE" or "error CAUSE":
+         first NAME small|medium|large spirv|source|FILE
+                            seconds from creating the program to the end of its first run, which is then checked
+         repeat COUNT       seconds of so many more runs
+         time               seconds of a typical run
+         check              check the results again
+         save FILE          write the program's binary
+         launch, batch      seconds of an empty launch, waited for alone or in a batch
+         transfer KIND SIDE seconds of a transfer of SIDE x SIDE words
+         memory             the most bytes that this process has had resident
 )";
-
-std::vector<Workload> all_workloads() {
-  std::vector<Workload> all;
-  for (const auto list :
-       {sample_workloads, algebra_workloads, grid_workloads, integer_workloads, simulation_workloads}) {
-    std::ranges::copy(list(), std::back_inserter(all));
-  }
-  return all;
-}
-
-Workload find_workload(const std::string& name) {
-  for (const Workload& workload : all_workloads()) {
-    if (workload.name == name) return workload;
-  }
-  throw std::runtime_error("no workload is called " + name);
-}
-
-// `form` is "spirv", "source" or the path of a program binary.
-std::string read_program(const Device& device, const std::string& name, const std::string& form) {
-  if (form == "spirv") return device.read_spirv(name);
-  return read_own_file(form == "source" ? name + ".cl.txt" : form);
-}
-
-Program build(const Device& device, const std::string& program, const std::string& form) {
-  if (form == "spirv") return device.build_spirv(program);
-  return form == "source" ? device.build_source(program) : device.build_binary(program);
-}
 
 class Server {
  public:
-  // Gives the seconds that the request measured, if it measures.
-  std::optional<double> answer(const std::string& request) {
-    std::string command, first, second, third;
+  // Gives the figure that the request measured, or zero.
+  double answer(const std::string& request) {
     std::istringstream words(request);
-    words >> command >> first >> std::ws;
-    std::getline(words, second, command == "prepare" ? ' ' : '\n');
-    words >> third;
-    if (command == "time" && job_) return seconds_typically([&] { job_->run(); });
-    if (command == "first") return first_result(first, Size::Small, second);
-    if (command == "once") return first_result(first, Size::Medium, second);
-    if (command == "latency") return measure_latency(device_, first);
-    if (command == "prepare") {
-      prepare(first, second == "small" ? Size::Small : Size::Large, third);
-    } else if (command == "check" && job_) {
+    const auto next = [&](char end = ' ') {
+      std::string word;
+      std::getline(words, word, end);
+      return word;
+    };
+    const std::string command = next();
+    if (command == "first") {
+      const Workload& workload = find_workload(next());
+      const std::string size = next();
+      return first_result(workload,
+                          size == "small"    ? Size::Small
+                          : size == "medium" ? Size::Medium
+                                             : Size::Large,
+                          next('\n'));
+    }
+    if (command == "launch" || command == "batch") return measure_launch(device_, command == "batch" ? 1000 : 1);
+    if (command == "transfer") {
+      const std::string kind = next();
+      return measure_transfer(device_, kind, std::stoul(next()));
+    }
+    if (command == "memory") return peak_memory();
+    if (!program_) throw std::runtime_error("cannot do this now: " + request);
+    if (command == "time") return seconds_typically([&] { job_->run(); });
+    if (command == "repeat") {
+      return seconds_once([&, count = std::stoul(next())] {
+        for (std::size_t i = 0; i < count; ++i) job_->run();
+      });
+    }
+    if (command == "check") {
       job_->check();
     } else if (command == "save") {
-      save(first, second);
+      save(next('\n'));
     } else {
-      throw std::runtime_error("cannot do this now: " + request);
+      throw std::runtime_error("unknown request: " + request);
     }
-    return std::nullopt;
+    return 0;
   }
 
-  double first_result(const std::string& name, Size size, const std::string& form) {
+  // `form` is "spirv", "source" or the absolute path of a program binary.
+  double first_result(const Workload& workload, Size size, const std::string& form) {
+    program_.reset();
+    if (!can_run(workload)) throw std::runtime_error("the device lacks a feature that it needs");
     job_.emplace(device_, size);
-    find_workload(name).describe(*job_);
-    const std::string program = read_program(device_, name, form);
-    return seconds_once([&] {
-      program_ = build(device_, program, form);
-      job_->bind(program_);
+    workload.describe(*job_);
+    const std::string content = form == "spirv"           ? device_.read_spirv(workload.name)
+                                : form != "source"        ? read_own_file(form)
+                                : workload.source.empty() ? read_own_file(workload.name + ".cl.txt")
+                                                          : workload.source;
+    Program program;
+    const double seconds = seconds_once([&] {
+      program = form == "spirv"    ? device_.build_spirv(content)
+                : form == "source" ? device_.build_source(content, workload.options)
+                                   : device_.build_binary(content);
+      job_->bind(program);
       job_->run();
-      job_->check();
     });
+    job_->check();
+    program_ = std::move(program);
+    return seconds;
   }
 
   [[nodiscard]] bool can_run(const Workload& workload) const {
-    return !workload.needs_doubles || device_.info<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+    switch (workload.need) {
+      case Need::Nothing: return true;
+      case Need::Doubles: return device_.info<cl_device_fp_config>(CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+      case Need::Images: return device_.info<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) == CL_TRUE;
+      case Need::WorkGroupFunctions:
+        return device_.info<cl_bool>(CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT) == CL_TRUE;
+      case Need::SubGroups: return device_.info<cl_uint>(CL_DEVICE_MAX_NUM_SUB_GROUPS) != 0;
+    }
+    return false;
   }
 
  private:
-  void prepare(const std::string& name, Size size, const std::string& form) {
-    first_result(name, size, form);
-    std::ignore = seconds_typically([&] { job_->run(); });
+  // Not getrusage's figure, which starts at that of the process that forked this one.
+  static double peak_memory() {
+    std::ifstream status("/proc/self/status");
+    for (std::string line; std::getline(status, line);) {
+      if (line.starts_with("VmHWM:")) return std::stod(line.substr(line.find(':') + 1)) * 1024;
+    }
+    throw std::runtime_error("the kernel does not report peak memory");
   }
 
-  // After a launch, so that a driver that compiles late has its machine code in the binary.
-  void save(const std::string& name, const std::string& path) {
-    first_result(name, Size::Small, "source");
+  void save(const std::string& path) const {
     std::size_t size = 0;
     check(clGetProgramInfo(program_.get(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr), "clGetProgramInfo");
     std::string binary(size, '\0');
@@ -112,34 +128,41 @@ class Server {
   }
 
   Device device_;
-  Program program_;
+  Program program_;  // Of `job_`, once that has given right results.
   std::optional<Job> job_;
 };
 
 int list() {
-  const std::size_t sample_count = sample_workloads().size();
-  std::size_t index = 0;
-  for (const Workload& workload : all_workloads()) {
-    std::printf("%s %s\n", workload.name, index++ < sample_count ? "samples" : "others");
-  }
+  for (const Workload& workload : catalogue()) std::printf("%s %s\n", workload.name.c_str(), workload.group.c_str());
   return 0;
 }
 
-int check_workloads(const std::vector<std::string>& names) {
-  std::vector<Workload> workloads = names.empty() ? all_workloads() : std::vector<Workload>();
-  for (const std::string& name : names) workloads.push_back(find_workload(name));
+std::vector<Workload> select_workloads(const std::vector<std::string>& names) {
+  if (names.empty()) return catalogue();
+  std::vector<Workload> workloads;
+  for (const std::string& name : names) {
+    const std::size_t before = workloads.size();
+    std::ranges::copy_if(catalogue(), std::back_inserter(workloads),
+                         [&](const Workload& one) { return one.group == name; });
+    if (workloads.size() == before) workloads.push_back(find_workload(name));
+  }
+  return workloads;
+}
+
+int check_workloads(const std::vector<Workload>& workloads) {
   Server server;
   int status = 0;
   for (const Workload& workload : workloads) {
-    for (const char* form : {"spirv", "source"}) {
-      std::string outcome = server.can_run(workload) ? "right" : "skipped: the device has no doubles";
+    for (const std::string form : {"spirv", "source"}) {
+      if (form == "spirv" && !workload.source.empty()) continue;
+      std::string outcome = server.can_run(workload) ? "right" : "skipped: the device lacks a feature";
       try {
-        if (server.can_run(workload)) server.first_result(workload.name, Size::Small, form);
+        if (server.can_run(workload)) server.first_result(workload, Size::Small, form);
       } catch (const std::runtime_error& error) {
         outcome = error.what();
         status = 1;
       }
-      std::printf("%-16s %-7s %s\n", workload.name, form, outcome.c_str());
+      std::printf("%-30s %-7s %s\n", workload.name.c_str(), form.c_str(), outcome.c_str());
       std::fflush(stdout);
     }
   }
@@ -150,8 +173,8 @@ int serve() {
   Server server;
   for (std::string request; std::getline(std::cin, request); std::fflush(stdout)) {
     try {
-      std::printf("ok %g\n", server.answer(request).value_or(0));
-    } catch (const std::runtime_error& error) {
+      std::printf("ok %g\n", server.answer(request));
+    } catch (const std::exception& error) {
       std::string cause = error.what();
       std::ranges::replace(cause, '\n', ' ');
       std::printf("error %s\n", cause.c_str());
@@ -163,7 +186,7 @@ int serve() {
 int run(const std::vector<std::string>& arguments) {
   const std::string command = arguments.empty() ? "" : arguments.front();
   if (command == "list") return list();
-  if (command == "check") return check_workloads({arguments.begin() + 1, arguments.end()});
+  if (command == "check") return check_workloads(select_workloads({arguments.begin() + 1, arguments.end()}));
   if (command == "serve") return serve();
   std::fputs(kUsage, stderr);
   return 2;

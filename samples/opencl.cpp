@@ -61,9 +61,9 @@ Program Device::build_spirv(const std::string& module) const {
   return build(create("clCreateProgramWithIL", clCreateProgramWithIL, context(), module.data(), module.size()));
 }
 
-Program Device::build_source(const std::string& source) const {
+Program Device::build_source(const std::string& source, const std::string& options) const {
   const char* text = source.c_str();
-  return build(create("clCreateProgramWithSource", clCreateProgramWithSource, context(), 1, &text, nullptr));
+  return build(create("clCreateProgramWithSource", clCreateProgramWithSource, context(), 1, &text, nullptr), options);
 }
 
 Program Device::build_binary(const std::string& binary) const {
@@ -73,8 +73,8 @@ Program Device::build_binary(const std::string& binary) const {
       create("clCreateProgramWithBinary", clCreateProgramWithBinary, context(), 1, &id_, &size, &bytes, nullptr));
 }
 
-Program Device::build(Program program) const {
-  const cl_int status = clBuildProgram(program.get(), 1, &id_, "", nullptr, nullptr);
+Program Device::build(Program program, const std::string& options) const {
+  const cl_int status = clBuildProgram(program.get(), 1, &id_, options.c_str(), nullptr, nullptr);
   if (status == CL_BUILD_PROGRAM_FAILURE) {
     throw std::runtime_error("the build failed: " + query_text("clGetProgramBuildInfo", clGetProgramBuildInfo,
                                                                program.get(), id_, CL_PROGRAM_BUILD_LOG));
@@ -91,6 +91,22 @@ Buffer Device::create_buffer(std::size_t size, const void* content) const {
 void Device::read(cl_mem buffer, std::span<std::byte> bytes) const {
   check(clEnqueueReadBuffer(queue(), buffer, CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr, nullptr),
         "clEnqueueReadBuffer");
+}
+
+Buffer Device::create_image(const Picture& picture, const void* pixels) const {
+  cl_image_desc shape{};
+  shape.image_type = CL_MEM_OBJECT_IMAGE2D;
+  shape.image_width = picture.width;
+  shape.image_height = picture.height;
+  return create("clCreateImage", clCreateImage, context(), CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, &picture.format,
+                &shape, const_cast<void*>(pixels));
+}
+
+void Device::read_image(cl_mem image, const Picture& picture, void* pixels) const {
+  const Range origin{0, 0, 0};
+  const Range region{picture.width, picture.height, 1};
+  check(clEnqueueReadImage(queue(), image, CL_TRUE, origin.data(), region.data(), 0, 0, pixels, 0, nullptr, nullptr),
+        "clEnqueueReadImage");
 }
 
 void Device::enqueue(const Kernel& kernel, const Range& global, const Range& local) const {

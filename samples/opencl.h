@@ -31,6 +31,13 @@ struct LocalBytes {
   std::size_t size;
 };
 
+// The shape of a 2D image.
+struct Picture {
+  cl_image_format format;
+  std::size_t width;
+  std::size_t height;
+};
+
 void check(cl_int status, const char* call);
 
 // A file from the running program's own folder.
@@ -59,7 +66,7 @@ class Device {
   // Of the two modules that the build made from `name`.cl, the one with this device's address width.
   [[nodiscard]] std::string read_spirv(const std::string& name) const;
   [[nodiscard]] Program build_spirv(const std::string& module) const;
-  [[nodiscard]] Program build_source(const std::string& source) const;
+  [[nodiscard]] Program build_source(const std::string& source, const std::string& options = "") const;
   [[nodiscard]] Program build_binary(const std::string& binary) const;
 
   // `content` may be null.
@@ -77,11 +84,15 @@ class Device {
     return values;
   }
 
+  // Rows of pixels lie tightly packed on the host.
+  [[nodiscard]] Buffer create_image(const Picture& picture, const void* pixels) const;
+  void read_image(cl_mem image, const Picture& picture, void* pixels) const;
+
   void enqueue(const Kernel& kernel, const Range& global, const Range& local) const;
   void finish() const;
 
  private:
-  [[nodiscard]] Program build(Program program) const;
+  [[nodiscard]] Program build(Program program, const std::string& options = "") const;
 
   cl_device_id id_ = nullptr;
   std::unique_ptr<_cl_context, Release> context_;

@@ -26,6 +26,13 @@ std::vector<float> random_floats(std::size_t count, unsigned seed) {
   return values;
 }
 
+std::vector<double> random_doubles(std::size_t count, unsigned seed) {
+  std::vector<double> values(count);
+  std::ranges::generate(
+      values, [random = std::mt19937_64(seed)]() mutable { return static_cast<double>(random() >> 11) * 0x1p-53; });
+  return values;
+}
+
 std::vector<float> add(const std::vector<float>& a, const std::vector<float>& b) {
   std::vector<float> sum(a.size());
   std::ranges::transform(a, b, sum.begin(), std::plus());

@@ -7,16 +7,18 @@
 // Inputs for the samples, and their results by plain host code.
 namespace teracl::samples {
 
-// The same seed gives the same values. Floats are from 0 to 1.
+// The same seed gives the same values. Floats and doubles are from 0 to 1.
 [[nodiscard]] std::vector<std::uint32_t> random_words(std::size_t count, unsigned seed);
 [[nodiscard]] std::vector<std::uint8_t> random_bytes(std::size_t count, unsigned seed);
 [[nodiscard]] std::vector<float> random_floats(std::size_t count, unsigned seed);
+[[nodiscard]] std::vector<double> random_doubles(std::size_t count, unsigned seed);
 
 [[nodiscard]] std::vector<float> add(const std::vector<float>& a, const std::vector<float>& b);
 [[nodiscard]] std::vector<float> multiply(const std::vector<float>& a, const std::vector<float>& b, std::size_t side);
 
 // How far two sums of `terms` positive products can lie apart, relative to their size, whatever their order.
 [[nodiscard]] constexpr double sum_tolerance(std::size_t terms) { return static_cast<double>(terms + 1) * 0x1p-23; }
+[[nodiscard]] constexpr double double_sum_tolerance(std::size_t terms) { return sum_tolerance(terms) * 0x1p-29; }
 
 // A picture of the whole Mandelbrot set.
 struct View {

@@ -17,13 +17,6 @@ void gemm_naive(Job& job) {
              job.output(multiply(a, b, side), sum_tolerance(side)), static_cast<cl_int>(side));
 }
 
-std::vector<double> random_doubles(std::size_t count, unsigned seed) {
-  const auto words = random_words(count, seed);
-  std::vector<double> values(count);
-  std::ranges::transform(words, values.begin(), [](cl_uint word) { return word / 3e9; });
-  return values;
-}
-
 void gemv_double(Job& job) {
   const std::size_t rows = job.pick(256, 1024, 2048);
   const std::size_t columns = job.pick(100, 200, 1000);
@@ -31,7 +24,7 @@ void gemv_double(Job& job) {
   const auto x = random_doubles(columns, 2);
   std::vector<double> y(rows);
   for (std::size_t i = 0; i < a.size(); ++i) y[i / columns] += a[i] * x[i % columns];
-  job.launch("gemv_double", {rows}, {}, job.input(a), job.input(x), job.output(y, sum_tolerance(columns) * 0x1p-29),
+  job.launch("gemv_double", {rows}, {}, job.input(a), job.input(x), job.output(y, double_sum_tolerance(columns)),
              static_cast<cl_int>(columns));
 }
 
@@ -115,7 +108,7 @@ void fft(Job& job) {
 
 std::vector<Workload> algebra_workloads() {
   return {{"gemm_naive", gemm_naive},
-          {"gemv_double", gemv_double, true},
+          {"gemv_double", gemv_double, Need::Doubles},
           {"spmv", spmv},
           {"transpose", transpose},
           {"fft", fft}};

@@ -15,7 +15,7 @@ using ::testing::StartsWith;
 using Programs = Shell;
 
 TEST_F(Programs, TheDemoShowsEverySampleOnBothDevices) {
-  const std::string table = output_of(R"("$SOURCE/scripts/demo" "$BUILD")");
+  const std::string table = output_of(R"(TERACL_BUILD=$BUILD "$SOURCE/scripts/demo")");
   for (const std::string sample : {"vector_add", "matrix_multiply", "reduction", "mandelbrot"}) {
     EXPECT_THAT(table, ContainsRegex(sample + " +CPU +[^\n]*the host's +[0-9.]+ ms\n"));
     EXPECT_THAT(table, ContainsRegex(sample + " +(Radeon|virtual Cayman) +[^\n]*the host's +[0-9.]+ (ms|ALU groups)"));
@@ -32,16 +32,33 @@ TEST_F(Programs, ASampleExplainsAWrongSizeOrAMissingDriver) {
   EXPECT_THAT(errors_of("mkdir none; OCL_ICD_VENDORS=none/ reduction"), HasSubstr("no OpenCL platform"));
 }
 
-TEST_F(Programs, EveryWorkloadIsRightOnTheCpu) {
-  const std::string lines = output_of("TERACL_DEVICES=cpu teracl-bench check");
-  EXPECT_EQ(std::ranges::count(lines, '\n'), 2 * std::ranges::count(output_of("teracl-bench list"), '\n'));
-  EXPECT_THAT(lines, Not(HasSubstr("skipped")));
+class Workloads : public Shell, public ::testing::WithParamInterface<const char*> {
+ protected:
+  // Gives the number of runs, of which there must be one from SPIR-V and one from source for each workload.
+  std::ptrdiff_t check(const std::string& launcher) const {
+    const std::string lines = output_of(launcher + " teracl-bench check " + GetParam());
+    const std::string listed = output_of(std::string("teracl-bench list | grep -w ") + GetParam());
+    EXPECT_EQ(std::ranges::count(lines, '\n'), 2 * std::ranges::count(listed, '\n'));
+    EXPECT_THAT(lines, Not(HasSubstr("skipped")));
+    return std::ranges::count(lines, '\n');
+  }
+};
+
+TEST_P(Workloads, AreRightOnTheCpu) { EXPECT_GT(check("TERACL_DEVICES=cpu"), 0); }
+
+TEST_P(Workloads, AreRightOnTheVirtualCard) {
+  const std::ptrdiff_t runs = check("TERACL_DEVICES=gpu teracl vgpu --stats dispatches --");
+  EXPECT_GE(std::ranges::count(read("dispatches"), '\n'), runs);
 }
 
-TEST_F(Programs, EveryWorkloadIsRightOnTheVirtualCard) {
-  const std::string lines = output_of("TERACL_DEVICES=gpu teracl vgpu --stats dispatches -- teracl-bench check");
-  EXPECT_EQ(std::ranges::count(lines, '\n'), 2 * std::ranges::count(output_of("teracl-bench list"), '\n'));
-  EXPECT_GE(std::ranges::count(read("dispatches"), '\n'), std::ranges::count(lines, '\n'));
+INSTANTIATE_TEST_SUITE_P(Programs, Workloads, ::testing::Values("samples", "tuned", "held-out"));
+
+TEST_F(Programs, TheBenchmarkMeasuresAndFilters) {
+  const std::string table =
+      output_of(R"(TERACL_BUILD=$BUILD "$SOURCE/scripts/bench" '^reduction, small|of 4 KiB' --rounds 1 --peers)");
+  EXPECT_THAT(table, ContainsRegex("reduction, small +[0-9.]+ [um]s\n"));
+  EXPECT_THAT(table, ContainsRegex("map of 4 KiB +[0-9.]+ [um]s\n"));
+  EXPECT_THAT(table, Not(HasSubstr("mandelbrot")));
 }
 
 }  // namespace

@@ -1,0 +1,153 @@
+// Workloads that no optimisation is tuned on: algebra and physics.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "bench/job.h"
+
+namespace teracl::bench {
+namespace {
+
+void gemm_blocked(Job& job) {
+  const std::size_t side = job.pick(64, 192, 512);
+  const auto a = random_floats(side * side, 1);
+  const auto b = random_floats(side * side, 2);
+  job.launch("gemm_blocked", {side / 4, side / 4}, {8, 8}, job.input(a), job.input(b),
+             job.output(multiply(a, b, side), sum_tolerance(side)), static_cast<cl_int>(side));
+}
+
+void syrk_double(Job& job) {
+  const int rows = job.pick(37, 101, 333);
+  const int columns = job.pick(29, 61, 251);
+  const auto a = random_doubles(rows * columns, 1);
+  std::vector<double> c(rows * rows);
+  for (std::size_t i = 0; i < c.size(); ++i) {
+    for (int k = 0; k < columns; ++k) c[i] += a[i / rows * columns + k] * a[i % rows * columns + k];
+  }
+  job.launch("syrk_double", {round_up(rows, 16), round_up(rows, 16)}, {16, 16}, job.input(a),
+             job.output(c, double_sum_tolerance(columns)), rows, columns);
+}
+
+void jacobi_double(Job& job) {
+  const std::size_t width = job.pick(97, 330, 1021);
+  const std::size_t height = job.pick(61, 250, 769);
+  const std::size_t pitch = width + 2;
+  const auto in = random_doubles(pitch * (height + 2), 1);
+  const auto source = random_doubles(in.size(), 2);
+  std::vector<double> out(width * height);
+  for (std::size_t cell = 0; cell < out.size(); ++cell) {
+    const std::size_t i = (cell / width + 1) * pitch + cell % width + 1;
+    out[cell] = (in[i - 1] + in[i + 1] + in[i - pitch] + in[i + pitch] + source[i]) / 4;
+  }
+  job.launch("jacobi_double", {width, height}, {}, job.input(in), job.input(source),
+             job.output(out, double_sum_tolerance(5)));
+}
+
+void dot_double(Job& job) {
+  constexpr int kPairsPerGroup = 1000;
+  std::vector<double> sums(job.pick(6, 96, 500));
+  const auto a = random_doubles(2 * kPairsPerGroup * sums.size(), 1);
+  const auto b = random_doubles(a.size(), 2);
+  for (std::size_t i = 0; i < a.size(); ++i) sums[i / 2 / kPairsPerGroup] += a[i] * b[i];
+  job.launch("dot_double", {sums.size() * 128}, {128}, job.input(a), job.input(b),
+             job.output(sums, double_sum_tolerance(2 * kPairsPerGroup)), kPairsPerGroup);
+}
+
+void softmax(Job& job) {
+  const std::size_t rows = job.pick(16, 192, 1000);
+  const int columns = job.pick(300, 500, 1001);
+  const auto in = random_floats(rows * columns, 1);
+  std::vector<float> out;
+  for (auto row = in.begin(); row != in.end(); row += columns) {
+    double sum = 0;
+    for (int i = 0; i < columns; ++i) sum += std::exp(row[i]);
+    for (int i = 0; i < columns; ++i) out.push_back(std::exp(row[i]) / sum);
+  }
+  job.launch("softmax", {rows * 64}, {64}, job.input(in), job.output(out, sum_tolerance(40)), columns);
+}
+
+void floyd_warshall(Job& job) {
+  const cl_uint nodes = job.pick(24, 40, 250);
+  auto paths = random_words(nodes * nodes, 1);
+  for (cl_uint& length : paths) length %= 1000;
+  const Buffer* source = &job.input(paths);
+  for (cl_uint via = 0; via < nodes; ++via) {
+    for (cl_uint from = 0; from < nodes; ++from) {
+      for (cl_uint to = 0; to < nodes; ++to) {
+        cl_uint& length = paths[from * nodes + to];
+        length = std::min(length, paths[from * nodes + via] + paths[via * nodes + to]);
+      }
+    }
+  }
+  const std::array targets{&job.output(paths), &job.scratch(paths.size() * sizeof(cl_uint))};
+  for (cl_uint via = 0; via < nodes; ++via) {
+    const Buffer* target = targets[(nodes - 1 - via) % 2];
+    job.launch("floyd_warshall", {nodes, nodes}, {}, *std::exchange(source, target), *target, nodes, via);
+  }
+}
+
+// The atoms sit on a lattice, moved by sixteenths, so that no distance rounds to the other side of the cut-off.
+void lennard_jones(Job& job) {
+  constexpr int kListed = 32;
+  constexpr float kCutoffSquared = 60;
+  const int count = job.pick(700, 12001, 60001);
+  const auto jitter = random_words(3 * count, 1);
+  std::vector<float> positions;
+  for (int atom = 0; atom < count; ++atom) {
+    const std::array cell{atom % 8, atom / 8 % 8, atom / 64};
+    for (int axis = 0; axis < 3; ++axis) positions.push_back(1.5F * cell[axis] + jitter[3 * atom + axis] % 8 / 16.0F);
+    positions.push_back(0);
+  }
+  auto neighbours = random_words(kListed * count, 2);
+  std::vector<float> forces(positions.size());
+  for (std::size_t entry = 0; entry < neighbours.size(); ++entry) {
+    const std::size_t atom = entry % count;
+    const cl_uint other = neighbours[entry] = (atom + 1 + neighbours[entry] % 300) % count;
+    std::array<double, 3> d{};
+    for (int axis = 0; axis < 3; ++axis) d[axis] = positions[4 * atom + axis] - positions[4 * other + axis];
+    const double squared = d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
+    if (squared >= kCutoffSquared) continue;
+    const double sixth = 1 / (squared * squared * squared);
+    for (int axis = 0; axis < 3; ++axis) forces[4 * atom + axis] += d[axis] * sixth * (2 * sixth - 1) / squared;
+  }
+  job.launch("lennard_jones", {round_up(count, 128)}, {128}, job.input(positions), job.input(neighbours),
+             job.output(forces, sum_tolerance(kListed), 1), count, kListed, kCutoffSquared);
+}
+
+void particles(Job& job) {
+  constexpr int kSteps = 20;
+  constexpr float kStep = 1.0F / 32;
+  const int count = job.pick(2001, 30001, 200001);
+  const auto in = random_floats(6 * count, 1);
+  std::vector<float> out;
+  for (auto next = in.begin(); next != in.end(); next += 6) {
+    auto [x, y, dx, dy, bounce, age] = std::array{next[0], next[1], next[2], next[3], next[4], next[5]};
+    for (int step = 0; step < kSteps; ++step) {
+      dy -= 8 * kStep;
+      x += dx * kStep;
+      y += dy * kStep;
+      if (y < 0) dy *= -bounce;
+      y = std::abs(y);
+      if (x < 0 || x > 1) dx = -dx;
+      age += kStep;
+    }
+    out.insert(out.end(), {x, y, dx, dy, bounce, age});
+  }
+  job.launch("particles", {round_up(count, 64)}, {64}, job.input(in), job.output(out), count, kSteps, kStep);
+}
+
+}  // namespace
+
+std::vector<Workload> held_out_number_workloads() {
+  return {{"gemm_blocked", gemm_blocked},
+          {"syrk_double", syrk_double, Need::Doubles},
+          {"jacobi_double", jacobi_double, Need::Doubles},
+          {"dot_double", dot_double, Need::Doubles},
+          {"softmax", softmax},
+          {"floyd_warshall", floyd_warshall},
+          {"lennard_jones", lennard_jones},
+          {"particles", particles}};
+}
+
+}  // namespace teracl::bench
