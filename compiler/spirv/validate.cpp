@@ -133,6 +133,12 @@ void validate(const Binary& binary) {
   const ToolsObject<spv_context_t> context(spvContextCreate(SPV_ENV_UNIVERSAL_1_6));
   const ToolsObject<spv_validator_options_t> options(spvValidatorOptionsCreate());
   spvValidatorOptionsSetFriendlyNames(options.get(), false);
+  // These limits are the least that a consumer must allow, and the devices have their own.
+  for (const spv_validator_limit limit :
+       {spv_validator_limit_max_function_args, spv_validator_limit_max_struct_members,
+        spv_validator_limit_max_switch_branches, spv_validator_limit_max_global_variables}) {
+    spvValidatorOptionsSetUniversalLimit(options.get(), limit, UINT32_MAX);
+  }
   spv_const_binary_t module{copy.words().data(), copy.words().size()};
   spv_diagnostic fault = nullptr;
   const spv_result_t result = spvValidateWithOptions(context.get(), options.get(), &module, &fault);

@@ -254,6 +254,12 @@ TEST(SpirvReader, OrdersAtomicsAndFencesBarriers) {
                       "cmpxchg ptr addrspace(1) %out, i32 2, i32 3 seq_cst monotonic", "@_Z7barrierj(i32 2)"));
 }
 
+TEST(SpirvReader, TakesMoreParametersThanSpirvPromises) {
+  std::string signature = "%long_signature = OpTypeFunction %void";
+  for (int i = 0; i < 300; ++i) signature += " %uint";
+  EXPECT_THAT(translated(KernelText{.globals = signature}), HasSubstr("@test"));
+}
+
 class ProducedModule : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(ProducedModule, ReadsTheSameInEitherByteOrder) {
