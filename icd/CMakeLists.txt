@@ -10,7 +10,8 @@ target_compile_definitions(teracl_icd PRIVATE TERACL_VERSION="${PROJECT_VERSION}
 # outlive dlclose. The build id is its version, and packed relocations make it load faster.
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(teracl_icd PRIVATE "LINKER:--version-script=${exports}" LINKER:-Bsymbolic LINKER:-z,nodelete
-                    LINKER:-z,defs LINKER:--build-id=sha1 LINKER:-z,pack-relative-relocs LINKER:--strip-debug)
+                    LINKER:-z,defs LINKER:--build-id=sha1 LINKER:-z,pack-relative-relocs LINKER:--strip-debug
+                    LINKER:--wrap=__cxa_atexit)
 set_target_properties(teracl_icd PROPERTIES OUTPUT_NAME teracl LINK_DEPENDS "${exports}" NO_SONAME ON)
 file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/vendors/teracl.icd" CONTENT "$<TARGET_FILE:teracl_icd>\n")
 

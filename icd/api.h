@@ -50,7 +50,7 @@ auto guard(cl_int* code, const Work& work, const char* entry_point = __builtin_F
 [[nodiscard]] inline bool is_live(const Handle* handle, HandleKind kind) {
   // The platform and its devices need no thread, so a child process may use those of its parent.
   const bool survives_fork = kind == HandleKind::Platform || kind == HandleKind::Device;
-  return handle != nullptr && handle->kind == kind &&
+  return handle != nullptr && handle->dispatch == Handle::loader_table && handle->kind == kind &&
          (survives_fork || handle->generation == Handle::process_generation);
 }
 

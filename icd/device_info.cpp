@@ -1,8 +1,9 @@
-#include <fmt/ranges.h>
+
 
 #include <algorithm>
 
 #include "compiler/builtins/printf_buffer.h"
+#include "compiler/cache.h"
 #include "icd/capabilities.h"
 
 namespace teracl::icd {
@@ -71,15 +72,13 @@ bool answer_identity(PlatformDevice& device, cl_device_info query, const Answer&
     case CL_DEVICE_PROFILE: answer.text("FULL_PROFILE"); break;
     case CL_DEVICE_VERSION: answer.text("OpenCL 3.0 TeraCL"); break;
     case CL_DEVICE_NUMERIC_VERSION: answer.value<cl_version>(CL_MAKE_VERSION(3, 0, 0)); break;
-    case CL_DRIVER_VERSION:
-      answer.text(fmt::format(TERACL_VERSION "+{:02x}", fmt::join(build_id().first(6), "")));
-      break;
+    case CL_DRIVER_VERSION: answer.text(TERACL_VERSION "+" + compiler::build_id().substr(0, 12)); break;
     // The standard's form for none.
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: answer.text("v0000-01-01-00"); break;
     case CL_DEVICE_EXTENSIONS: answer.text(joined_names(device_extensions(info))); break;
     case CL_DEVICE_EXTENSIONS_WITH_VERSION: answer.list(device_extensions(info)); break;
     case CL_DEVICE_UUID_KHR: answer.list(device_uuid(device)); break;
-    case CL_DRIVER_UUID_KHR: answer.list(build_id().first(CL_UUID_SIZE_KHR)); break;
+    case CL_DRIVER_UUID_KHR: answer.list(compiler::build_id().substr(0, CL_UUID_SIZE_KHR)); break;
     case CL_DEVICE_PCI_BUS_INFO_KHR:
       if (!info.pci_address) return false;
       answer.list(*info.pci_address);

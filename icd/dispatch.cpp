@@ -160,6 +160,17 @@ cl_icd_dispatch make_table() {
   refuse(table.clCreatePipe);
   refuse(table.clSetDefaultDeviceCommandQueue);
   refuse(table.clSetProgramReleaseCallback);
+  // Outside Windows the headers give these no type.
+  for (void** entry :
+       {&table.clGetDeviceIDsFromD3D10KHR, &table.clCreateFromD3D10BufferKHR, &table.clCreateFromD3D10Texture2DKHR,
+        &table.clCreateFromD3D10Texture3DKHR, &table.clEnqueueAcquireD3D10ObjectsKHR,
+        &table.clEnqueueReleaseD3D10ObjectsKHR, &table.clGetDeviceIDsFromD3D11KHR, &table.clCreateFromD3D11BufferKHR,
+        &table.clCreateFromD3D11Texture2DKHR, &table.clCreateFromD3D11Texture3DKHR,
+        &table.clEnqueueAcquireD3D11ObjectsKHR, &table.clEnqueueReleaseD3D11ObjectsKHR,
+        &table.clCreateFromDX9MediaSurfaceKHR, &table.clGetDeviceIDsFromDX9MediaAdapterKHR,
+        &table.clEnqueueAcquireDX9MediaSurfacesKHR, &table.clEnqueueReleaseDX9MediaSurfacesKHR}) {
+    *entry = reinterpret_cast<void*>(unsupported<cl_int>);
+  }
   return table;
 }
 
@@ -190,3 +201,8 @@ const cl_icd_dispatch kTable = make_table();
 void* clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* name) {
   return platform == &Platform::instance() ? clGetExtensionFunctionAddress(name) : nullptr;
 }
+
+// The linker sends every static destructor of this library here, LLVM's too, and none is ever run: a queue's thread
+// may still be compiling while the host exits. The library is never unloaded, so nothing is lost.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker chooses the name.
+extern "C" int __wrap___cxa_atexit(void (*)(void*), void*, void*) { return 0; }

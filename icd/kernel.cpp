@@ -100,7 +100,7 @@ cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void* 
     if (argument.kind == ArgumentKind::Local) {
       require(value == nullptr, CL_INVALID_ARG_VALUE, "local argument {} takes a size and no value", index);
       require(size != 0, CL_INVALID_ARG_SIZE, "local argument {} needs a size", index);
-      return kernel.set_argument(index, LocalValue{size});
+      return kernel.set_local(index, size);
     }
     const bool is_buffer = argument.kind == ArgumentKind::Global || argument.kind == ArgumentKind::Constant;
     require(value != nullptr || is_buffer, CL_INVALID_ARG_VALUE, "argument {} needs a value", index);
@@ -108,8 +108,7 @@ cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void* 
     require(size == expected, CL_INVALID_ARG_SIZE, "argument {} of kernel '{}' has {} bytes, not {}", index,
             kernel.info().name, expected, size);
     if (argument.kind == ArgumentKind::Value) return kernel.set_value(index, value);
-    if (argument.kind == ArgumentKind::Image)
-      return kernel.set_argument(index, &image_argument(kernel, argument, value));
+    if (argument.kind == ArgumentKind::Image) return kernel.set_memory(index, &image_argument(kernel, argument, value));
     if (argument.kind == ArgumentKind::Sampler) {
       const Sampler::Settings& sampler = member_at<Sampler, cl_sampler>(kernel, value).settings();
       const std::uint32_t bits =
@@ -119,7 +118,7 @@ cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void* 
     const bool is_null = value == nullptr || *static_cast<const cl_mem*>(value) == nullptr;
     MemoryObject* buffer = is_null ? nullptr : &member_at<MemoryObject, cl_mem>(kernel, value);
     require(is_null || !buffer->image(), CL_INVALID_MEM_OBJECT, "argument {} needs a buffer, not an image", index);
-    kernel.set_argument(index, buffer);
+    kernel.set_memory(index, buffer);
   });
 }
 
@@ -130,8 +129,8 @@ cl_int clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void* poi
     const ArgumentKind kind = argument_of(kernel, index).kind;
     require(kind == ArgumentKind::Global || kind == ArgumentKind::Constant, CL_INVALID_ARG_VALUE,
             "argument {} is not a global or constant pointer", index);
-    kernel.set_argument(index, pointer != nullptr ? Kernel::Argument(Kernel::SharedPointer{pointer})
-                                                  : Kernel::Argument(static_cast<MemoryObject*>(nullptr)));
+    if (pointer == nullptr) return kernel.set_memory(index, nullptr);
+    kernel.set_shared_pointer(index, pointer);
   });
 }
 

@@ -10,10 +10,12 @@ using namespace teracl::icd;
 namespace {
 
 // All but the local size.
-NDRange global_range(const DeviceInfo& device, cl_uint dimensions, const size_t* offset, const size_t* global_size) {
+NDRange global_range(const Kernel::Instance& kernel, const DeviceInfo& device, cl_uint dimensions, const size_t* offset,
+                     const size_t* global_size) {
   require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION, "a launch has 1 to 3 dimensions, not {}",
           dimensions);
-  const std::uint64_t largest = UINT64_MAX >> (64 - device.features.address_bits);
+  const std::uint64_t largest =
+      UINT64_MAX >> (64 - std::min(device.features.address_bits, kernel.executable->module().address_bits));
   NDRange range{.dimensions = dimensions};
   std::uint64_t items = 1;
   for (cl_uint axis = 0; axis < dimensions; ++axis) {
@@ -53,21 +55,18 @@ cl_int enqueue_launch(cl_command_type type, cl_command_queue queue, cl_kernel ha
                       const cl_event* wait_list, cl_event* event, const char* entry_point = __builtin_FUNCTION()) {
   const auto launch = [&] {
     Enqueue enqueue(queue, wait_count, wait_list, event);
-    const auto& kernel = enqueue.member<Kernel>(handle);
+    auto& kernel = enqueue.member<Kernel>(handle);
     const DeviceInfo& device = enqueue.device().info();
     const Kernel::Instance& instance = kernel.instance(enqueue.device());
-    NDRange range = global_range(device, dimensions, offset, global_size);
+    NDRange range = global_range(instance, device, dimensions, offset, global_size);
     if (local_size != nullptr) {
       std::copy_n(local_size, dimensions, range.local_size.begin());
     } else {
       range.local_size = suggested_local_size(instance, range);
     }
     if (!is_empty(range)) check_local_size(instance, device, range);
-    require(kernel.local_bytes(instance) <= device.local_bytes, CL_OUT_OF_RESOURCES,
-            "kernel '{}' needs {} bytes of local memory, and the device has {}", instance.info->name,
-            kernel.local_bytes(instance), device.local_bytes);
-    std::unique_ptr<Command> command = launch_command(kernel, enqueue.device(), range);
-    enqueue.submit(type, is_empty(range) ? make_empty_command() : std::move(command));
+    std::shared_ptr<const Bindings> bindings = kernel.bind(enqueue.device());
+    enqueue.submit(type, is_empty(range) ? make_empty_command() : launch_command(std::move(bindings), range));
   };
   return guard(launch, entry_point);
 }
@@ -92,7 +91,7 @@ cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queue, cl_kernel ke
   return guard([&] {
     const Enqueue enqueue(queue, 0, nullptr, nullptr);
     const Kernel::Instance& instance = enqueue.member<Kernel>(kernel).instance(enqueue.device());
-    const NDRange range = global_range(enqueue.device().info(), dimensions, offset, global_size);
+    const NDRange range = global_range(instance, enqueue.device().info(), dimensions, offset, global_size);
     require(!is_empty(range), CL_INVALID_GLOBAL_WORK_SIZE, "the global size is empty");
     require(local_size != nullptr, CL_INVALID_VALUE, "there is no room for an answer");
     std::copy_n(suggested_local_size(instance, range).begin(), dimensions, local_size);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/bindings.h"
+
 namespace teracl::runtime {
 namespace {
 
@@ -59,10 +61,39 @@ const Kernel::Instance& Kernel::instance(const ContextDevice& device) const {
   return found;
 }
 
+void Kernel::change(std::size_t index, Argument argument) {
+  arguments_[index] = std::move(argument);
+  bindings_.reset();
+}
+
+// Programs often set every argument before every launch, so each of these notices a value that stays the same.
+
+void Kernel::set_memory(std::size_t index, MemoryObject* object) {
+  const auto* old = std::get_if<Memory>(&arguments_[index]);
+  if (old != nullptr && old->object == object && (object == nullptr || !old->lifetime.expired())) return;
+  change(index, object != nullptr ? Memory{object, object->lifetime()} : Memory{});
+}
+
+void Kernel::set_local(std::size_t index, std::uint64_t size) {
+  const auto* old = std::get_if<LocalValue>(&arguments_[index]);
+  if (old == nullptr || old->size != size) change(index, LocalValue{size});
+}
+
 void Kernel::set_value(std::size_t index, const void* bytes) {
-  std::copy_n(static_cast<const std::byte*>(bytes), info_->parameters[index].size,
-              values_.data() + value_offsets_[index]);
-  arguments_[index] = ByValue{value_offsets_[index]};
+  const std::span value(static_cast<const std::byte*>(bytes), info_->parameters[index].size);
+  const auto place = std::span(values_).subspan(value_offsets_[index], value.size());
+  if (std::holds_alternative<ByValue>(arguments_[index]) && std::ranges::equal(value, place)) return;
+  std::ranges::copy(value, place.begin());
+  change(index, ByValue{value_offsets_[index]});
+}
+
+std::shared_ptr<const Bindings> Kernel::bind(ContextDevice& device) {
+  const std::lock_guard lock(bindings_mutex_);
+  if (bindings_ && bindings_->serves(device)) return bindings_;
+  auto bindings = std::make_shared<const Bindings>(*this, device);
+  // If it were kept, so would be shared memory that the host has freed.
+  if (!bindings->holds_shared_memory()) bindings_ = bindings;
+  return bindings;
 }
 
 std::uint64_t Kernel::local_bytes(const Instance& instance) const {

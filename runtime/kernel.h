@@ -7,6 +7,8 @@
 
 namespace teracl::runtime {
 
+class Bindings;
+
 class Kernel : public Object<Kernel, _cl_kernel, HandleKind::Kernel> {
  public:
   // The kernel on one device.
@@ -29,9 +31,12 @@ class Kernel : public Object<Kernel, _cl_kernel, HandleKind::Kernel> {
   struct SharedPointer {
     const void* address = nullptr;
   };
-  // A memory object may be null. It is not retained, so that releasing it frees it; the host must keep it until the
-  // launch is enqueued.
-  using Argument = std::variant<Unset, ByValue, LocalValue, MemoryObject*, SharedPointer>;
+  // It may be null. It is not retained, as the standard says, so that releasing it frees it.
+  struct Memory {
+    MemoryObject* object = nullptr;
+    std::weak_ptr<void> lifetime{};
+  };
+  using Argument = std::variant<Unset, ByValue, LocalValue, Memory, SharedPointer>;
 
   Kernel(Program& program, std::string_view name);
   // A copy, with the arguments as they are.
@@ -45,7 +50,9 @@ class Kernel : public Object<Kernel, _cl_kernel, HandleKind::Kernel> {
   // Throws unless the program was built for the device.
   [[nodiscard]] const Instance& instance(const ContextDevice& device) const;
 
-  void set_argument(std::size_t index, Argument argument) { arguments_[index] = argument; }
+  void set_memory(std::size_t index, MemoryObject* object);
+  void set_local(std::size_t index, std::uint64_t size);
+  void set_shared_pointer(std::size_t index, const void* address) { change(index, SharedPointer{address}); }
   // `bytes` has the size of that parameter.
   void set_value(std::size_t index, const void* bytes);
   [[nodiscard]] const std::vector<Argument>& arguments() const { return arguments_; }
@@ -53,13 +60,21 @@ class Kernel : public Object<Kernel, _cl_kernel, HandleKind::Kernel> {
   // Of its variables and of the arguments set so far.
   [[nodiscard]] std::uint64_t local_bytes(const Instance& instance) const;
 
+  // The arguments as they are now. Threads may call this at once, but not set arguments meanwhile.
+  [[nodiscard]] std::shared_ptr<const Bindings> bind(ContextDevice& device);
+
  private:
+  void change(std::size_t index, Argument argument);
+
   Ref<Program> program_;
   std::vector<Instance> instances_;  // By ContextDevice::index().
   const compiler::KernelInfo* info_ = nullptr;
   std::vector<Argument> arguments_;
   std::vector<std::size_t> value_offsets_;
   std::vector<std::byte> values_;
+
+  std::mutex bindings_mutex_;
+  std::shared_ptr<const Bindings> bindings_;  // Null once an argument has changed.
 };
 
 }  // namespace teracl::runtime

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "runtime/bindings.h"
 #include "runtime/command.h"
-#include "runtime/kernel.h"
 
 namespace teracl::runtime {
 
@@ -13,8 +13,6 @@ struct NDRange {
   Extent local_size{1, 1, 1};
 };
 
-// Takes the kernel's arguments as they are now. Throws if one is missing.
-[[nodiscard]] std::unique_ptr<Command> launch_command(const Kernel& kernel, const ContextDevice& device,
-                                                      const NDRange& range);
+[[nodiscard]] std::unique_ptr<Command> launch_command(std::shared_ptr<const Bindings> bindings, const NDRange& range);
 
 }  // namespace teracl::runtime

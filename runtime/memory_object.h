@@ -53,6 +53,9 @@ class MemoryObject : public Object<MemoryObject, _cl_mem, HandleKind::Memory> {
   [[nodiscard]] void* host_pointer() const;
   [[nodiscard]] DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
 
+  // Expires with the object.
+  [[nodiscard]] std::weak_ptr<void> lifetime() const { return lifetime_; }
+
   // Brings the bytes of a box, laid out within the storage, up to date on the device.
   Memory& acquire(ContextDevice& device, const BoxLayout& layout, const Extent& box, Access access) const;
   Memory& acquire(ContextDevice& device, Access access) const {
@@ -70,6 +73,7 @@ class MemoryObject : public Object<MemoryObject, _cl_mem, HandleKind::Memory> {
   std::shared_ptr<Storage> storage_;
   std::uint64_t offset_ = 0;
   DestructorCallbacks destructor_callbacks_;
+  std::shared_ptr<void> lifetime_ = std::make_shared<bool>();
 
   std::mutex mutex_;
   std::multimap<const void*, Mapping> mappings_;

@@ -1,6 +1,5 @@
 #include "runtime/platform.h"
 
-#include <link.h>
 #include <pthread.h>
 
 #include <chrono>
@@ -12,9 +11,6 @@
 #include "runtime/context.h"
 #include "runtime/cpu/device.h"
 #include "runtime/radeon/devices.h"
-
-// The linker's name for this library's ELF header.
-extern "C" const ElfW(Ehdr) __ehdr_start;  // NOLINT(bugprone-reserved-identifier): the linker chooses the name.
 
 namespace teracl::runtime {
 namespace {
@@ -76,22 +72,6 @@ std::vector<PlatformDevice*> Platform::devices(cl_device_type types) {
     if ((types & (device->info().type | is_default)) != 0) matching.push_back(device.get());
   }
   return matching;
-}
-
-std::span<const std::uint8_t> build_id() {
-  const auto* base = reinterpret_cast<const std::uint8_t*>(&__ehdr_start);
-  const std::span segments(reinterpret_cast<const ElfW(Phdr)*>(base + __ehdr_start.e_phoff), __ehdr_start.e_phnum);
-  const auto padded = [](std::size_t size) { return (size + 3) & ~std::size_t{3}; };
-  for (const ElfW(Phdr) & segment : segments) {
-    if (segment.p_type != PT_NOTE) continue;
-    for (std::size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment.p_memsz;) {
-      const auto* note = reinterpret_cast<const ElfW(Nhdr)*>(base + segment.p_vaddr + at);
-      const std::size_t contents = at + sizeof(*note) + padded(note->n_namesz);
-      if (note->n_type == NT_GNU_BUILD_ID) return {base + segment.p_vaddr + contents, note->n_descsz};
-      at = contents + padded(note->n_descsz);
-    }
-  }
-  return {};
 }
 
 std::uint64_t now_nanoseconds() {

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "runtime/device.h"
@@ -57,9 +55,6 @@ class Platform : public _cl_platform_id {
   std::vector<std::unique_ptr<Device>> backends_;
   std::vector<Ref<PlatformDevice>> devices_;
 };
-
-// The linker's hash of the driver's own code.
-[[nodiscard]] std::span<const std::uint8_t> build_id();
 
 // The clock of profiling and of both timers.
 [[nodiscard]] std::uint64_t now_nanoseconds();

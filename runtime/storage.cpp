@@ -1,5 +1,6 @@
 #include "runtime/storage.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace teracl::runtime {
@@ -7,7 +8,8 @@ namespace teracl::runtime {
 Storage::Storage(Context& context, std::uint64_t size, std::span<std::byte> initial, bool uses_initial)
     : context_(context),
       size_(size),
-      is_shared_(context.devices().size() > 1),
+      is_shared_(std::ranges::any_of(
+          context.devices(), [&](ContextDevice* device) { return &holder_for(*device) != context.devices().front(); })),
       view_device_(context.host_device()),
       memories_(context.devices().size()) {
   ContextDevice& home = view_device_ != nullptr ? *view_device_ : *context.devices().front();
@@ -29,7 +31,7 @@ Storage::Storage(Context& context, std::uint64_t size, std::span<std::byte> init
 Memory& Storage::memory(ContextDevice& device) {
   if (!is_shared_) return *memories_.front();
   const std::lock_guard lock(mutex_);
-  return allocated(device);
+  return allocated(holder_for(device));
 }
 
 Memory& Storage::allocated(ContextDevice& device) {

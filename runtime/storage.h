@@ -27,7 +27,7 @@ class Storage {
   [[nodiscard]] Memory& memory(ContextDevice& device);
   // Brings a range up to date on the device, just before a command uses it there.
   void acquire(ContextDevice& device, ByteRange range, Access access) {
-    if (is_shared_) acquire_shared(device, range, access);
+    if (is_shared_) acquire_shared(holder_for(device), range, access);
   }
 
   // Where maps show the first byte.
@@ -39,6 +39,10 @@ class Storage {
   using DeviceSet = std::uint64_t;
   using Holders = std::map<std::uint64_t, DeviceSet>;
 
+  // The CPU and its sub-devices share one Memory.
+  [[nodiscard]] ContextDevice& holder_for(ContextDevice& device) const {
+    return device.info().shares_host_memory ? *context_.host_device() : device;
+  }
   Memory& allocated(ContextDevice& device);
   void acquire_shared(ContextDevice& device, ByteRange range, Access access);
   Holders::iterator split_at(std::uint64_t offset);
