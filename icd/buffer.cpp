@@ -65,6 +65,8 @@ cl_mem clCreateBufferWithProperties(cl_context handle, const cl_mem_properties* 
         .flags = checked_flags(flags, host), .size = size, .properties = checked_memory_properties(properties)};
     require(size != 0 && size <= largest_allocation(context), CL_INVALID_BUFFER_SIZE,
             "a buffer has from 1 to {} bytes, not {}", largest_allocation(context), size);
+    require((flags & CL_MEM_USE_HOST_PTR) == 0 || size <= context.shared_memory().bytes_from(host).value_or(size),
+            CL_INVALID_BUFFER_SIZE, "the buffer reaches past the end of the shared virtual memory that it uses");
     return make<MemoryObject>(context, std::move(description), host).give_to_host();
   });
 }

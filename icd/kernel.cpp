@@ -50,6 +50,12 @@ const ContextDevice& device_of(const Kernel& kernel, cl_device_id device) {
   return found;
 }
 
+bool was_built_with(const Program& program, std::string_view option) {
+  return std::ranges::any_of(program.devices(), [&](const ContextDevice* device) {
+    return program.build_for(*device).options.find(option) != std::string::npos;
+  });
+}
+
 cl_kernel_arg_address_qualifier address_qualifier(ArgumentKind kind) {
   switch (kind) {
     case ArgumentKind::Global:
@@ -66,6 +72,7 @@ cl_kernel clCreateKernel(cl_program handle, const char* name, cl_int* code) {
   return guard(code, [&] {
     auto& program = checked<Program>(handle);
     require(name != nullptr, CL_INVALID_VALUE, "the kernel's name is null");
+    program.build_forgotten_binaries();
     return make<Kernel>(program, name).give_to_host();
   });
 }
@@ -73,6 +80,7 @@ cl_kernel clCreateKernel(cl_program handle, const char* name, cl_int* code) {
 cl_int clCreateKernelsInProgram(cl_program handle, cl_uint capacity, cl_kernel* kernels, cl_uint* count) {
   return guard([&] {
     auto& program = checked<Program>(handle);
+    program.build_forgotten_binaries();
     const std::shared_ptr<Executable> executable = program.built_executable();
     const auto& declared = executable->module().kernels;
     if (kernels != nullptr) {
@@ -167,8 +175,12 @@ cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info query, size_t capacity, 
 cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info query, size_t capacity, void* place,
                           size_t* size) {
   return guard([&] {
-    const ArgumentInfo& argument = argument_of(checked<Kernel>(handle), index);
+    const auto& kernel = checked<Kernel>(handle);
+    const ArgumentInfo& argument = argument_of(kernel, index);
     require(!argument.name.empty(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program does not describe its arguments");
+    require(
+        kernel.program().origin() != Program::Origin::Source || was_built_with(kernel.program(), "-cl-kernel-arg-info"),
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the program was built without -cl-kernel-arg-info");
     const Answer answer{capacity, place, size};
     // In the order of ImageAccess.
     constexpr std::array<cl_kernel_arg_access_qualifier, 4> kAccess{

@@ -118,7 +118,7 @@ cl_int clGetMemObjectInfo(cl_mem handle, cl_mem_info query, size_t capacity, voi
       case CL_MEM_ASSOCIATED_MEMOBJECT: return answer.value<cl_mem>(object.parent());
       case CL_MEM_OFFSET: return answer.value<size_t>(object.image() ? 0 : object.offset());
       case CL_MEM_USES_SVM_POINTER:
-        return answer.value<cl_bool>(object.context().shared_memory().find(object.host_pointer()).memory != nullptr);
+        return answer.value<cl_bool>(object.context().shared_memory().bytes_from(object.host_pointer()).has_value());
       case CL_MEM_PROPERTIES: return answer.list(object.description().properties);
       default: Answer::unknown(query);
     }

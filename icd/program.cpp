@@ -29,6 +29,17 @@ Devices chosen_devices(std::span<ContextDevice* const> candidates, const Context
   return devices.empty() ? Devices(candidates.begin(), candidates.end()) : devices;
 }
 
+// What is built for a device is also built for its sub-devices.
+Devices devices_to_build(const Program& program, cl_uint count, const cl_device_id* handles) {
+  const Devices chosen = chosen_devices(program.devices(), program.context(), count, handles);
+  Devices devices = program.devices();
+  std::erase_if(devices, [&](const ContextDevice* device) {
+    return std::ranges::none_of(chosen,
+                                [&](const ContextDevice* each) { return device->device().is_within(each->device()); });
+  });
+  return devices;
+}
+
 cl_program create_from_text(Context& context, Program::Origin origin, std::string text) {
   return make<Program>(context, origin, chosen_devices(context.devices(), context, 0, nullptr), std::move(text))
       .give_to_host();
@@ -168,7 +179,7 @@ cl_int clBuildProgram(cl_program handle, cl_uint count, const cl_device_id* hand
                       void* user_data) {
   return guard([&] {
     const Ref program(&checked<Program>(handle));
-    const Devices devices = chosen_devices(program->devices(), program->context(), count, handles);
+    const Devices devices = devices_to_build(*program, count, handles);
     check_notify(notify, user_data);
     run_and_notify(*program, notify, user_data, [&] { program->build(devices, text_of(options)); });
   });
@@ -179,7 +190,7 @@ cl_int clCompileProgram(cl_program handle, cl_uint count, const cl_device_id* ha
                         Notify notify, void* user_data) {
   return guard([&] {
     const Ref program(&checked<Program>(handle));
-    const Devices devices = chosen_devices(program->devices(), program->context(), count, handles);
+    const Devices devices = devices_to_build(*program, count, handles);
     check_notify(notify, user_data);
     const auto names = list_of(header_count, header_names, "header names");
     std::vector<compiler::Header> headers;

@@ -117,10 +117,9 @@ cl_int clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count, const void*
   return enqueue_shared(queue, wait_count, wait_list, event, [&](Enqueue& enqueue) {
     check_migration_flags(flags);
     for (const void*& pointer : nonempty_list_of(count, pointers, "pointers")) {
-      const SharedMemory::Allocation allocation = enqueue.queue().context().shared_memory().find(pointer);
-      require(allocation.memory && fits(static_cast<const std::byte*>(pointer) - allocation.memory->host_address(),
-                                        sizes != nullptr ? sizes[&pointer - pointers] : 0, allocation.size),
-              CL_INVALID_VALUE, "a range is not within an allocation of shared virtual memory");
+      const std::optional<std::uint64_t> left = enqueue.queue().context().shared_memory().bytes_from(pointer);
+      require(left && (sizes == nullptr || sizes[&pointer - pointers] <= *left), CL_INVALID_VALUE,
+              "a range is not within an allocation of shared virtual memory");
     }
     enqueue.submit(CL_COMMAND_SVM_MIGRATE_MEM, make_empty_command());
   });

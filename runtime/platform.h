@@ -28,6 +28,9 @@ class PlatformDevice : public Object<PlatformDevice, _cl_device_id, HandleKind::
   [[nodiscard]] unsigned index() const { return index_; }
   [[nodiscard]] PlatformDevice* parent() const { return parent_.get(); }
   [[nodiscard]] const std::vector<cl_device_partition_property>& partition() const { return partition_; }
+  [[nodiscard]] bool is_within(const PlatformDevice& other) const {
+    return this == &other || (parent_ && parent_->is_within(other));
+  }
   [[nodiscard]] bool can_be_partitioned() const { return info_.type == CL_DEVICE_TYPE_CPU && info_.compute_units > 1; }
 
  private:

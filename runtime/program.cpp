@@ -86,6 +86,19 @@ void Program::build(std::span<ContextDevice* const> devices, const std::string& 
            });
 }
 
+void Program::build_forgotten_binaries() {
+  if (origin_ != Origin::Binary) return;
+  for (const ContextDevice* device : devices_) {
+    const Build state = build_for(*device);
+    if (state.status != CL_BUILD_NONE || state.module->kind != compiler::ModuleKind::Executable) return;
+  }
+  try {
+    build(devices_, "");
+  } catch (const Error& error) {
+    throw Error(CL_INVALID_PROGRAM_EXECUTABLE, error.what());
+  }
+}
+
 void Program::compile(std::span<ContextDevice* const> devices, const std::string& options,
                       std::span<const compiler::Header> headers) {
   require(origin_ == Origin::Source || origin_ == Origin::IL, CL_INVALID_OPERATION,

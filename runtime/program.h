@@ -59,6 +59,9 @@ class Program : public Object<Program, _cl_program, HandleKind::Program> {
   using LinkInputs = std::function<std::vector<std::shared_ptr<const compiler::Module>>(const ContextDevice&)>;
   void link(std::span<ContextDevice* const> devices, const std::string& options, const LinkInputs& inputs_for);
 
+  // Builds the executable binaries that the host has not built. The standard asks it to, but most drivers do not.
+  void build_forgotten_binaries();
+
   // A program cannot be built again while it has kernels.
   std::atomic<unsigned> kernel_count = 0;
 

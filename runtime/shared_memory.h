@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "runtime/device.h"
 
@@ -36,6 +37,13 @@ class SharedMemory {
     if (after == allocations_.begin()) return {};
     const auto& [start, allocation] = *std::prev(after);
     return byte <= start + allocation.size ? allocation : Allocation{};
+  }
+
+  // How many bytes of its allocation lie from `address` on. Nothing if it is in none.
+  [[nodiscard]] std::optional<std::uint64_t> bytes_from(const void* address) const {
+    const auto [memory, size] = find(address);
+    const std::uint64_t left = memory ? memory->host_address() + size - static_cast<const std::byte*>(address) : 0;
+    return left != 0 ? std::optional(left) : std::nullopt;
   }
 
  private:

@@ -1,9 +1,16 @@
 teracl_test_program(api_test
   SOURCES
+    both_devices_test.cpp
+    buffer_test.cpp
+    device_test.cpp
     fixture.cpp
+    host_process_test.cpp
+    image_object_test.cpp
     lanes_test.cpp
     language_test.cpp
     launch_test.cpp
+    program_test.cpp
+    queue_test.cpp
     spirv_test.cpp
   LINK "${TERACL_OPENCL_LOADER}" "${TERACL_SPIRV_TOOLS}" teracl_spirv_test_support)
 target_compile_definitions(api_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS
@@ -20,3 +27,7 @@ foreach(shard RANGE 1)
   set_tests_properties(api.cpu.${shard} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment};TERACL_DEVICES=cpu")
   set_tests_properties(api.gpu.${shard} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment};TERACL_DEVICES=gpu")
 endforeach()
+
+add_test(NAME api.both COMMAND teracl vgpu --chip cayman --chip cedar -- $<TARGET_FILE:api_test>
+         --gtest_filter=BothDevices.*)
+set_tests_properties(api.both PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=" FAIL_REGULAR_EXPRESSION SKIPPED)

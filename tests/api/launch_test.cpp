@@ -1,13 +1,9 @@
-#include <numeric>
-
 #include "tests/api/fixture.h"
 
 namespace teracl::test {
 namespace {
 
-using ::testing::Each;
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
 using Launch = ApiTest;
 
 TEST_F(Launch, CoversThreeDimensionsWithAnOffset) {
@@ -31,6 +27,80 @@ TEST_F(Launch, PassesEveryKindOfArgument) {
                                     2, {{2}, {2}}, cl_char{-2}, buffer<cl_int>({10, 20}), cl_int3{{0, 0, 300}},
                                     Pair{4, 1LL << 40}, Local{8}, cl_mem{});
   EXPECT_THAT(results, ElementsAre((1LL << 40) + 323, (1LL << 40) + 313));
+}
+
+TEST_F(Launch, TakesArgumentsAsTheyAreWhenEnqueued) {
+  const Kernel store = kernel("kernel void k(global int* out, int at, int value) { out[at] += value; }");
+  const Buffer first = zeros(8);
+  const Buffer second = zeros(8);
+  const auto gate = create<Event>(clCreateUserEvent, context_);
+  for (const auto& [out, at, value] :
+       {std::tuple{first.get(), 0, 1}, {first, 0, 1}, {first, 1, 1}, {first, 1, 5}, {second, 1, 5}}) {
+    set_arguments(store, out, at, value);
+    check(enqueue(queue_, store, {{1}}, {gate}));
+  }
+  check(clSetUserEventStatus(gate, CL_COMPLETE));
+  EXPECT_THAT(read<cl_int>(first), ElementsAre(2, 6));
+  EXPECT_THAT(read<cl_int>(second), ElementsAre(0, 5));
+}
+
+TEST_F(Launch, RefusesBadArgumentsAndRanges) {
+  const Kernel k = kernel("kernel void k(global int* out, local int* scratch, int n) { *out = n; }");
+  const Buffer out = zeros(4);
+  const cl_long wide = 0;
+  EXPECT_EQ(enqueue(queue_, k, {{1}}), CL_INVALID_KERNEL_ARGS);
+  EXPECT_EQ(clSetKernelArg(k, 3, 4, &wide), CL_INVALID_ARG_INDEX);
+  EXPECT_EQ(clSetKernelArg(k, 2, 8, &wide), CL_INVALID_ARG_SIZE);
+  EXPECT_EQ(clSetKernelArg(k, 1, 4, &wide), CL_INVALID_ARG_VALUE);
+  set_arguments(k, out, Local{SIZE_MAX}, 1);
+  EXPECT_EQ(enqueue(queue_, k, {{1}}), CL_OUT_OF_RESOURCES);
+  set_arguments(k, out, Local{4}, 1);
+  const auto most = query<std::size_t>(clGetDeviceInfo, device_, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+  EXPECT_EQ(enqueue(queue_, k, {{1, 1, 1, 1}}), CL_INVALID_WORK_DIMENSION);
+  EXPECT_EQ(enqueue(queue_, k, {{10}, {3}}), CL_INVALID_WORK_GROUP_SIZE);
+  EXPECT_EQ(enqueue(queue_, k, {{most, 2}, {most, 2}}), CL_INVALID_WORK_GROUP_SIZE);
+  EXPECT_EQ(enqueue(queue_, k, {{most + 1}, {most + 1}}), CL_INVALID_WORK_ITEM_SIZE);
+  EXPECT_EQ(enqueue(queue_, k, {{2}, {}, {SIZE_MAX}}), CL_INVALID_GLOBAL_OFFSET);
+  EXPECT_EQ(enqueue(queue_, k, {{0}}), CL_SUCCESS);
+  EXPECT_THAT(read<cl_int>(out), ElementsAre(0));
+}
+
+TEST_F(Launch, UsesTheRequiredOrTheSuggestedLocalSize) {
+  const Buffer out = zeros(4);
+  const Kernel fixed =
+      kernel("kernel __attribute__((reqd_work_group_size(6, 1, 1))) void k(global int* n) { *n = get_local_size(0); }");
+  launch(fixed, {{12}}, out);
+  EXPECT_THAT(read<cl_int>(out), ElementsAre(6));
+  EXPECT_EQ(enqueue(queue_, fixed, {{12}, {4}}), CL_INVALID_WORK_GROUP_SIZE);
+
+  const Kernel open = kernel("kernel void k(global int* n) { *n = get_local_size(0); }");
+  const std::size_t global = 3000;
+  launch(open, {{global}}, out);
+  const auto suggest = reinterpret_cast<clGetKernelSuggestedLocalWorkSizeKHR_fn>(
+      clGetExtensionFunctionAddressForPlatform(platform(), "clGetKernelSuggestedLocalWorkSizeKHR"));
+  std::size_t local = 0;
+  check(suggest(queue_, open, 1, nullptr, &global, &local));
+  EXPECT_THAT(read<cl_uint>(out), ElementsAre(local));
+}
+
+TEST_F(Launch, GroupsAtTheEdgesMayBeSmaller) {
+  const Buffer out = zeros(5 * 3 * 2 * sizeof(cl_uint));
+  launch(kernel(R"(kernel void k(global uint* out) { out[get_global_linear_id()] +=
+                     get_local_size(0) * 1000 + get_local_size(1) * 100 + get_local_size(2) * 10 + get_group_id(0); })",
+                "-cl-std=CL3.0"),
+         {{5, 3, 2}, {2, 2, 3}}, out);
+  const auto sizes = read<cl_uint>(out);
+  for (cl_uint i = 0; i < sizes.size(); ++i) {
+    EXPECT_EQ(sizes[i], (i % 5 < 4 ? 2000 : 1000) + (i / 5 % 3 < 2 ? 200 : 100) + 20 + i % 5 / 2) << i;
+  }
+}
+
+TEST_F(Launch, PrintsWhatItsKernelPrintsByTheTimeItIsFinished) {
+  const Kernel greet = kernel(R"(kernel void k(int n) { printf("%s %d %v2hhx\n", "hello", n, (uchar2)(10, 11)); })");
+  ::testing::internal::CaptureStdout();
+  launch(greet, {{1}}, 1);
+  launch(greet, {{1}}, 2);
+  EXPECT_EQ(::testing::internal::GetCapturedStdout(), "hello 1 a,b\nhello 2 a,b\n");
 }
 
 }  // namespace

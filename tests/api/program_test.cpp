@@ -1,0 +1,189 @@
+#include <array>
+
+#include "tests/api/fixture.h"
+
+namespace teracl::test {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using Binary = std::vector<unsigned char>;
+
+constexpr const char* kStoreConstant = R"(
+           OpCapability Addresses
+           OpCapability Kernel
+           OpMemoryModel Physical64 OpenCL
+           OpEntryPoint Kernel %k "k"
+           OpDecorate %answer SpecId 7
+    %int = OpTypeInt 32 0
+   %void = OpTypeVoid
+    %ptr = OpTypePointer CrossWorkgroup %int
+   %type = OpTypeFunction %void %ptr
+ %answer = OpSpecConstant %int 11
+      %k = OpFunction %void None %type
+    %out = OpFunctionParameter %ptr
+  %entry = OpLabel
+           OpStore %out %answer
+           OpReturn
+           OpFunctionEnd)";
+
+class Programs : public ApiTest {
+ protected:
+  cl_int result_of(cl_program program) {
+    const Buffer out = zeros(4);
+    launch(kernel_of(program), {{1}}, out);
+    return read<cl_int>(out).front();
+  }
+  Program compiled(std::string_view source) {
+    Program program = program_from_source(source);
+    check(clCompileProgram(program, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr));
+    return program;
+  }
+  Program linked(const std::vector<cl_program>& inputs, const char* options = "") {
+    return create<Program>(clLinkProgram, context_, 0, nullptr, options, inputs.size(), inputs.data(), nullptr,
+                           nullptr);
+  }
+  static Binary binary_of(cl_program program) {
+    Binary binary(query<std::size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES));
+    unsigned char* place = binary.data();
+    check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof place, static_cast<void*>(&place), nullptr));
+    return binary;
+  }
+  Program reloaded(cl_program program) {
+    const Binary binary = binary_of(program);
+    const unsigned char* bytes = binary.data();
+    const std::size_t size = binary.size();
+    return create<Program>(clCreateProgramWithBinary, context_, 1, &device_, &size, &bytes, nullptr);
+  }
+  std::string spirv_refusal(std::span<const std::uint32_t> words, std::size_t bytes) {
+    messages_.clear();
+    EXPECT_EQ(refusal(clCreateProgramWithIL, context_, words.data(), bytes), CL_INVALID_VALUE);
+    return messages();
+  }
+};
+
+TEST_F(Programs, SpirvTakesSpecialisationConstants) {
+  const Program program = program_from_spirv(assemble(kStoreConstant));
+  build(program);
+  EXPECT_EQ(result_of(program), 11);
+  const cl_int value = 29;
+  EXPECT_EQ(clSetProgramSpecializationConstant(program, 8, 4, &value), CL_INVALID_SPEC_ID);
+  EXPECT_EQ(clSetProgramSpecializationConstant(program, 7, 2, &value), CL_INVALID_VALUE);
+  check(clSetProgramSpecializationConstant(program, 7, 4, &value));
+  build(program);
+  EXPECT_EQ(result_of(program), 29);
+}
+
+TEST_F(Programs, BadSpirvIsRefusedWithItsCause) {
+  std::vector<std::uint32_t> words = assemble(kStoreConstant);
+  const std::size_t size = std::span(words).size_bytes();
+  EXPECT_THAT(spirv_refusal(words, 0), HasSubstr("empty"));
+  for (std::size_t bytes = 1; bytes < size; ++bytes)
+    EXPECT_THAT(spirv_refusal(words, bytes), HasSubstr("SPIR-V")) << bytes;
+  words[0] = 0x12345678;
+  EXPECT_THAT(spirv_refusal(words, size), HasSubstr("magic"));
+  words = assemble("OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450");
+  EXPECT_THAT(spirv_refusal(words, std::span(words).size_bytes()), HasSubstr("Vulkan"));
+}
+
+TEST_F(Programs, AFailedBuildHasALogAndCanBeRepeated) {
+  const Program program = program_from_source("kernel void k(global int* out) { *out = ANSWER; }");
+  int calls = 0;
+  EXPECT_EQ(clBuildProgram(
+                program, 0, nullptr, nullptr, [](cl_program, void* n) { ++*static_cast<int*>(n); }, &calls),
+            CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_EQ(calls, 1);
+  EXPECT_THAT(build_log(program), HasSubstr("ANSWER"));
+  EXPECT_EQ(query<cl_build_status>(clGetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_STATUS), CL_BUILD_ERROR);
+  EXPECT_EQ(refusal(clCreateKernel, program, "k"), CL_INVALID_PROGRAM_EXECUTABLE);
+  EXPECT_EQ(clBuildProgram(program, 0, nullptr, "-no-such-option", nullptr, nullptr), CL_INVALID_BUILD_OPTIONS);
+  EXPECT_THAT(build_log(program), HasSubstr("-no-such-option"));
+  build(program, "-DANSWER=6");
+  EXPECT_EQ(result_of(program), 6);
+  EXPECT_EQ(refusal(clCreateKernel, program, "other"), CL_INVALID_KERNEL_NAME);
+  const Kernel attached = kernel_of(program);
+  EXPECT_EQ(clBuildProgram(program, 0, nullptr, "-DANSWER=7", nullptr, nullptr), CL_INVALID_OPERATION);
+}
+
+TEST_F(Programs, SourceMayComeInPiecesWhoseLengthsCountTheTerminator) {
+  std::array pieces{"kernel void k(global int* out) {", "*out = 3; junk", "}"};
+  const std::array<std::size_t, 3> lengths{33, 9, 0};
+  const auto program = create<Program>(clCreateProgramWithSource, context_, 3, pieces.data(), lengths.data());
+  build(program);
+  EXPECT_EQ(result_of(program), 3);
+}
+
+TEST_F(Programs, BinariesReloadWithOrWithoutABuild) {
+  const Program original = program_from_source("kernel void k(global int* out) { *out = 17; }");
+  build(original);
+  const Program copy = reloaded(original);
+  build(copy);
+  EXPECT_EQ(result_of(copy), 17);
+  EXPECT_EQ(result_of(reloaded(copy)), 17);
+
+  Binary damaged = binary_of(original);
+  damaged[damaged.size() / 2] ^= 1;
+  const unsigned char* bytes = damaged.data();
+  const std::size_t size = damaged.size();
+  cl_int status = CL_SUCCESS;
+  EXPECT_EQ(refusal(clCreateProgramWithBinary, context_, 1, &device_, &size, &bytes, &status), CL_INVALID_BINARY);
+  EXPECT_EQ(status, CL_INVALID_BINARY);
+}
+
+TEST_F(Programs, ObjectsHeadersAndLibrariesLink) {
+  const Program header = program_from_source("int twice(int); int base(void);");
+  const Program user =
+      program_from_source("#include \"lib/api.h\"\nkernel void k(global int* out) { *out = twice(base()); }");
+  cl_program header_handle = header;
+  const char* name = "lib/api.h";
+  check(clCompileProgram(user, 0, nullptr, "", 1, &header_handle, &name, nullptr, nullptr));
+  const Program library = linked(
+      {compiled("int twice(int x) { return 2 * x; }"), compiled("int base(void) { return 21; }")}, "-create-library");
+  EXPECT_EQ(query<cl_program_binary_type>(clGetProgramBuildInfo, library, device_, CL_PROGRAM_BINARY_TYPE),
+            CL_PROGRAM_BINARY_TYPE_LIBRARY);
+  EXPECT_EQ(result_of(linked({reloaded(user), reloaded(library)})), 42);
+
+  cl_program alone = user;
+  cl_int code = CL_SUCCESS;
+  const Program failed(clLinkProgram(context_, 0, nullptr, "", 1, &alone, nullptr, nullptr, &code));
+  EXPECT_EQ(code, CL_LINK_PROGRAM_FAILURE);
+  EXPECT_THAT(build_log(failed), ::testing::AnyOf(HasSubstr("twice"), HasSubstr("base")));
+}
+
+TEST_F(Programs, VariablesAreSharedByKernelsAndResetByABuild) {
+  const Program program = program_from_source(R"(global int table[2] = {10, 20}; global int* global chosen = &table[1];
+      kernel void step() { *chosen += 1; } kernel void k(global int* out) { *out = table[1]; })");
+  for (int round = 0; round < 2; ++round) {
+    build(program, "-cl-std=CL3.0");
+    launch(kernel_of(program, "step"), {{1}});
+    EXPECT_EQ(result_of(program), 21);
+  }
+}
+
+TEST_F(Programs, KernelsDescribeTheirArgumentsWhenAsked) {
+  constexpr const char* kSource = "kernel void k(global const float4* restrict input, local int* scratch) {}";
+  std::size_t size = 0;
+  EXPECT_EQ(clGetKernelArgInfo(kernel(kSource), 0, CL_KERNEL_ARG_NAME, 0, nullptr, &size),
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+  const Kernel described = kernel(kSource, "-cl-kernel-arg-info");
+  EXPECT_EQ(query_text(clGetKernelArgInfo, described, 0, CL_KERNEL_ARG_NAME), "input");
+  EXPECT_EQ(query_text(clGetKernelArgInfo, described, 0, CL_KERNEL_ARG_TYPE_NAME), "float4*");
+  EXPECT_EQ(query<cl_bitfield>(clGetKernelArgInfo, described, 0, CL_KERNEL_ARG_TYPE_QUALIFIER),
+            CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT);
+  EXPECT_EQ(query<cl_uint>(clGetKernelArgInfo, described, 1, CL_KERNEL_ARG_ADDRESS_QUALIFIER),
+            CL_KERNEL_ARG_ADDRESS_LOCAL);
+}
+
+TEST_F(Programs, ACloneStartsWithTheSameArgumentsAndThenHasItsOwn) {
+  const Kernel original = kernel("kernel void k(global int* out, int at, int value) { out[at] = value; }");
+  const Buffer out = zeros(8);
+  set_arguments(original, out, 0, 5);
+  const auto clone = create<Kernel>(clCloneKernel, original);
+  set_arguments(original, out, 1, 6);
+  launch(clone, {{1}});
+  launch(original, {{1}});
+  EXPECT_THAT(read<cl_int>(out), ElementsAre(5, 6));
+}
+
+}  // namespace
+}  // namespace teracl::test
