@@ -1,6 +1,6 @@
 add_library(teracl_icd SHARED api.cpp buffer.cpp capabilities.cpp context.cpp device.cpp device_info.cpp dispatch.cpp
             enqueue.cpp event.cpp image.cpp image_transfer.cpp kernel.cpp launch.cpp memory.cpp platform.cpp program.cpp
-            queue.cpp sampler.cpp shared_memory.cpp)
+            queue.cpp sampler.cpp shared_memory.cpp spirv_queries.cpp)
 teracl_use_kind(teracl_icd plain)
 target_link_libraries(teracl_icd PRIVATE teracl_runtime)
 target_compile_definitions(teracl_icd PRIVATE TERACL_VERSION="${PROJECT_VERSION}" CL_USE_DEPRECATED_OPENCL_1_0_APIS

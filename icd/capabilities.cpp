@@ -15,9 +15,14 @@ std::string joined_names(std::span<const cl_name_version> items) {
 }
 
 std::vector<cl_name_version> platform_extensions() {
-  return {name_version("cl_khr_icd"),         name_version("cl_khr_create_command_queue"),
-          name_version("cl_khr_device_uuid"), name_version("cl_khr_extended_versioning"),
-          name_version("cl_khr_il_program"),  name_version("cl_khr_suggested_local_work_size")};
+  std::vector<cl_name_version> extensions;
+  for (const char* name :
+       {"cl_khr_icd", "cl_khr_create_command_queue", "cl_khr_device_uuid", "cl_khr_extended_versioning",
+        "cl_khr_il_program", "cl_khr_expect_assume", "cl_khr_spirv_queries", "cl_khr_spirv_linkonce_odr",
+        "cl_khr_spirv_no_integer_wrap_decoration", "cl_khr_suggested_local_work_size"}) {
+    extensions.push_back(name_version(name));
+  }
+  return extensions;
 }
 
 std::vector<cl_name_version> device_extensions(const DeviceInfo& device) {

@@ -13,8 +13,8 @@ std::vector<std::uint32_t> part_sizes(const PlatformDevice& device,
   const cl_device_partition_property units = device.info().compute_units;
   if (list[0] == CL_DEVICE_PARTITION_EQUALLY) {
     require(list[1] > 0, CL_INVALID_VALUE, "a sub-device needs a compute unit");
-    require(list[1] < units, CL_DEVICE_PARTITION_FAILED, "a part must have fewer than the device's {} compute units",
-            units);
+    require(list[1] <= units, CL_INVALID_DEVICE_PARTITION_COUNT, "the device has {} compute units", units);
+    require(list[1] < units, CL_DEVICE_PARTITION_FAILED, "one part would be the whole device");
     properties = {list, 3};
     std::vector<std::uint32_t> sizes(units / list[1], list[1]);
     return sizes;

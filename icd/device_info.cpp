@@ -5,6 +5,7 @@
 #include "compiler/builtins/printf_buffer.h"
 #include "compiler/cache.h"
 #include "icd/capabilities.h"
+#include "icd/spirv_queries.h"
 
 namespace teracl::icd {
 namespace {
@@ -264,7 +265,7 @@ cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info query, size_t capacit
     auto& device = checked<PlatformDevice>(handle);
     const Answer answer{capacity, place, size};
     if (!answer_identity(device, query, answer) && !answer_language(device.info(), query, answer) &&
-        !answer_images(device.info(), query, answer)) {
+        !answer_images(device.info(), query, answer) && !answer_spirv(device.info(), query, answer)) {
       answer_limits(device.info(), query, answer);
     }
   });

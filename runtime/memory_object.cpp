@@ -2,11 +2,24 @@
 
 namespace teracl::runtime {
 
+namespace {
+
+// Pixels to copy are often a window of a larger picture, which may end with the window's last pixel.
+std::span<std::byte> host_bytes(const MemoryObject::Description& description, void* host) {
+  if (host == nullptr) return {};
+  auto* const first = static_cast<std::byte*>(host);
+  if (!description.image || (description.flags & CL_MEM_USE_HOST_PTR) != 0) return {first, description.size};
+  const ImageLayout& image = *description.image;
+  return {first, span_of({0, image.row_pitch, image.slice_pitch},
+                         {image.size[0] * image.pixel_bytes, image.size[1], image.size[2]})};
+}
+
+}  // namespace
+
 MemoryObject::MemoryObject(Context& context, Description description, void* host)
     : context_(&context),
       description_(std::move(description)),
-      storage_(std::make_shared<Storage>(context, size(),
-                                         std::span(static_cast<std::byte*>(host), host != nullptr ? size() : 0),
+      storage_(std::make_shared<Storage>(context, size(), host_bytes(description_, host),
                                          (flags() & CL_MEM_USE_HOST_PTR) != 0)) {}
 
 MemoryObject::MemoryObject(MemoryObject& parent, std::uint64_t offset, Description description)

@@ -17,3 +17,4 @@ add_dependencies(teracl teracl_vgpu)
 teracl_library(teracl_selftest SOURCES selftest.cpp selftest_steps.cpp
                LINK teracl_commands teracl_runtime_cpu teracl_runtime_radeon)
 target_link_libraries(teracl PRIVATE teracl_selftest)
+install(TARGETS teracl RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}")

@@ -1,6 +1,7 @@
 #include <CL/cl_icd.h>
 
 #include <array>
+#include <spirv/unified1/spirv.hpp>
 
 #include "tests/api/fixture.h"
 
@@ -48,6 +49,17 @@ TEST_F(Device, ReportsWhatApplicationsRelyOn) {
   EXPECT_TRUE(has_extension("cl_khr_il_program"));
   EXPECT_NE(clGetExtensionFunctionAddressForPlatform(platform(), "clCreateProgramWithILKHR"), nullptr);
   EXPECT_EQ(clGetExtensionFunctionAddressForPlatform(platform(), "clNoSuchCallKHR"), nullptr);
+}
+
+TEST_F(Device, ListsTheSpirvCapabilitiesOfItsFeatures) {
+  constexpr cl_device_info kInstructionSets = 0x12B9;
+  constexpr cl_device_info kCapabilities = 0x12BB;
+  EXPECT_STREQ(query<const char*>(clGetDeviceInfo, device_, kInstructionSets), "OpenCL.std");
+  const auto capabilities = query_list<cl_uint>(clGetDeviceInfo, device_, kCapabilities);
+  const auto has = [&](spv::Capability capability) { return std::ranges::count(capabilities, capability) == 1; };
+  EXPECT_TRUE(has(spv::CapabilityKernel));
+  EXPECT_EQ(has(spv::CapabilityFloat16), has_extension("cl_khr_fp16"));
+  EXPECT_FALSE(has(spv::CapabilityPipes));
 }
 
 TEST_F(Device, FillsEveryEntryOfTheLoadersTable) {

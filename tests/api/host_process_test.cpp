@@ -131,9 +131,9 @@ TEST_F(HostProcess, GetsBackTheMemoryOfReleasedObjects) {
   };
   for (int round = 0; round < 20; ++round) cycle();
   const std::size_t before = heap_bytes();
-  for (int round = 0; round < 400; ++round) cycle();
+  for (int round = 0; round < 200; ++round) cycle();
   // A leak of the smallest of those objects in each cycle would be more.
-  EXPECT_LT(heap_bytes(), before + 400 * 128);
+  EXPECT_LT(heap_bytes(), before + 200 * 128);
 }
 
 TEST_F(HostProcess, ForksAChildThatCannotUseOldObjectsButCanMakeNewOnes) {

@@ -1,3 +1,6 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <array>
 #include <numeric>
 
@@ -51,8 +54,14 @@ TEST_F(ImageObjects, RefuseBadFormatsShapesAndRegions) {
 }
 
 TEST_F(ImageObjects, TakeHostRowsWithAPitchAndReadNothingPastTheLastPixel) {
-  Bytes host{1, 2, 0, 0, 0, 3, 4};
+  const std::size_t page = getpagesize();
+  auto* pages =
+      static_cast<cl_uchar*>(mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  ASSERT_EQ(mprotect(pages + page, page, PROT_NONE), 0);
+  const std::span host(pages + page - 7, 7);
+  std::ranges::copy(Bytes{1, 2, 0, 0, 0, 3, 4}, host.begin());
   const Image copy = image(kByte, shape(CL_MEM_OBJECT_IMAGE2D, {2, 2}, 5), CL_MEM_COPY_HOST_PTR, host.data());
+  munmap(pages, 2 * page);
   EXPECT_THAT(pixels(copy, {2, 2, 1}), ElementsAre(1, 2, 3, 4));
 }
 

@@ -1,2 +1,6 @@
 add_subdirectory(cpu)
 add_subdirectory(radeon)
+
+teracl_test(unload_test SOURCES unload_test.cpp)
+target_compile_definitions(unload_test PRIVATE TERACL_LIBRARY="$<TARGET_FILE:teracl_icd>")
+add_dependencies(unload_test teracl_icd)
