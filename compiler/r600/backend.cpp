@@ -55,9 +55,10 @@ CompiledKernel compile_function(llvm::Function& source, std::string name, const 
   legalize::LegalFunction legal = std::move(forms.front());
   MachineCode machine = generate(legal, chip, variant);
   if (forms.size() > 1) {
+    constexpr double kMargin = 0.9;  // A merged loop runs until the last of more items has left it.
     MachineCode merged = generate(forms.back(), chip, variant);
     if (cost_per_item(merged, forms.back().layout, chip, variant) <
-            cost_per_item(machine, legal.layout, chip, variant) ||
+            kMargin * cost_per_item(machine, legal.layout, chip, variant) ||
         debug_enabled("r600-always-merge")) {
       legal = std::move(forms.back());
       machine = std::move(merged);

@@ -77,7 +77,10 @@ Val Val::like(double number) const {
 Emitter::Emitter(llvm::Function& function, const Chip& chip)
     : chip_(chip),
       builder_(std::make_shared<llvm::IRBuilder<llvm::InstSimplifyFolder>>(
-          function.getContext(), llvm::InstSimplifyFolder(function.getDataLayout()))) {}
+          function.getContext(), llvm::InstSimplifyFolder(function.getDataLayout()))) {
+  // Questions about values find the data layout through the builder's place.
+  if (!function.empty()) builder_->SetInsertPoint(function.getEntryBlock().getFirstInsertionPt());
+}
 
 Val Emitter::word(std::uint32_t bits) { return wrap(builder_->getInt32(bits)); }
 Val Emitter::truth(bool value) { return wrap(builder_->getInt1(value)); }

@@ -10,9 +10,8 @@ namespace {
 
 constexpr unsigned kReadCycles = 3;
 
-bool is_lds_work(const Instruction& instruction) {
-  return info(instruction.op()).encoding == AluEncoding::Lds || instruction.is_pop();
-}
+bool is_lds(const Instruction& instruction) { return info(instruction.op()).encoding == AluEncoding::Lds; }
+bool is_lds_work(const Instruction& instruction) { return is_lds(instruction) || instruction.is_pop(); }
 
 // The fewest slots that it takes from the group.
 unsigned width_of(const Instruction& instruction, Family family) {
@@ -39,7 +38,7 @@ bool has_few_enough_reads(const AluGroup& group) {
 
 }  // namespace
 
-unsigned GroupBuilder::capacity() const { return family_ == Family::Cayman || has_lds_work_ ? kChannels : kMaxMembers; }
+unsigned GroupBuilder::capacity() const { return family_ == Family::Cayman || has_lds_ ? kChannels : kMaxMembers; }
 
 SlotMask GroupBuilder::choices_of(const Instruction& instruction) const {
   const AluOp op = instruction.op();
@@ -47,7 +46,7 @@ SlotMask GroupBuilder::choices_of(const Instruction& instruction) const {
   const Variable result = instruction.results[0];
   const SlotMask channels = result == kNoVariable ? kAllChannels : shader_.variables[result].channels;
   switch (slot_class(op, family_)) {
-    case Slots::Any: return channels | kTransMask;
+    case Slots::Any: return instruction.is_pop() ? channels : channels | kTransMask;
     case Slots::Trans: return kTransMask;
     case Slots::Four: return 1;
     case Slots::Pair: return result != kNoVariable ? channels : shader_.variables[instruction.results[1]].channels >> 1;
@@ -58,10 +57,10 @@ SlotMask GroupBuilder::choices_of(const Instruction& instruction) const {
 bool GroupBuilder::has_room_for(const Instruction& instruction, bool any_in_trans) const {
   if (empty()) return true;
   if (has_lds_work_ && (is_lds_work(instruction) || instruction.is_predicate())) return false;
-  if (is_lds_work(instruction) && in_trans_) return false;
+  if (is_lds(instruction) && in_trans_) return false;
   const unsigned width = width_of(instruction, family_);
   if (width_ + width > capacity()) return false;
-  if (slot_class(instruction.op(), family_) == Slots::Trans) return !has_lds_work_;
+  if (slot_class(instruction.op(), family_) == Slots::Trans) return !has_lds_;
   return any_in_trans || width_ - (in_trans_ ? 1 : 0) + width <= kChannels;
 }
 
@@ -126,7 +125,7 @@ bool GroupBuilder::try_add(Instruction& instruction, bool any_in_trans) {
   members_[added] = {&instruction, choices};
 
   bool fits = fits_with(choices == kTransMask ? added : in_trans_);
-  if (any_in_trans && !has_lds_work_ && !is_lds_work(instruction) && choices != kTransMask) {
+  if (any_in_trans && !has_lds_ && !is_lds(instruction) && choices != kTransMask) {
     for (unsigned member = count_; member-- > 0 && !fits;) {
       if (member != in_trans_ && (members_[member].choices & kTransMask) != 0) fits = fits_with(member);
     }
@@ -142,6 +141,7 @@ bool GroupBuilder::try_add(Instruction& instruction, bool any_in_trans) {
   }
   clause_.kcache = kcache;
   width_ += width_of(instruction, family_);
+  has_lds_ |= is_lds(instruction);
   has_lds_work_ |= is_lds_work(instruction);
   return true;
 }

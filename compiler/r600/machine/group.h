@@ -62,7 +62,8 @@ class GroupBuilder {
   unsigned count_ = 0;
   unsigned width_ = 0;
   std::optional<unsigned> in_trans_;
-  bool has_lds_work_ = false;
+  bool has_lds_ = false;       // which leaves slot t empty
+  bool has_lds_work_ = false;  // that, or a pop
 };
 
 }  // namespace teracl::r600::machine

@@ -112,6 +112,18 @@ TEST_P(MergedItems, ComeFromSeveralGroupsIfOneIsTooSmall) {
 
 INSTANTIATE_TEST_SUITE_P(Radeon, MergedItems, testing::Values("cayman", "cedar"), chip_name);
 
+TEST(Merging, LeavesAnOddGroupWithOnlyLocalMemoryAlone) {
+  EXPECT_EQ(items_per_thread("kernel void k(local uint* out, uint a, uint b) { out[get_local_id(0)] = a * b / 7; }",
+                             *r600::find_chip("cayman"), {63, 1, 1}),
+            1U);
+}
+
+TEST(Merging, LeavesSubGroupsAlone) {
+  EXPECT_EQ(items_per_thread("kernel void k(global uint* out) { out[get_global_id(0)] = sub_group_reduce_add(*out); }",
+                             *r600::find_chip("cayman"), {256, 1, 1}),
+            1U);
+}
+
 TEST(Merging, KeepsWavesWholeAndGroupsWithLocalMemoryApart) {
   const r600::Chip& chip = *r600::find_chip("cayman");
   constexpr std::string_view kSource =
