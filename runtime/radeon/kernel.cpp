@@ -23,7 +23,7 @@ void allow_merging(r600::Variant& variant, const Grid& grid, const drm::CardInfo
   if (waves < kFewestWaves) return;
   const bool has_partners = grid.group_count[0] % r600::kMostItemsPerThread == 0 || grid.group_count[0] >= kLongRow;
   variant.merging = has_partners ? r600::Merging::AcrossGroups : r600::Merging::WithinGroups;
-  variant.waves_per_simd = std::min<std::uint64_t>(std::bit_floor(waves), r600::kAmpleWaves);
+  variant.waves_per_simd = std::min<std::uint64_t>(std::bit_floor(waves * 3 / 2), r600::kAmpleWaves);
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace teracl::r600::legalize {
 namespace {
 
 constexpr unsigned kMaxCopies = 8;
-constexpr unsigned kBodyBudget = 160;  // In instructions after unrolling.
+constexpr unsigned kBodyBudget = 400;  // In instructions after unrolling.
 constexpr unsigned kFunctionBudget = 8192;
 constexpr unsigned kExpansionCost = 16;
 
