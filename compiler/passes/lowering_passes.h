@@ -65,6 +65,9 @@ bool fold_local_size(llvm::Function& function, const Extent& local_size);
 bool fold_address_spaces(llvm::Function& function);
 // Null is null in every address space, which LLVM does not assume.
 bool fold_null_casts(llvm::Function& function);
+// Makes the unspecified lanes of a shuffle undef. Poison, as Clang gives for the fourth lane of a 3-vector, would
+// spread to the other lanes once they are cast or packed into one word.
+bool soften_poison_lanes(llvm::Function& function);
 // Turns Clang's load, insert and store of a whole vector into a store of the one component. Otherwise two work-items
 // that set different components of one vector would race.
 bool narrow_component_stores(llvm::Function& function);

@@ -126,6 +126,18 @@ bool fold_null_casts(llvm::Function& function) {
   return changed;
 }
 
+bool soften_poison_lanes(llvm::Function& function) {
+  const std::vector<llvm::ShuffleVectorInst*> shuffles = instructions_of<llvm::ShuffleVectorInst>(function);
+  for (llvm::ShuffleVectorInst* shuffle : shuffles) {
+    auto* type = llvm::cast<llvm::FixedVectorType>(shuffle->getOperand(1)->getType());
+    if (llvm::isa<llvm::PoisonValue>(shuffle->getOperand(1))) shuffle->setOperand(1, llvm::UndefValue::get(type));
+    llvm::SmallVector<int, 16> mask(shuffle->getShuffleMask());
+    std::ranges::replace(mask, llvm::PoisonMaskElem, static_cast<int>(type->getNumElements()));
+    shuffle->setShuffleMask(mask);
+  }
+  return !shuffles.empty();
+}
+
 bool narrow_component_stores(llvm::Function& function) {
   bool changed = false;
   for (llvm::StoreInst* store : instructions_of<llvm::StoreInst>(function)) changed |= narrow_component_store(*store);

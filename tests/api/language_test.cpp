@@ -73,6 +73,23 @@ TEST_F(Language, ItemsMaySetDifferentComponentsOfOneVector) {
               ElementsAre(1, 2, 3, 0, 1, 2, 3, 0));
 }
 
+TEST_F(Language, TheFourthLaneOfAThreeVectorDoesNotSpoilTheOthers) {
+  const std::vector<cl_uchar> bytes = run<cl_uchar>(R"(
+    kernel void k(global uchar* out, uchar3 v) {
+      const int i = get_global_id(0);
+      v += (uchar)i;
+      ((global uchar2*)out)[i] = v.hi;
+      ((global uchar3*)(out + 64))[i] = v;
+      ((global uint*)(out + 192))[i] = as_uint(v) & 0xFFFFFF;
+    })",
+                                                    320, {{32}}, cl_uchar3{{1, 2, 3}});
+  for (int i = 0; i < 32; ++i) {
+    EXPECT_EQ(bytes[2 * i], i + 3);
+    EXPECT_THAT(std::span(bytes).subspan(64 + (4 * i), 3), ElementsAre(i + 1, i + 2, i + 3));
+    EXPECT_THAT(std::span(bytes).subspan(192 + (4 * i), 4), ElementsAre(i + 1, i + 2, i + 3, 0));
+  }
+}
+
 TEST_F(Language, OneBufferMayBeTwoArguments) {
   const Kernel twice = kernel("kernel void k(global int* a, global float* b) { a[0] = 1; b[0] = 2.f; a[1] = a[0]; }");
   const Buffer first = zeros(8);
