@@ -12,8 +12,6 @@ namespace {
 using llvm::CmpInst;
 using llvm::Instruction;
 
-const llvm::DataLayout& layout_of(Val value) { return value.emitter().builder().GetInsertBlock()->getDataLayout(); }
-
 bool is_real(Val value) { return value.type()->isFloatingPointTy(); }
 
 Val binary(Instruction::BinaryOps opcode, Val a, Operand b) {
@@ -76,11 +74,9 @@ Val Val::like(double number) const {
 
 Emitter::Emitter(llvm::Function& function, const Chip& chip)
     : chip_(chip),
+      layout_(function.getDataLayout()),
       builder_(std::make_shared<llvm::IRBuilder<llvm::InstSimplifyFolder>>(
-          function.getContext(), llvm::InstSimplifyFolder(function.getDataLayout()))) {
-  // Questions about values find the data layout through the builder's place.
-  if (!function.empty()) builder_->SetInsertPoint(function.getEntryBlock().getFirstInsertionPt());
-}
+          function.getContext(), llvm::InstSimplifyFolder(layout_))) {}
 
 Val Emitter::word(std::uint32_t bits) { return wrap(builder_->getInt32(bits)); }
 Val Emitter::truth(bool value) { return wrap(builder_->getInt1(value)); }
@@ -127,10 +123,10 @@ Vals Emitter::branch(Val condition, llvm::function_ref<Vals()> if_true, llvm::fu
 }
 
 unsigned unsigned_width(Val value) {
-  return llvm::computeKnownBits(value.get(), layout_of(value)).countMaxActiveBits();
+  return llvm::computeKnownBits(value.get(), value.emitter().layout()).countMaxActiveBits();
 }
 
-unsigned signed_width(Val value) { return llvm::ComputeMaxSignificantBits(value.get(), layout_of(value)); }
+unsigned signed_width(Val value) { return llvm::ComputeMaxSignificantBits(value.get(), value.emitter().layout()); }
 
 Val operator+(Val a, Operand b) {
   if (is_real(a)) return binary(Instruction::FAdd, a, b);
@@ -182,7 +178,7 @@ Val select(Val condition, Operand if_true, Operand if_false) {
 
 Val operator&(Val a, Operand b) {
   if (const auto mask = b.beside(a).constant(); mask && a.type()->isIntegerTy(32)) {
-    const std::uint32_t possible = llvm::computeKnownBits(a.get(), layout_of(a)).getMaxValue().getZExtValue();
+    const std::uint32_t possible = llvm::computeKnownBits(a.get(), a.emitter().layout()).getMaxValue().getZExtValue();
     if ((possible & ~*mask) == 0) return a;
     if ((possible & *mask) == 0) return a.like(0);
   }

@@ -58,6 +58,7 @@ class Emitter {
   Emitter(llvm::Function& function, const Chip& chip);
 
   [[nodiscard]] const Chip& chip() const { return chip_; }
+  [[nodiscard]] const llvm::DataLayout& layout() const { return layout_; }
   [[nodiscard]] llvm::IRBuilderBase& builder() const { return *builder_; }
   [[nodiscard]] Val wrap(llvm::Value* value) { return {*this, value}; }
   [[nodiscard]] Val word(std::uint32_t bits);
@@ -74,6 +75,7 @@ class Emitter {
 
  private:
   const Chip& chip_;
+  const llvm::DataLayout& layout_;
   std::shared_ptr<llvm::IRBuilderBase> builder_;  // Its deleter knows the builder's real type.
 };
 

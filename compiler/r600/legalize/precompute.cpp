@@ -127,7 +127,6 @@ void precompute(llvm::Function& function, Emitter& emitter, KernelLayout& layout
   std::vector<std::pair<Instruction*, unsigned>> wanted;
   for (Instruction* instruction : computed) {
     if (!stays(instruction) && llvm::any_of(instruction->users(), stays)) {
-      emitter.builder().SetInsertPoint(instruction);
       wanted.emplace_back(instruction, unsigned_width(emitter.wrap(instruction)));
     }
   }

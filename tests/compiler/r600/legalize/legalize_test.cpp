@@ -137,6 +137,8 @@ TEST(Legalize, UnrollsALoopOfUnknownLengthIntoWideFetches) {
   EXPECT_EQ(legal.operands(LegalOp::Fetch32).size(), 1);
 }
 
+TEST(Legalize, BindsNoMemoryForAnEmptyKernel) { EXPECT_TRUE(Legalized("kernel void k() {}").layout().windows.none()); }
+
 TEST(Legalize, UsesShortProductsOnlyWhereRangesAllow) {
   EXPECT_THAT(Legalized("kernel void k(global ushort* a, ushort y) { a[1] = (uint)*a * y >> 16; }").text(),
               HasSubstr("mul_u24"));
