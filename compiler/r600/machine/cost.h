@@ -5,6 +5,9 @@
 
 namespace teracl::r600::machine {
 
+// Sets Load::is_gather. It must run before scheduling hides variables behind PV and PS.
+void find_gathers(Shader& shader);
+
 // Of a scheduled shader. Every loop is taken to run many times, and every branch both ways unless one is rare.
 [[nodiscard]] WaveCost guess_cost(const Shader& shader);
 

@@ -74,8 +74,9 @@ struct Alu {
 
 // Its sources are an address or four coordinates, and its results the components.
 struct Load {
-  Fetch fetch;            // without registers and selects
-  bool coherent = false;  // it must see earlier stores. No load may see later ones.
+  Fetch fetch;             // without registers and selects
+  bool coherent = false;   // it must see earlier stores. No load may see later ones.
+  bool is_gather = false;  // its address comes from loaded data, so its work-items may read far apart
 };
 
 // Its sources are the data's four channels, then the index.
