@@ -111,7 +111,9 @@ cl_int clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void* 
       return kernel.set_local(index, size);
     }
     const bool is_buffer = argument.kind == ArgumentKind::Global || argument.kind == ArgumentKind::Constant;
-    require(value != nullptr || is_buffer, CL_INVALID_ARG_VALUE, "argument {} needs a value", index);
+    require(value != nullptr || is_buffer,
+            argument.kind == ArgumentKind::Sampler ? CL_INVALID_SAMPLER : CL_INVALID_ARG_VALUE,
+            "argument {} needs a value", index);
     const std::size_t expected = argument.kind == ArgumentKind::Value ? argument.size : sizeof(void*);
     require(size == expected, CL_INVALID_ARG_SIZE, "argument {} of kernel '{}' has {} bytes, not {}", index,
             kernel.info().name, expected, size);

@@ -45,6 +45,7 @@ class Event : public Object<Event, _cl_event, HandleKind::Event> {
   cl_int wait();
 
  private:
+  friend class EventChain;
   struct Listener {
     cl_int trigger;
     Callback callback;
@@ -59,9 +60,29 @@ class Event : public Object<Event, _cl_event, HandleKind::Event> {
   std::atomic<cl_int> status_;
   std::mutex mutex_;
   std::vector<Listener> listeners_;
+  Ref<Event> next_in_chain_;
 };
 
 using WaitList = std::vector<Ref<Event>>;
+
+// The events that finish together, linked through themselves so that finishing them needs no memory.
+class EventChain {
+ public:
+  [[nodiscard]] bool empty() const { return !first_; }
+  void push_front(Ref<Event> event) {
+    event->next_in_chain_ = std::move(first_);
+    first_ = std::move(event);
+  }
+  void set_status(cl_int status) const {
+    for (Event* event = first_.get(); event != nullptr; event = event->next_in_chain_.get()) event->set_status(status);
+  }
+  void run_callbacks_and_clear() {
+    for (; first_; first_ = std::move(first_->next_in_chain_)) first_->run_callbacks();
+  }
+
+ private:
+  Ref<Event> first_;
+};
 
 // Whether this thread is within an event's callback, and so must not wait for callbacks to return.
 [[nodiscard]] bool inside_event_callback();

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <new>
+#include <ranges>
 
 #include "runtime/blocked_signals.h"
 
@@ -13,8 +15,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kMaxBatch = 256;
-// A longer line makes the host wait for room, which bounds the memory of a flood of commands.
-constexpr std::size_t kMaxLine = 8192;
+// More commands than this make the host wait for room, which bounds the memory of a flood of them.
+constexpr std::size_t kMaxBacklog = 8192;
 // That wait has an end, since the running command might in turn be waiting for the host.
 constexpr auto kLongestWaitForRoom = 100ms;
 constexpr std::chrono::microseconds kShortestNap = 50us;
@@ -78,7 +80,7 @@ Ref<Event> Queue::submit(Submission submission, std::unique_ptr<Command> command
 
   if (!submission.blocking) {
     wake_background(false);
-    if (line_.size() > kMaxLine) wait_for_room(lock);
+    if (line_.size() + held_.size() > kMaxBacklog) wait_for_room(lock);
     return event;
   }
   run_until(lock, [&, position = joined_] { return event ? event->finished() : retired_ >= position; });
@@ -106,8 +108,23 @@ void Queue::hold(Lock& lock, std::unique_ptr<Command> command) {
   lock.lock();
 }
 
-void Queue::release_when_ready(Event& held, std::size_t next_dependency) {
+void Queue::release_when_ready(Event& held, std::size_t next_dependency) noexcept {
   const Ref<Queue> self(this);
+  try {
+    watch_or_release(held, next_dependency);
+  } catch (const std::bad_alloc&) {
+    Lock lock(mutex_);
+    failure_ = CL_OUT_OF_HOST_MEMORY;
+    if (held_barrier_.get() == &held) held_barrier_ = {};
+    auto dropped = held_.extract(&held);
+    lock.unlock();
+    dropped = {};
+    lock.lock();
+    progress_.notify_all();
+  }
+}
+
+void Queue::watch_or_release(Event& held, std::size_t next_dependency) {
   Lock lock(mutex_);
   const auto entry = held_.find(&held);
   const WaitList& wait_list = entry->second->wait_list;
@@ -126,7 +143,7 @@ void Queue::release_when_ready(Event& held, std::size_t next_dependency) {
   progress_.notify_all();
 }
 
-void Queue::join_line(std::unique_ptr<Command> command) {
+void Queue::join_line(std::unique_ptr<Command>&& command) {
   line_.push_back(std::move(command));
   if (joined_++ == retired_) retain();
 }
@@ -134,7 +151,12 @@ void Queue::join_line(std::unique_ptr<Command> command) {
 void Queue::wait_for_room(Lock& lock) {
   if (inside_event_callback()) return;
   wake_background(true);
-  room_.wait_for(lock, kLongestWaitForRoom, [&] { return line_.size() <= kMaxLine / 2 || watching_blocker_; });
+  room_.wait_for(lock, kLongestWaitForRoom, [&] { return has_room_or_stalls(); });
+}
+
+bool Queue::has_room_or_stalls() const {
+  const bool is_drained = retired_ == joined_ && running_callbacks_ == 0;
+  return line_.size() + held_.size() <= kMaxBacklog / 2 || is_drained || watching_blocker_;
 }
 
 void Queue::flush() {
@@ -206,37 +228,31 @@ void Queue::run_batch(Lock& lock) {
   } while (!line_.empty() && batch_.size() < kMaxBatch && !is_watched(*batch_.back()) && !runs_alone(*batch_.back()) &&
            blocker() == nullptr && !runs_alone(*line_.front()));
   const std::size_t count = batch_.size();
-  if (line_.size() <= kMaxLine / 2) room_.notify_all();
   claimed_ = true;
   lock.unlock();
 
   const cl_int status = execute_batch();
-  Ref<Event> event = std::move(batch_.back()->event);
-  // An event that nobody holds may still have callbacks.
-  WaitList unwatched;
-  for (const std::unique_ptr<Command>& command : batch_) {
-    if (command->event) unwatched.push_back(std::move(command->event));
+  EventChain events;
+  for (const std::unique_ptr<Command>& command : batch_ | std::views::reverse) {
+    if (command->event) events.push_front(std::move(command->event));
   }
   batch_.clear();
-  for (const Ref<Event>& each : unwatched) each->set_status(status);
-  if (event) event->set_status(status);
+  events.set_status(status);
 
   lock.lock();
   claimed_ = false;
   retired_ += count;
   if (retired_ == joined_) release();
-  if (event || !unwatched.empty()) {
+  if (!events.empty()) {
     ++running_callbacks_;
     if (waiters_ != 0) progress_.notify_all();
     lock.unlock();
-    for (const Ref<Event>& each : unwatched) each->run_callbacks();
-    if (event) event->run_callbacks();
-    unwatched.clear();
-    event = {};
+    events.run_callbacks_and_clear();
     lock.lock();
     --running_callbacks_;
   }
   if (waiters_ != 0) progress_.notify_all();
+  if (has_room_or_stalls()) room_.notify_all();
 }
 
 cl_int Queue::execute_batch() noexcept {
@@ -310,6 +326,21 @@ void Queue::run_background() {
   }
 }
 
+void Queue::watch_blocker(const Ref<Event>& event) {
+  const auto look_again = [self = Ref(this)](cl_int) {
+    const Lock lock(self->mutex_);
+    self->watching_blocker_ = false;
+    self->wake_background(true);
+  };
+  if (Queue* other = event->queue()) other->flush();
+  try {
+    event->when(CL_COMPLETE, look_again);
+  } catch (const std::bad_alloc&) {
+    std::this_thread::sleep_for(kLongestNap);
+    look_again(CL_QUEUED);
+  }
+}
+
 // Returns false if the queue no longer exists.
 bool Queue::work_in_background(Lock& lock) {
   retain();
@@ -321,15 +352,7 @@ bool Queue::work_in_background(Lock& lock) {
     room_.notify_all();
   }
   lock.unlock();
-  if (event) {
-    if (Queue* other = event->queue()) other->flush();
-    event->when(CL_COMPLETE, [self = Ref(this)](cl_int) {
-      const Lock held(self->mutex_);
-      self->watching_blocker_ = false;
-      self->wake_background(true);
-    });
-    event = {};
-  }
+  if (event) watch_blocker(std::exchange(event, {}));
   if (release()) return false;
   lock.lock();
   return true;

@@ -54,9 +54,12 @@ class Queue : public Object<Queue, _cl_command_queue, HandleKind::Queue> {
 
   void add_out_of_order_dependencies(Command& command, cl_command_type type);
   void hold(Lock& lock, std::unique_ptr<Command> command);
-  void release_when_ready(Event& held, std::size_t next_dependency);
-  void join_line(std::unique_ptr<Command> command);
+  void release_when_ready(Event& held, std::size_t next_dependency) noexcept;
+  void watch_or_release(Event& held, std::size_t next_dependency);
+  // Leaves `command` as it was if it throws.
+  void join_line(std::unique_ptr<Command>&& command);
   void wait_for_room(Lock& lock);
+  [[nodiscard]] bool has_room_or_stalls() const;
 
   [[nodiscard]] Event* blocker() const;
   template <typename Predicate>
@@ -68,6 +71,7 @@ class Queue : public Object<Queue, _cl_command_queue, HandleKind::Queue> {
   void start_background();
   void wake_background(bool urgently);
   void run_background();
+  void watch_blocker(const Ref<Event>& event);
   [[nodiscard]] bool work_in_background(Lock& lock);
 
   Ref<Context> context_;

@@ -116,6 +116,25 @@ TEST_F(HostProcess, HoldsBoundedMemoryUnderAFloodOfLaunches) {
   EXPECT_LT(most - before, 32 << 20);
 }
 
+TEST_F(HostProcess, HoldsBoundedMemoryUnderAChainOfOutOfOrderCommands) {
+  const auto loose = create<Queue>(clCreateCommandQueue, context_, device_, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  Event last = create<Event>(clCreateUserEvent, context_);
+  cl_event gate = last;
+  check(clRetainEvent(gate));
+  const std::size_t before = heap_bytes();
+  // A stalled queue must take any number, and a moving one must hold the host back.
+  for (int step = 0; step < 150'000; ++step) {
+    if (step == 10'000) check(clSetUserEventStatus(Event(gate), CL_COMPLETE));
+    cl_event previous = last;
+    cl_event next = nullptr;
+    check(clEnqueueMarkerWithWaitList(loose, 1, &previous, &next));
+    last = Event(next);
+  }
+  EXPECT_LT(heap_bytes(), before + (8 << 20));
+  check(clFinish(loose));
+  EXPECT_EQ(query<cl_int>(clGetEventInfo, last, CL_EVENT_COMMAND_EXECUTION_STATUS), CL_COMPLETE);
+}
+
 TEST_F(HostProcess, GetsBackTheMemoryOfReleasedObjects) {
   const Program program = program_from_source(kCount);
   build(program);

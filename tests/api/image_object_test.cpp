@@ -45,6 +45,8 @@ TEST_F(ImageObjects, RefuseBadFormatsShapesAndRegions) {
   EXPECT_EQ(code(kByte, shape(CL_MEM_OBJECT_IMAGE2D, {2, 2}, 4)), CL_INVALID_IMAGE_DESCRIPTOR);
   const Image small = image(kByte, shape(CL_MEM_OBJECT_IMAGE2D, {2, 2}), CL_MEM_READ_ONLY);
   EXPECT_THROW(pixels(small, {2, 2, 2}), std::runtime_error);
+  EXPECT_EQ(clSetKernelArg(kernel("kernel void k(sampler_t s) {}"), 0, sizeof(cl_sampler), nullptr),
+            CL_INVALID_SAMPLER);
   cl_mem handle = small;
   EXPECT_EQ(clSetKernelArg(kernel("kernel void k(write_only image2d_t i) {}"), 0, sizeof(cl_mem),
                            static_cast<void*>(&handle)),
