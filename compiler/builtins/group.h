@@ -21,4 +21,18 @@ inline constexpr std::uint64_t kSlotBytes = 8;
 // Runs `combine` on the first operand as a type of at least 32 bits, and narrows its result.
 [[nodiscard]] Value* widened(const Call& call, llvm::function_ref<Value*(Value*)> combine);
 
+// A scope's reduction or scan of a value of at least 32 bits.
+using Combine = Value* (*)(const Call&, Value*, GroupOperation, GroupResult);
+
+template <Combine kCombine, GroupOperation kOperation, GroupResult kResult>
+Value* collective(const Call& c) {
+  return widened(c, [&](Value* value) { return kCombine(c, value, kOperation, kResult); });
+}
+
+template <Combine kCombine, GroupOperation kOperation>
+Value* vote(const Call& c) {
+  Value* truth = c.ir.CreateZExt(c.ir.CreateIsNotNull(c[0]), c.ir.getInt32Ty());
+  return c.ir.CreateZExtOrTrunc(kCombine(c, truth, kOperation, kGroupTotal), c.type);
+}
+
 }  // namespace teracl::compiler::builtins

@@ -68,17 +68,6 @@ Value* combine(const Call& c, Value* value, GroupOperation operation, GroupResul
                        own_slots(c), lane_id(c), size(c), c.ir.getInt32(width(c))});
 }
 
-template <GroupOperation kOperation, GroupResult kResult>
-Value* collective(const Call& c) {
-  return widened(c, [&](Value* value) { return combine(c, value, kOperation, kResult); });
-}
-
-template <GroupOperation kOperation>
-Value* vote(const Call& c) {
-  Value* truth = c.ir.CreateZExt(c.ir.CreateIsNotNull(c[0]), c.ir.getInt32Ty());
-  return c.ir.CreateZExtOrTrunc(combine(c, truth, kOperation, kGroupTotal), c.type);
-}
-
 using enum Shape;
 constexpr Builtin kBuiltins[] = {
     {"get_sub_group_size", "i:", Whole, size},
@@ -99,17 +88,17 @@ constexpr Builtin kBuiltins[] = {
     {"sub_group_rotate", "G:Gi", Lanes, rotate},
     {"sub_group_clustered_rotate", "G:Gii", Lanes, rotate},
 
-    {"sub_group_all", "n:n", Whole, vote<kGroupMin>},
-    {"sub_group_any", "n:n", Whole, vote<kGroupMax>},
-    {"sub_group_reduce_add", "G:G", Lanes, collective<kGroupAdd, kGroupTotal>},
-    {"sub_group_reduce_min", "G:G", Lanes, collective<kGroupMin, kGroupTotal>},
-    {"sub_group_reduce_max", "G:G", Lanes, collective<kGroupMax, kGroupTotal>},
-    {"sub_group_scan_inclusive_add", "G:G", Lanes, collective<kGroupAdd, kGroupInclusive>},
-    {"sub_group_scan_inclusive_min", "G:G", Lanes, collective<kGroupMin, kGroupInclusive>},
-    {"sub_group_scan_inclusive_max", "G:G", Lanes, collective<kGroupMax, kGroupInclusive>},
-    {"sub_group_scan_exclusive_add", "G:G", Lanes, collective<kGroupAdd, kGroupExclusive>},
-    {"sub_group_scan_exclusive_min", "G:G", Lanes, collective<kGroupMin, kGroupExclusive>},
-    {"sub_group_scan_exclusive_max", "G:G", Lanes, collective<kGroupMax, kGroupExclusive>},
+    {"sub_group_all", "n:n", Whole, vote<combine, kGroupMin>},
+    {"sub_group_any", "n:n", Whole, vote<combine, kGroupMax>},
+    {"sub_group_reduce_add", "G:G", Lanes, collective<combine, kGroupAdd, kGroupTotal>},
+    {"sub_group_reduce_min", "G:G", Lanes, collective<combine, kGroupMin, kGroupTotal>},
+    {"sub_group_reduce_max", "G:G", Lanes, collective<combine, kGroupMax, kGroupTotal>},
+    {"sub_group_scan_inclusive_add", "G:G", Lanes, collective<combine, kGroupAdd, kGroupInclusive>},
+    {"sub_group_scan_inclusive_min", "G:G", Lanes, collective<combine, kGroupMin, kGroupInclusive>},
+    {"sub_group_scan_inclusive_max", "G:G", Lanes, collective<combine, kGroupMax, kGroupInclusive>},
+    {"sub_group_scan_exclusive_add", "G:G", Lanes, collective<combine, kGroupAdd, kGroupExclusive>},
+    {"sub_group_scan_exclusive_min", "G:G", Lanes, collective<combine, kGroupMin, kGroupExclusive>},
+    {"sub_group_scan_exclusive_max", "G:G", Lanes, collective<combine, kGroupMax, kGroupExclusive>},
 };
 
 }  // namespace

@@ -88,17 +88,6 @@ Value* combine(const Call& c, Value* value, GroupOperation operation, GroupResul
                        group_scratch(c), local_linear_id(c), group_size(c)});
 }
 
-template <GroupOperation kOperation, GroupResult kResult>
-Value* collective(const Call& c) {
-  return widened(c, [&](Value* value) { return combine(c, value, kOperation, kResult); });
-}
-
-template <GroupOperation kOperation>
-Value* vote(const Call& c) {
-  Value* truth = c.ir.CreateZExt(c.ir.CreateIsNotNull(c[0]), c.ir.getInt32Ty());
-  return c.ir.CreateZExtOrTrunc(combine(c, truth, kOperation, kGroupTotal), c.type);
-}
-
 Value* broadcast(const Call& c) {
   llvm::IRBuilder<>& ir = c.ir;
   Value* source = linearize(c, Primitive::LocalSize, [&](unsigned dimension) -> Value* {
@@ -153,18 +142,18 @@ constexpr Builtin kBuiltins[] = {
     {"wait_group_events", "v:np", Whole, [](const Call& c) { return barrier(c, kLocalFence | kGlobalFence); }},
     {"prefetch", "v:pn", Whole, [](const Call&) -> Value* { return nullptr; }},
 
-    {"work_group_all", "n:n", Whole, vote<kGroupMin>},
-    {"work_group_any", "n:n", Whole, vote<kGroupMax>},
+    {"work_group_all", "n:n", Whole, vote<combine, kGroupMin>},
+    {"work_group_any", "n:n", Whole, vote<combine, kGroupMax>},
     {"work_group_broadcast", "G:Gn*", Lanes, broadcast},
-    {"work_group_reduce_add", "G:G", Lanes, collective<kGroupAdd, kGroupTotal>},
-    {"work_group_reduce_min", "G:G", Lanes, collective<kGroupMin, kGroupTotal>},
-    {"work_group_reduce_max", "G:G", Lanes, collective<kGroupMax, kGroupTotal>},
-    {"work_group_scan_inclusive_add", "G:G", Lanes, collective<kGroupAdd, kGroupInclusive>},
-    {"work_group_scan_inclusive_min", "G:G", Lanes, collective<kGroupMin, kGroupInclusive>},
-    {"work_group_scan_inclusive_max", "G:G", Lanes, collective<kGroupMax, kGroupInclusive>},
-    {"work_group_scan_exclusive_add", "G:G", Lanes, collective<kGroupAdd, kGroupExclusive>},
-    {"work_group_scan_exclusive_min", "G:G", Lanes, collective<kGroupMin, kGroupExclusive>},
-    {"work_group_scan_exclusive_max", "G:G", Lanes, collective<kGroupMax, kGroupExclusive>},
+    {"work_group_reduce_add", "G:G", Lanes, collective<combine, kGroupAdd, kGroupTotal>},
+    {"work_group_reduce_min", "G:G", Lanes, collective<combine, kGroupMin, kGroupTotal>},
+    {"work_group_reduce_max", "G:G", Lanes, collective<combine, kGroupMax, kGroupTotal>},
+    {"work_group_scan_inclusive_add", "G:G", Lanes, collective<combine, kGroupAdd, kGroupInclusive>},
+    {"work_group_scan_inclusive_min", "G:G", Lanes, collective<combine, kGroupMin, kGroupInclusive>},
+    {"work_group_scan_inclusive_max", "G:G", Lanes, collective<combine, kGroupMax, kGroupInclusive>},
+    {"work_group_scan_exclusive_add", "G:G", Lanes, collective<combine, kGroupAdd, kGroupExclusive>},
+    {"work_group_scan_exclusive_min", "G:G", Lanes, collective<combine, kGroupMin, kGroupExclusive>},
+    {"work_group_scan_exclusive_max", "G:G", Lanes, collective<combine, kGroupMax, kGroupExclusive>},
 
     {"__to_global", "p:p", Whole, to_space<kGlobal>},
     {"__to_local", "p:p", Whole, to_space<kLocal>},
