@@ -17,7 +17,13 @@ Value* lane_id(const Call& c) { return c.ir.CreateAnd(local_linear_id(c), width(
 Value* first_item(const Call& c) { return c.ir.CreateAnd(local_linear_id(c), c.ir.getInt32(~(width(c) - 1))); }
 Value* max_size(const Call& c) { return at_most_width(c, group_size(c, Primitive::EnqueuedLocalSize)); }
 
+std::uint64_t known_items(const Call& c, std::uint64_t otherwise) {
+  const std::optional<Extent>& size = c.options.local_size;
+  return size ? (*size)[0] * (*size)[1] * (*size)[2] : otherwise;
+}
+
 Value* size(const Call& c) {
+  if (known_items(c, 1) % width(c) == 0) return c.ir.getInt32(width(c));
   Value* items = group_size(c);
   return at_most_width(c, c.ir.CreateSub(items, first_item(c)));
 }
@@ -28,10 +34,12 @@ Value* count(const Call& c) {
 }
 
 // This sub-group's slots. Whatever their type, they lie apart from those of the others, which may be at another call.
+// A sub-group's width before them may be read, and kReducers from their start.
 Value* own_slots(const Call& c) {
-  const Extent items = c.options.local_size.value_or(Extent{kGroupChunk, 1, 1});
-  Value* slots = scratch(c, "teracl.sub_group", llvm::alignTo(items[0] * items[1] * items[2], width(c)));
-  return c.ir.CreateGEP(llvm::ArrayType::get(c.ir.getInt8Ty(), kSlotBytes), slots, first_item(c));
+  const std::uint64_t count = width(c) + llvm::alignTo(known_items(c, kGroupChunk), width(c)) + kReducers;
+  Value* index = c.ir.CreateNUWAdd(first_item(c), c.ir.getInt32(width(c)));
+  return c.ir.CreateGEP(llvm::ArrayType::get(c.ir.getInt8Ty(), kSlotBytes), scratch(c, "teracl.sub_group", count),
+                        index);
 }
 
 // The first operand of another lane. A lane that does not exist gives an arbitrary value.

@@ -10,7 +10,9 @@ namespace {
 constexpr unsigned kLocalFence = 1;
 constexpr unsigned kGlobalFence = 2;
 constexpr unsigned kImageFence = 4;
-constexpr std::uint64_t kScratchSlots = kGroupChunk + 1;
+constexpr std::uint64_t kScratchSlots = kGroupChunk + kReducers;
+constexpr std::uint64_t kWidestSubGroup = 64;
+constexpr std::uint64_t kSubGroupScratchBytes = (kWidestSubGroup + kScratchSlots) * kSlotBytes;
 
 Value* query(const Call& c, Primitive primitive, unsigned dimension, Type* type) {
   return c.ir.CreateZExtOrTrunc(call_primitive(c.ir, primitive, c.ir.getInt32(dimension)), type);
@@ -211,7 +213,7 @@ std::uint64_t builtin_local_bytes(std::string_view name) {
   if (!signature || signature->name.ends_with("_barrier")) return 0;
   const std::uint64_t for_work_group = builtins::kScratchSlots * builtins::kSlotBytes;
   // Sub-groups have an array of their own, and the figure must cover a kernel that uses both.
-  if (signature->name.starts_with("sub_group_")) return for_work_group + builtins::kGroupChunk * builtins::kSlotBytes;
+  if (signature->name.starts_with("sub_group_")) return for_work_group + builtins::kSubGroupScratchBytes;
   return signature->name.starts_with("work_group_") ? for_work_group : 0;
 }
 

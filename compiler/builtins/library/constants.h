@@ -11,8 +11,9 @@ enum Texels { kIntegerTexels, kRealTexels, kRealTexelsWithoutHalfType };
 
 enum GroupOperation { kGroupAdd, kGroupMin, kGroupMax };
 enum GroupResult { kGroupTotal, kGroupInclusive, kGroupExclusive };
-// Work-group functions pass this many items' values through local memory at a time.
-enum { kGroupChunk = 256 };
+// Work-group functions pass this many items' values through local memory at a time. A reduction is shared
+// among kReducers items, whose results follow the chunk.
+enum { kGroupChunk = 256, kReducers = 16 };
 
 #ifdef __cplusplus
 }  // namespace teracl::compiler::builtins

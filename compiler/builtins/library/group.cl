@@ -30,12 +30,52 @@ static Element apply(Element a, Element b, enum GroupOperation operation, bool i
   return (operation == kGroupMin ? less(b, a, is_signed) : less(a, b, is_signed)) ? b : a;
 }
 
-// The group passes its values through local memory a chunk at a time, and its first item combines them in order, so
-// that the memory needed does not depend on the group's size.
+// The first `count` of kReducers slots. All items read the same ones, so in SIMD this is scalar work.
+static Element reduce_slots(const local Element* slots, uint count, enum GroupOperation operation, bool is_signed) {
+  Element values[kReducers];
+#pragma unroll
+  for (uint index = 0; index < kReducers; ++index) {
+    values[index] = index < count ? slots[index] : identity(operation, is_signed);
+  }
+#pragma unroll
+  for (uint node = kReducers - 1; node > 0; --node) {
+    const uint parent = node & ~(1u << (31 - __builtin_clz(node)));
+    values[parent] = apply(values[parent], values[node], operation, is_signed);
+  }
+  return values[0];
+}
+
+// Values pass through local memory a chunk at a time, so that the memory needed does not depend on the group's size.
+static Element reduce_work_group(Element value, enum GroupOperation operation, bool is_signed, local Element* slots,
+                                 uint item, uint items) {
+  // No later call writes here before its first barrier, whatever its type.
+  local Element* partial = (local Element*)((local ulong*)slots + kGroupChunk);
+  uint first = 0;
+#pragma nounroll
+  do {
+    if (item - first < kGroupChunk) slots[item - first] = value;
+    __teracl_barrier(CLK_LOCAL_MEM_FENCE);
+    if (item < kReducers) {
+      const uint count = at_most(items - first, kGroupChunk);
+      Element running = first == 0 ? identity(operation, is_signed) : partial[item];
+#pragma nounroll
+      for (uint row = 0; row < count; row += kReducers) {
+        const Element next = apply(running, slots[row + item], operation, is_signed);
+        running = row + item < count ? next : running;
+      }
+      partial[item] = running;
+    }
+    __teracl_barrier(CLK_LOCAL_MEM_FENCE);
+    first += kGroupChunk;
+  } while (first < items);
+  return reduce_slots(partial, items, operation, is_signed);
+}
+
+// The first item scans each chunk.
 Element COMBINE(work_group)(Element value, enum GroupOperation operation, enum GroupResult wanted, int is_signed,
                             local Element* slots, uint item, uint items) {
+  if (wanted == kGroupTotal) return reduce_work_group(value, operation, is_signed, slots, item, items);
   Element running = identity(operation, is_signed);
-  Element result = running;
   uint first = 0;
 #pragma nounroll
   do {
@@ -47,24 +87,20 @@ Element COMBINE(work_group)(Element value, enum GroupOperation operation, enum G
 #pragma nounroll
       for (uint index = 0; index < count; ++index) {
         const Element next = apply(running, slots[index], operation, is_signed);
-        if (wanted != kGroupTotal) slots[index] = wanted == kGroupInclusive ? next : running;
+        slots[index] = wanted == kGroupInclusive ? next : running;
         running = next;
       }
-      slots[kGroupChunk] = running;
     }
     __teracl_barrier(CLK_LOCAL_MEM_FENCE);
-    if (wanted == kGroupTotal) {
-      result = slots[kGroupChunk];
-    } else if (slot < kGroupChunk) {
-      result = slots[slot];
-    }
+    if (slot < kGroupChunk) value = slots[slot];
     __teracl_barrier(CLK_LOCAL_MEM_FENCE);
     first += kGroupChunk;
   } while (first < items);
-  return result;
+  return value;
 }
 
-static Element exchange(Element value, local Element* slots, uint lane, uint source) {
+// `source` may lie up to a sub-group's width before the slots, which keeps neighbouring lanes' reads contiguous.
+static Element exchange(Element value, local Element* slots, int lane, long source) {
   slots[lane] = value;
   __teracl_sub_group_barrier(CLK_LOCAL_MEM_FENCE);
   const Element result = slots[source];
@@ -74,12 +110,19 @@ static Element exchange(Element value, local Element* slots, uint lane, uint sou
 
 // Each step doubles the run of earlier lanes that a value covers. Only the first `lanes` of `width` exist.
 Element COMBINE(sub_group)(Element value, enum GroupOperation operation, enum GroupResult wanted, int is_signed,
-                           local Element* slots, uint lane, uint lanes, uint width) {
-  for (uint distance = 1; distance < width; distance *= 2) {
-    const Element earlier = exchange(value, slots, lane, (lane - distance) & (width - 1));
+                           local Element* slots, int lane, int lanes, int width) {
+  if (wanted == kGroupTotal && width <= kReducers) {
+    slots[lane] = value;
+    __teracl_sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    value = reduce_slots(slots, lanes, operation, is_signed);
+    __teracl_sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+    return value;
+  }
+  for (int distance = 1; distance < width; distance *= 2) {
+    const Element earlier = exchange(value, slots, lane, (long)lane - distance);
     value = lane >= distance ? apply(earlier, value, operation, is_signed) : value;
   }
   if (wanted == kGroupInclusive) return value;
-  const Element other = exchange(value, slots, lane, wanted == kGroupTotal ? lanes - 1 : (lane - 1) & (width - 1));
+  const Element other = exchange(value, slots, lane, wanted == kGroupTotal ? lanes - 1 : lane - 1L);
   return wanted == kGroupTotal || lane != 0 ? other : identity(operation, is_signed);
 }
