@@ -17,6 +17,6 @@ teracl_random_test(cpu.avx2 cpu cpu-avx2 ${run} --first 1000 --count 30)
 teracl_random_test(cpu.sse2 cpu cpu-sse2 ${run} --first 2000 --count 20)
 teracl_random_test(cpu.reference cpu cpu-reference ${run} --first 3000 --count 20)
 teracl_random_test(cpu.spirv cpu "" ${run} --first 4000 --count 20
-                   --spirv "${TERACL_CLANG} --target=spirv32 -O0 -c k.cl -o k.spv")
+                   --spirv "clang-15 --target=spir -cl-std=CL1.2 -c -O0 -emit-llvm k.cl && llvm-spirv-15 k.bc -o k.spv")
 teracl_random_test(cayman gpu "" teracl vgpu -- ${run} --first 0 --count 130)
 teracl_random_test(cypress gpu "" teracl vgpu --chip cypress -- ${run} --first 5000 --count 60)
