@@ -34,8 +34,12 @@ struct WaveCost {
   double fetch = 0;
   double alone = 0;  // with no other wave to hide its latencies
 
-  // Its share of a SIMD's time. The units work side by side, but hardly ever in perfect step.
-  [[nodiscard]] double among(double waves) const { return std::hypot(alu, fetch, alone / waves); }
+  // Its share of a SIMD's time. The units work side by side, so it is a little more than the busiest one's.
+  [[nodiscard]] double among(double waves) const {
+    constexpr double kSharpness = 3;
+    return std::pow(std::pow(alu, kSharpness) + std::pow(fetch, kSharpness) + std::pow(alone / waves, kSharpness),
+                    1 / kSharpness);
+  }
 };
 
 struct MachineCode {
