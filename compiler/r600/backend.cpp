@@ -36,8 +36,11 @@ unsigned waves_per_group(const KernelLayout& layout, const Chip& chip, const Var
 unsigned wave_slots(const Chip& chip) { return chip.waves_per_engine * chip.engines / chip.simds; }
 
 MachineCode generate(const legalize::LegalFunction& legal, const Chip& chip, const Variant& variant) {
-  const unsigned gprs = shared_gprs(chip) / waves_per_group(legal.layout, chip, variant);
-  return generate_machine_code(*legal.function, chip, {.max_gprs = std::min(kFirstClauseTemporary, gprs)});
+  constexpr unsigned kSmallestStack = 256;  // Of any chip's SIMD, in entries.
+  const unsigned waves = waves_per_group(legal.layout, chip, variant);
+  return generate_machine_code(*legal.function, chip,
+                               {.max_gprs = std::min(kFirstClauseTemporary, shared_gprs(chip) / waves),
+                                .max_stack_size = kSmallestStack / std::max(waves, 2U)});
 }
 
 // Merged code does less for each item, but has fewer waves to hide its latencies behind.
@@ -54,7 +57,9 @@ CompiledKernel compile_function(llvm::Function& source, std::string name, const 
   std::vector<legalize::LegalFunction> forms = legalize::legalize(source, chip, variant);
   legalize::LegalFunction legal = std::move(forms.front());
   MachineCode machine = generate(legal, chip, variant);
-  if (forms.size() > 1) {
+  // A merged form needs a little more stack, so it is not tried where that could run out.
+  constexpr unsigned kRoomyStack = 16;
+  if (forms.size() > 1 && machine.stack_size <= kRoomyStack) {
     constexpr double kMargin = 0.9;  // A merged loop runs until the last of more items has left it.
     MachineCode merged = generate(forms.back(), chip, variant);
     if (cost_per_item(merged, forms.back().layout, chip, variant) <

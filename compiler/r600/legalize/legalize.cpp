@@ -16,9 +16,11 @@
 namespace teracl::r600::legalize {
 namespace {
 
-bool has_sub_groups(const llvm::Function& source) {
+// Items that talk within a sub-group, or may be waiting for each other, keep the waves that they expect.
+bool talks_without_barriers(const llvm::Function& source) {
   return llvm::any_of(llvm::instructions(source), [](const llvm::Instruction& instruction) {
-    return compiler::primitive_of(instruction) == compiler::Primitive::SubGroupBarrier;
+    const bool may_poll = (instruction.isAtomic() || instruction.isVolatile()) && !instruction.use_empty();
+    return may_poll || compiler::primitive_of(instruction) == compiler::Primitive::SubGroupBarrier;
   });
 }
 
@@ -77,7 +79,7 @@ std::vector<LegalFunction> legalize(llvm::Function& source, const Chip& chip, co
   }
   std::vector<LegalFunction> forms{legal};
   KernelLayout merged = legal.layout;
-  if (!debug_enabled("r600-no-merge") && !has_sub_groups(source)) plan_merging(function, chip, variant, merged);
+  if (!debug_enabled("r600-no-merge") && !talks_without_barriers(source)) plan_merging(function, chip, variant, merged);
   if (merged.merging != Merging::None) {
     forms.push_back({merge_items(function, merged.merging, merged.items_per_thread), merged});
     remove_redundancy(*forms.back().function);

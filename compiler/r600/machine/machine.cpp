@@ -24,7 +24,6 @@ using machine::Shader;
 
 // The hardware writes the local id to R0 and the group id to R1, whether or not they are read.
 constexpr unsigned kKernelInputGprs = 2;
-constexpr unsigned kMaxStackSize = 255;
 
 // Fewer registers mean more waves in flight. So the scheduler may always keep this many variables live, but otherwise
 // only a few more than the kernel needs in its own order.
@@ -82,11 +81,13 @@ void count(const Program& program, MachineCode& code) {
   }
 }
 
-MachineCode finish(const Program& program, const Chip& chip, unsigned input_gprs) {
+MachineCode finish(const Program& program, const Chip& chip, unsigned input_gprs, unsigned max_stack_size) {
   ProgramResources resources = required_resources(program, chip);
   resources.gprs = std::max(resources.gprs, input_gprs);
-  if (resources.stack_size > kMaxStackSize) {
-    throw compiler::CompileError("the kernel's loops nest more deeply than the GPU's stack allows");
+  if (resources.stack_size > max_stack_size) {
+    throw compiler::CompileError(
+        fmt::format("the kernel's loops nest too deeply: they need {} entries of the GPU's stack, and there are {}",
+                    resources.stack_size, max_stack_size));
   }
   MachineCode code{.words = {}, .gprs = resources.gprs, .stack_size = resources.stack_size, .counts = {}, .cost = {}};
   try {
@@ -115,7 +116,7 @@ MachineCode generate_machine_code(llvm::Function& function, const Chip& chip, co
   const Allocated allocated =
       schedule_and_allocate(shader, chip.family, std::min(options.max_gprs, kFirstClauseTemporary));
   const unsigned input_gprs = std::max<unsigned>(kKernelInputGprs, function.arg_size());
-  MachineCode code = finish(machine::emit_program(allocated.shader, chip), chip, input_gprs);
+  MachineCode code = finish(machine::emit_program(allocated.shader, chip), chip, input_gprs, options.max_stack_size);
   code.spill_bytes = allocated.spill_bytes;
   code.cost = machine::guess_cost(allocated.shader);
   return code;

@@ -16,6 +16,7 @@ namespace teracl::r600 {
 struct MachineOptions {
   // All waves of a work-group must fit one SIMD's registers together. What does not fit in this many is spilled.
   unsigned max_gprs = kFirstClauseTemporary;
+  unsigned max_stack_size = 255;  // They share its stack too. Loops that nest more deeply are refused.
 };
 
 // Static counts: each instruction once, however often it runs.

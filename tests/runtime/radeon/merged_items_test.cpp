@@ -124,10 +124,22 @@ TEST(Merging, LeavesSubGroupsAlone) {
             1U);
 }
 
+TEST(Merging, LeavesItemsThatWaitForEachOtherAlone) {
+  EXPECT_EQ(items_per_thread(R"(kernel void k(volatile global uint* turn) {
+                                  while (*turn < get_group_id(0)) {}
+                                  atomic_max(turn, get_group_id(0) + 1);
+                                })",
+                             *r600::find_chip("cayman"), {64, 1, 1}),
+            1U);
+}
+
 TEST(Merging, KeepsWavesWholeAndGroupsWithLocalMemoryApart) {
   const r600::Chip& chip = *r600::find_chip("cayman");
-  constexpr std::string_view kSource =
-      "kernel void k(global uint* out, local uint* in) { out[get_global_id(0)] += *in; }";
+  constexpr std::string_view kSource = R"(kernel void k(global uint* out, local uint* in) {
+    uint v = get_global_id(0);
+    for (uint round = *in; round != 0; --round) v = (v ^ (v >> 3)) + round;
+    out[get_global_id(0)] = v;
+  })";
   EXPECT_EQ(items_per_thread(kSource, chip, {128, 1, 1}), 2U);
   EXPECT_EQ(items_per_thread(kSource, chip, {64, 1, 1}), 1U);
   EXPECT_EQ(items_per_thread(kSource, chip, {1, 256, 1}), 1U);

@@ -75,6 +75,23 @@ TEST(Structure, AThousandEarlyExitsFitASmallStackAndLinearCode) {
   EXPECT_LE(code.counts.alu_groups, 4 * kExits);
 }
 
+TEST(Structure, LoopsThatOutgrowTheStackAreRefused) {
+  const auto compile = [](unsigned depth) {
+    std::string body = kConditions + "br label %h0\n";
+    for (unsigned level = 0; level < depth; ++level) {
+      body += fmt::format(R"(h{0}: br label %h{1}
+                             l{1}: call void @r600.barrier()  br i1 %p, label %h{0}, label %l{0}
+                          )",
+                          level, level + 1);
+    }
+    LegalText text = LegalText::kernel(body + fmt::format("h{0}: br label %l{0}  l0: ret void", depth));
+    return generate_machine_code(text.function(), *find_chip("cayman"), {.max_stack_size = 64}).stack_size;
+  };
+  EXPECT_EQ(compile(63), 64U);
+  EXPECT_THAT([&] { compile(64); },
+              testing::ThrowsMessage<compiler::CompileError>(testing::HasSubstr("nest too deeply")));
+}
+
 std::size_t blocks_after_flattening(const std::string& body) {
   LegalText text = LegalText::kernel(kConditions + body);
   flatten_short_branches(text.function());
