@@ -10,17 +10,27 @@ ALU_SLOTS = {"cayman": 4, "cypress": 5}
 MEMORY_BOUND_SHARE = 0.8  # Of a kernel's cycles, that its traffic alone would take.
 
 
+def total(lines: list[str]) -> Counter[str]:
+    if not lines:
+        raise Failure("the card saw no dispatch")
+    totals: Counter[str] = Counter()
+    for line in lines:
+        totals.update({key: value for key, value in json.loads(line).items() if isinstance(value, int)})
+    return totals
+
+
 def count(driver: Driver, chip: str, workload: str) -> Counter[str]:
-    """The totals of one run of a workload, built from source."""
+    """The totals of a workload's second run, and the cycles of its first, which the driver may cut into slices."""
     stats = driver.new_folder() / "stats.jsonl"
+    stats.touch()
     launcher = [str(BUILD / "bin/teracl"), "vgpu", "--chip", chip, "--stats", str(stats), "--"]
     with driver.fresh(launcher=launcher) as on_card:
         on_card.ask(f"first {workload} medium source")
-    totals: Counter[str] = Counter()
-    for line in stats.read_text().splitlines() if stats.exists() else []:
-        totals.update({key: value for key, value in json.loads(line).items() if isinstance(value, int)})
-    if not totals:
-        raise Failure("the card saw no dispatch")
+        first = stats.read_text().splitlines()
+        on_card.ask("repeat 1")
+        on_card.ask("check")
+    totals = total(stats.read_text().splitlines()[len(first):])
+    totals["first_cycles"] = total(first)["cycles"]
     return totals
 
 
@@ -43,6 +53,9 @@ def count_row(report: Report, drivers: list[Driver], chip: str, group: str, work
         cells += [ours[key], theirs[key], f"{theirs[key] / ours[key]:.2f}"] if theirs else [ours[key], "", ""]
         if theirs:
             report.add_ratio(f"Virtual {chip}, {title}", workload, theirs[key] / ours[key])
+    if theirs:
+        report.add_ratio(f"Virtual {chip}, cycles of a first run", workload,
+                         theirs["first_cycles"] / ours["first_cycles"])
     print_line(label, *cells, f"{slots:.0%}", f"{bandwidth:.0%}")
 
 
