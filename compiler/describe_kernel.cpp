@@ -126,6 +126,13 @@ std::optional<std::string> hinted_type(const llvm::Function& kernel) {
   return name;
 }
 
+std::uint32_t number_attribute(const llvm::Function& kernel, llvm::StringRef name) {
+  const llvm::MDNode* node = kernel.getMetadata(name);
+  if (node == nullptr || node->getNumOperands() != 1) return 0;
+  const auto* number = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(node->getOperand(0));
+  return number != nullptr ? number->getLimitedValue(UINT32_MAX) : 0;
+}
+
 std::string attribute_text(const llvm::Function& kernel) {
   std::vector<std::string> attributes;
   for (const char* name : {"reqd_work_group_size", "work_group_size_hint"}) {
@@ -174,6 +181,8 @@ KernelInfo describe_kernel(const llvm::Function& kernel, const Reach& reach, con
   for (const llvm::Argument& argument : kernel.args()) describe_argument(argument, info);
   add_hidden_parameters(reach, block, info);
   info.required_group_size = extent_attribute(kernel, "reqd_work_group_size");
+  info.required_sub_group_size = number_attribute(kernel, "intel_reqd_sub_group_size");
+  info.required_sub_group_count = number_attribute(kernel, "reqd_num_sub_groups");
   info.attributes = attribute_text(kernel);
   info.local_bytes = local_bytes(reach);
   info.uniform_groups_only = kernel.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";

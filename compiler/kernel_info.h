@@ -55,6 +55,8 @@ struct KernelInfo {
   std::vector<ArgumentInfo> arguments;
   std::vector<Parameter> parameters;  // One for each argument, in order, and then the hidden ones.
   std::optional<Extent> required_group_size;
+  std::uint32_t required_sub_group_size = 0;  // Zero for any, as is the next.
+  std::uint32_t required_sub_group_count = 0;
   std::string attributes;         // For CL_KERNEL_ATTRIBUTES.
   std::uint64_t local_bytes = 0;  // Of the local variables that it reaches.
   bool uniform_groups_only = true;

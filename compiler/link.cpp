@@ -37,6 +37,12 @@ void check_features(const llvm::Function& kernel, const Reach& reach, const Feat
   }
 }
 
+void check_sub_group_size(const KernelInfo& kernel, const Features& features) {
+  if (kernel.required_sub_group_size == 0 || kernel.required_sub_group_size == features.sub_group_size) return;
+  throw CompileError(fmt::format("kernel '{}' requires sub-groups of {} items, and this device's have {}", kernel.name,
+                                 kernel.required_sub_group_size, features.sub_group_size));
+}
+
 void describe_executable(const llvm::Module& linked, const Features& features, Module& executable) {
   if (linked.getNamedGlobal("llvm.global_ctors") != nullptr) {
     throw CompileError("program-scope variables with constructors are not supported");
@@ -48,6 +54,7 @@ void describe_executable(const llvm::Module& linked, const Features& features, M
     const Reach reach = calls.reach_of(function);
     check_features(function, reach, features);
     executable.kernels.push_back(describe_kernel(function, reach, block));
+    check_sub_group_size(executable.kernels.back(), features);
   }
   executable.data = make_program_data(block);
   executable.printf_strings = collect_printf_strings(linked);

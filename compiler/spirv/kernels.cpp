@@ -109,15 +109,16 @@ void describe_arguments(Translation& t, Id id, const std::string& name, const So
   set_strings(kernel, "kernel_arg_name", names);
 }
 
-llvm::MDNode* extent(Translation& t, const Instruction& mode) {
-  llvm::SmallVector<llvm::Metadata*> sizes;
-  for (std::size_t i = 2; i < 5; ++i) {
-    const bool is_id = mode[1] == spv::ExecutionModeLocalSizeId || mode[1] == spv::ExecutionModeLocalSizeHintId;
-    const std::uint64_t size = is_id ? t.constant_integer(mode[i]) : mode[i];
-    t.require(size > 0 && size <= UINT32_MAX, "a work-group size is out of range");
-    sizes.push_back(number(t, size));
+llvm::MDNode* sizes(Translation& t, const Instruction& mode, std::size_t count) {
+  const bool are_ids = mode[1] == spv::ExecutionModeLocalSizeId || mode[1] == spv::ExecutionModeLocalSizeHintId ||
+                       mode[1] == spv::ExecutionModeSubgroupsPerWorkgroupId;
+  llvm::SmallVector<llvm::Metadata*> numbers;
+  for (std::size_t i = 2; i < 2 + count; ++i) {
+    const std::uint64_t size = are_ids ? t.constant_integer(mode[i]) : mode[i];
+    t.require(size > 0 && size <= UINT32_MAX, "a size is out of range");
+    numbers.push_back(number(t, size));
   }
-  return llvm::MDNode::get(t.context, sizes);
+  return llvm::MDNode::get(t.context, numbers);
 }
 
 llvm::MDNode* vector_type_hint(Translation& t, std::uint32_t code) {
@@ -138,16 +139,17 @@ void apply_execution_mode(Translation& t, const Instruction& mode) {
   t.require(kernel != nullptr, "it names no function");
   switch (mode[1]) {
     case spv::ExecutionModeLocalSize:
-    case spv::ExecutionModeLocalSizeId: return kernel->setMetadata("reqd_work_group_size", extent(t, mode));
+    case spv::ExecutionModeLocalSizeId: return kernel->setMetadata("reqd_work_group_size", sizes(t, mode, 3));
     case spv::ExecutionModeLocalSizeHint:
-    case spv::ExecutionModeLocalSizeHintId: return kernel->setMetadata("work_group_size_hint", extent(t, mode));
+    case spv::ExecutionModeLocalSizeHintId: return kernel->setMetadata("work_group_size_hint", sizes(t, mode, 3));
     case spv::ExecutionModeVecTypeHint: return kernel->setMetadata("vec_type_hint", vector_type_hint(t, mode[2]));
+    case spv::ExecutionModeSubgroupSize: return kernel->setMetadata("intel_reqd_sub_group_size", sizes(t, mode, 1));
+    case spv::ExecutionModeSubgroupsPerWorkgroup:
+    case spv::ExecutionModeSubgroupsPerWorkgroupId:
+      return kernel->setMetadata("reqd_num_sub_groups", sizes(t, mode, 1));
     // These change what a kernel computes. Any other mode is a hint, or what the devices do anyway.
     case spv::ExecutionModeInitializer:
     case spv::ExecutionModeFinalizer:
-    case spv::ExecutionModeSubgroupSize:
-    case spv::ExecutionModeSubgroupsPerWorkgroup:
-    case spv::ExecutionModeSubgroupsPerWorkgroupId:
     case spv::ExecutionModeDenormPreserve:
     case spv::ExecutionModeDenormFlushToZero:
     case spv::ExecutionModeRoundingModeRTZ:

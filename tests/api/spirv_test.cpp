@@ -313,6 +313,14 @@ TEST_F(Spirv, ABadModuleIsAnInvalidValueWithACause) {
   expect_refusal(vulkan, vulkan.size(), "Vulkan");
 }
 
+TEST_F(Spirv, AForeignSubGroupSizeFailsTheBuild) {
+  const Program program =
+      load(KernelText{.preamble = "OpCapability SubgroupDispatch", .modes = "OpExecutionMode %test SubgroupSize 3"}
+               .binary());
+  EXPECT_EQ(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_THAT(build_log(program), HasSubstr("requires sub-groups of 3 items"));
+}
+
 TEST_F(Spirv, AnUnsupportedConstructFailsTheBuildAndIsNamed) {
   const Program program =
       load(KernelText{.globals = "%queue = OpTypeQueue", .preamble = "OpCapability DeviceEnqueue"}.binary());

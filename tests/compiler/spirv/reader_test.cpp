@@ -227,6 +227,12 @@ TEST(SpirvReader, TakesBlocksInAnyOrderAndPhisOverRepeatedEdges) {
   EXPECT_THAT(translated(kernel), HasSubstr("phi i32 [ %sum, %early ], [ %sum, %early ]"));
 }
 
+TEST(SpirvReader, RecordsTheRequiredNumberOfSubGroups) {
+  const KernelText kernel{.preamble = "OpCapability SubgroupDispatch",
+                          .modes = "OpExecutionModeId %test SubgroupsPerWorkgroupId %c3"};
+  EXPECT_THAT(translated(kernel), has_all("!reqd_num_sub_groups", "!{i32 3}"));
+}
+
 TEST(SpirvReader, KeepsUnrollHints) {
   const KernelText kernel{.body = R"(
       OpBranch %loop
