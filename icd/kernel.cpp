@@ -246,7 +246,7 @@ cl_int clGetKernelSubGroupInfo(cl_kernel handle, cl_device_id device_handle, cl_
       case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: return answer.value<size_t>(std::min(width, input_product(3)));
       case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return answer.value<size_t>(sub_groups_in(input_product(3)));
       case CL_KERNEL_MAX_NUM_SUB_GROUPS: return answer.value<size_t>(sub_groups_in(instance.max_group_size()));
-      case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return answer.value<size_t>(0);
+      case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return answer.value<size_t>(instance.info->required_sub_group_count);
       case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: {
         const std::size_t count = input_product(1);
         Extent local_size = instance.info->required_group_size.value_or(Extent{count * width, 1, 1});

@@ -31,8 +31,10 @@ NDRange global_range(const Kernel::Instance& kernel, const DeviceInfo& device, c
 
 bool is_empty(const NDRange& range) { return std::ranges::count(range.global_size, 0) != 0; }
 
-Extent suggested_local_size(const Kernel::Instance& kernel, const NDRange& range) {
+Extent suggested_local_size(const Kernel::Instance& kernel, const DeviceInfo& device, const NDRange& range) {
   if (kernel.info->required_group_size) return *kernel.info->required_group_size;
+  if (const std::uint64_t count = kernel.info->required_sub_group_count; count != 0)
+    return {count * device.features.sub_group_size, 1, 1};
   return is_empty(range) ? Extent{1, 1, 1} : kernel.code->suggest_local_size(range.global_size);
 }
 
@@ -44,6 +46,11 @@ void check_local_size(const Kernel::Instance& kernel, const DeviceInfo& device, 
           "a local size may be at most {}", device.max_group_size);
   require(x * y * z != 0 && x * y * z <= kernel.max_group_size(), CL_INVALID_WORK_GROUP_SIZE,
           "kernel '{}' runs in groups of 1 to {} items, not {}", kernel.info->name, kernel.max_group_size(), x * y * z);
+  if (const std::uint64_t count = kernel.info->required_sub_group_count; count != 0) {
+    const std::uint64_t width = device.features.sub_group_size;
+    require(x * y * z > (count - 1) * width && x * y * z <= count * width, CL_INVALID_WORK_GROUP_SIZE,
+            "kernel '{}' requires {} sub-groups, which hold {} items each", kernel.info->name, count, width);
+  }
   for (unsigned axis = 0; axis < 3 && kernel.info->uniform_groups_only; ++axis) {
     require(range.global_size[axis] % range.local_size[axis] == 0, CL_INVALID_WORK_GROUP_SIZE,
             "local size {} does not divide global size {}", range.local_size[axis], range.global_size[axis]);
@@ -62,7 +69,7 @@ cl_int enqueue_launch(cl_command_type type, cl_command_queue queue, cl_kernel ha
     if (local_size != nullptr) {
       std::copy_n(local_size, dimensions, range.local_size.begin());
     } else {
-      range.local_size = suggested_local_size(instance, range);
+      range.local_size = suggested_local_size(instance, device, range);
     }
     if (!is_empty(range)) check_local_size(instance, device, range);
     std::shared_ptr<const Bindings> bindings = kernel.bind(enqueue.device());
@@ -94,7 +101,7 @@ cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queue, cl_kernel ke
     const NDRange range = global_range(instance, enqueue.device().info(), dimensions, offset, global_size);
     require(!is_empty(range), CL_INVALID_GLOBAL_WORK_SIZE, "the global size is empty");
     require(local_size != nullptr, CL_INVALID_VALUE, "there is no room for an answer");
-    std::copy_n(suggested_local_size(instance, range).begin(), dimensions, local_size);
+    std::copy_n(suggested_local_size(instance, enqueue.device().info(), range).begin(), dimensions, local_size);
   });
 }
 

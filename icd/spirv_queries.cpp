@@ -43,6 +43,7 @@ constexpr auto kCapabilities = std::to_array<Row<spv::Capability>>({
     {spv::CapabilityFloat16, "cl_khr_fp16"},
     {spv::CapabilityFloat64, "cl_khr_fp64"},
     {spv::CapabilityInt64Atomics, "cl_khr_int64_extended_atomics"},
+    {spv::CapabilitySubgroupDispatch, "__opencl_c_subgroups"},
     {spv::CapabilityGenericPointer, "__opencl_c_generic_address_space"},
     {spv::CapabilityImageBasic, "__opencl_c_images"},
     {spv::CapabilityImage1D, "__opencl_c_images"},

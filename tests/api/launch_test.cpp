@@ -83,6 +83,32 @@ TEST_F(Launch, UsesTheRequiredOrTheSuggestedLocalSize) {
   EXPECT_THAT(read<cl_uint>(out), ElementsAre(local));
 }
 
+TEST_F(Launch, HoldsAKernelToTheSubGroupCountThatItRequires) {
+  const Kernel k = spirv_kernel(R"(
+           OpCapability Addresses
+           OpCapability Kernel
+           OpCapability SubgroupDispatch
+           OpMemoryModel Physical64 OpenCL
+           OpEntryPoint Kernel %k "k"
+           OpExecutionMode %k SubgroupsPerWorkgroup 2
+   %void = OpTypeVoid
+   %type = OpTypeFunction %void
+      %k = OpFunction %void None %type
+  %entry = OpLabel
+           OpReturn
+           OpFunctionEnd)");
+  EXPECT_EQ(query<std::size_t>(clGetKernelSubGroupInfo, k, device_, CL_KERNEL_COMPILE_NUM_SUB_GROUPS, 0, nullptr), 2);
+  const std::size_t many = 256;
+  const auto width = query<std::size_t>(clGetKernelSubGroupInfo, k, device_, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+                                        sizeof many, &many);
+  for (const std::size_t items : {width, width + 1, 2 * width, 2 * width + 1}) {
+    EXPECT_EQ(enqueue(queue_, k, {{items}, {items}}),
+              items > width && items <= 2 * width ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE)
+        << items;
+  }
+  launch(k, {{4 * width}});
+}
+
 TEST_F(Launch, GroupsAtTheEdgesMayBeSmaller) {
   const Buffer out = zeros(5 * 3 * 2 * sizeof(cl_uint));
   launch(kernel(R"(kernel void k(global uint* out) { out[get_global_linear_id()] +=
