@@ -316,7 +316,9 @@ TEST_F(Math, ReducedPrecisionFormsAreClose) {
 }
 
 TEST_F(Math, CommonFunctionsFollowTheirFormulas) {
-  const auto check = [&](const char* call, double (*reference)(double)) { check_near(call, -4, 4, 2e-6, reference); };
+  const auto check = [&](const std::string& call, double (*reference)(double)) {
+    check_near(call, -4, 4, 2e-6, reference);
+  };
   check("clamp(a, -1.0f, 2.0f)", [](double x) { return std::clamp(x, -1.0, 2.0); });
   check("min(a, 1.0f) + 2 * max(a, 0.5f)", [](double x) { return std::min(x, 1.0) + 2 * std::max(x, 0.5); });
   check("mix(1.0f, 3.0f, a)", [](double x) { return 1 + 2 * x; });
@@ -332,17 +334,18 @@ TEST_F(Math, CommonFunctionsFollowTheirFormulas) {
 }
 
 TEST_F(Math, GeometricFunctionsFollowTheirFormulas) {
-  const auto check = [&](const char* call, double (*reference)(double)) { check_near(call, -4, 4, 2e-6, reference); };
+  const auto check = [&](const std::string& call, double (*reference)(double)) {
+    check_near(call, -4, 4, 2e-6, reference);
+  };
   check("dot((float3)(a, 2, 3), (float3)(a, a, 1))", [](double x) { return x * x + 2 * x + 3; });
   check("dot(cross((float4)(a, 2, 3, 9), (float4)(1, a, 5, 9)), (float4)(0.5f, 0.25f, 0.125f, 1))",
         [](double x) { return (10 - 3 * x) / 2 + (3 - 5 * x) / 4 + (x * x - 2) / 8; });
   check("distance((float2)(a, 1), (float2)(1, 3))", [](double x) { return std::hypot(x - 1, 2); });
   check("fast_distance((float2)(a, 1), (float2)(1, 3))", [](double x) { return std::hypot(x - 1, 2); });
   check("fast_normalize((float2)(a, 2)).x", [](double x) { return x / std::hypot(x, 2); });
-  for (const std::string scale : {"1.0f", "0x1p100f", "0x1p-100f"}) {
-    check(("length((float3)(a, 2, 3) * " + scale + ") / " + scale).c_str(),
-          [](double x) { return std::hypot(x, 2, 3); });
-    check(("normalize((float3)(2, a, 3) * " + scale + ").y").c_str(), [](double x) { return x / std::hypot(x, 2, 3); });
+  for (const char* scale : {"1.0f", "0x1p100f", "0x1p-100f"}) {
+    check(fmt::format("length((float3)(a, 2, 3) * {0}) / {0}", scale), [](double x) { return std::hypot(x, 2, 3); });
+    check(fmt::format("normalize((float3)(2, a, 3) * {}).y", scale), [](double x) { return x / std::hypot(x, 2, 3); });
   }
   check("normalize((float2)(a * 0)).x", [](double) { return 0.0; });
   check("normalize((float3)(a, INFINITY, -INFINITY)).z", [](double) { return -std::sqrt(0.5); });
