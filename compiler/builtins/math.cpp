@@ -225,7 +225,7 @@ constexpr Builtin kBuiltins[] = {
     unary("cospi"), unary("erfc"), unary("exp"), unary("exp10"), unary("exp2"), unary("expm1"), unary("lgamma"),
     unary("log"), unary("log10"), unary("log1p"), unary("log2"), unary("logb"), unary("sinh"), unary("sinpi"),
     unary("tanh"), unary("tanpi"), unary("tgamma"),
-    unary("asin", odd), unary("asinpi", odd), unary("atan", odd), unary("atanpi", odd), unary("erf", odd),
+    unary("asin", odd), unary("asinpi", odd), unary("atan", odd), unary("atanpi", odd), unary("erf"),
     unary("sin", trigonometric), unary("cos", trigonometric), unary("tan", trigonometric),
     binary("atan2"), binary("atan2pi"), binary("fmod"), binary("hypot"), binary("pow", power), binary("powr"),
     binary("remainder"),

@@ -181,27 +181,45 @@ Real FUNCTION(cbrt)(Real x) {
   return x != 0 && is_finite(x) ? copysign(result, x) : x;
 }
 
+// For a >= 0: exp(-a^2) times a slowly varying factor. The square is split so that its larger part is exact.
+static Real positive_erfc(Real a) {
+  a = at_most(a, BY_WIDTH(10.2f, 27.4));
+  const Real high = high_half(a), t = BY_WIDTH(2, 4) / (BY_WIDTH(2, 4) + a);
+  const Real factor =
+      t *
+      POLYNOMIAL(t - 0.5f,
+                 (-0.0591243356f, 0.0483483784f, 0.095327802f, -0.103004143f, -0.171867535f, 0.145741045f, 0.558939219f,
+                  0.687160969f, 0.510791361f),
+                 (0.001439037145864278, -0.003612954845596024, -0.001258873283267253, 0.008140253675485976,
+                  0.002848535680914669, -0.013900025781366551, -0.011735730958687626, 0.019237574538650548,
+                  0.0386349460741457, -0.003723571042380142, -0.090528739048674, -0.1164934048905159,
+                  0.03596276185357947, 0.3911715585658958, 0.8438417061066369, 1.2221042386268732, 1.3920874979322635,
+                  1.323406351511171, 1.0817076626263724, 0.7732087022652407, 0.4882743645404412, 0.27399891525012277));
+  const Real k = round_product(a * a, -LOG2_E);
+  const Real r = mad(high - a, high + a, mad(k, -LN2_LOW, mad(k, -LN2_HIGH, -high * high)));
+  return scale(mad(factor, small_expm1(r), factor), k);
+}
+
+Real FUNCTION(erfc)(Real x) {
+  const Real result = positive_erfc(fabs(x));
+  return x == 0 ? 1 : x < 0 ? 2 - result : result;
+}
+
+Real FUNCTION(erf)(Real x) {
+  const Real a = at_most(fabs(x), BY_WIDTH(4.0f, 6.0));
+  const Real small =
+      a * POLYNOMIAL(a * a, (-0.000566015777f, 0.00492479f, -0.0267177075f, 0.112804115f, -0.376123548f, 1.12837911f),
+                     (-7.801177811569935e-10, 1.3722968495326998e-08, -1.620917362043326e-07, 1.6447517303198048e-06,
+                      -1.492474462577045e-05, 0.00012055295318094319, -0.0008548325989598719, 0.005223977607420974,
+                      -0.026866170643275848, 0.11283791670945251, -0.3761263890318355, 1.1283791670955126));
 #if REAL_BITS == 32
-float __clc_erf_f32(float x) {
-  const float a = at_most(fabs(x), 4.0f);
-  const float small =
-      a * HORNER(float, a* a, -0.000566015777f, 0.00492479f, -0.0267177075f, 0.112804115f, -0.376123548f, 1.12837911f);
   const float log2_erfc = HORNER(float, a, 0.000267723779f, -0.00424092822f, 0.0314583108f, -0.148651257f,
                                  -0.920765281f, -1.62597489f, -0.000510348997f);
   const float k = round_product(log2_erfc, 1), large = mad(small_exp2(log2_erfc - k), -whole_exp2(k), 1);
+#else
+  const double large = 1 - positive_erfc(a);
+#endif
   return copysign(a < 1 ? small : large, x);
 }
-
-// exp(-a^2) times a slowly varying factor. The square is split so that its larger part is exact.
-float __clc_erfc_f32(float x) {
-  const float a = at_most(fabs(x), 10.2f), high = as_float(as_int(a) & -4096), t = 2 / (2 + a);
-  const float factor = t * HORNER(float, t - 0.5f, -0.0591243356f, 0.0483483784f, 0.095327802f, -0.103004143f,
-                                  -0.171867535f, 0.145741045f, 0.558939219f, 0.687160969f, 0.510791361f);
-  const float k = round_product(a * a, -LOG2_E);
-  const float r = mad(high - a, high + a, mad(k, -LN2_LOW, mad(k, -LN2_HIGH, -high * high)));
-  const float result = scale(mad(factor, small_expm1(r), factor), k);
-  return x == 0 ? 1 : x < 0 ? 2 - result : result;
-}
-#endif
 
 Real FUNCTION(native_powr)(Real x, Real y) { return FUNCTION(exp2)(y * FUNCTION(log2)(x)); }

@@ -7,9 +7,8 @@ Real FUNCTION(sinpi)(Real x);
 // What rounding took from `product`, which is a * b.
 static Real product_error(Real a, Real b, Real product) {
 #ifdef UNFUSED
-  const Bits mask = -((Bits)1 << BY_WIDTH(12, 27));
-  const Real a_high = as_real(as_bits(a) & mask), a_low = a - a_high;
-  const Real b_high = as_real(as_bits(b) & mask), b_low = b - b_high;
+  const Real a_high = high_half(a), a_low = a - a_high;
+  const Real b_high = high_half(b), b_low = b - b_high;
   return mad(a_low, b_low, mad(a_low, b_high, mad(a_high, b_low, mad(a_high, b_high, -product))));
 #else
   return fma(a, b, -product);

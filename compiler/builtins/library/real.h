@@ -70,6 +70,21 @@ static inline Real small_exp2(Real r) {
                      0.05550410866482176, 0.2402265069591014, 0.6931471805599453, 1));
 }
 
+// As frexp gives them.
+typedef struct {
+  Real fraction;
+  int exponent;
+} Parts;
+
+static inline Parts split(Real x) {
+  const int boost = fabs(x) < power_of_two(1 - kBias) ? kFractionBits : 0;
+  const Real normal = x * power_of_two(boost);
+  const Bits field = as_bits(normal) & as_bits((Real)INFINITY);
+  if (normal == 0 || !is_finite(x)) return (Parts){normal, 0};
+  return (Parts){as_real(as_bits(normal) - field + as_bits((Real)0.5f)),
+                 (int)(field >> kFractionBits) - (kBias - 1) - boost};
+}
+
 // x = significand * 2^exponent, with the significand between 1/sqrt(2) and sqrt(2).
 typedef struct {
   Real significand;
@@ -89,6 +104,9 @@ static inline Centered center(Real x) {
   const Centered parts = center_normal(is_tiny ? x * power_of_two(kFractionBits) : x);
   return (Centered){parts.significand, is_tiny ? parts.exponent - kFractionBits : parts.exponent};
 }
+
+// The upper half of the significand, whose product with another such half is exact.
+static inline Real high_half(Real x) { return as_real(as_bits(x) & -((Bits)1 << BY_WIDTH(12, 27))); }
 
 static inline Real flip_sign(Real x, Bits sign_source) {
   return as_real(as_bits(x) ^ (sign_source & as_bits(-(Real)0)));

@@ -1,4 +1,4 @@
-// sin, cos, tan and their pi forms. The only branch is to the reduction of very large arguments.
+// sin, cos, tan, atan2 and their pi forms. The only branch is to the reduction of very large arguments.
 #include "real.h"
 
 ulong __clc_mul_hi_i64(ulong a, ulong b, int is_signed);
@@ -193,4 +193,28 @@ Real FUNCTION(tanpi)(Real x) {
   const Angle angle = reduce_half_turns(x);
   return tangent((Angle){angle.n, angle.r == 0 ? flip_sign(0, second_bit_as_sign(angle.n + 1)) : angle.r}, x);
 }
+
+#if REAL_BITS == 64
+// The angle of (x, y), in units of which `half_turn` make pi. It is folded to within pi / 8 of an axis or a diagonal.
+static double direction(double y, double x, double half_turn) {
+  const bool is_steep = fabs(y) > fabs(x);
+  const double larger = is_steep ? fabs(y) : fabs(x), smaller = is_steep ? fabs(x) : fabs(y);
+  const double factor = larger > 0x1p100 ? 0.5 : 0x1p60;  // Keeps the sum finite, and the comparison precise.
+  const double far = larger * factor, near = smaller * factor;
+  const bool is_diagonal = near > far * 0.41421356237309503 || near == INFINITY;
+  const double ratio = (is_diagonal ? near - far : near) / (is_diagonal ? near + far : far);
+  const double t = near == far ? 0 : ratio, z = t * t;
+  const double radians = mad(t * z,
+                             HORNER(double, z, -0.017907353362968066, 0.03806496385239725, -0.05039331190292763,
+                                    0.05847897475285302, -0.0666310546767259, 0.0769206036291332, -0.09090897767148068,
+                                    0.11111110783817107, -0.14285714280204082, 0.19999999999953663, -0.333333333333332),
+                             t);
+  double angle = mad(radians, half_turn / PI, is_diagonal ? half_turn / 4 : 0);
+  angle = is_steep ? half_turn / 2 - angle : angle;
+  return copysign(as_long(x) < 0 ? half_turn - angle : angle, y);
+}
+
+double __clc_atan2_f64(double y, double x) { return direction(y, x, PI); }
+double __clc_atan2pi_f64(double y, double x) { return direction(y, x, 1); }
+#endif
 #endif

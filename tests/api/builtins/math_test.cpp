@@ -271,6 +271,13 @@ TEST_F(Math, PowersNearOverflowKeepTheirPrecision) {
   }
 }
 
+TEST_F(Math, AnglesOfDenormalDoublesKeepTheirPrecision) {
+  if (!supports(kDouble)) GTEST_SKIP() << "the device has no double";
+  const std::vector<Column> columns{{kDouble, {1, 2, 3, 5}}, {kDouble, {2, 1, 7, 5}}};
+  std::string where;
+  EXPECT_LE(worst_error({"atan2", binary(mpfr_atan2), 0}, kDouble, columns, 1, where), 6) << where;
+}
+
 // The standard gives lgamma no bound.
 TEST_F(Math, LgammaIsClose) {
   std::string where;

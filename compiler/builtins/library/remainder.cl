@@ -1,0 +1,64 @@
+// fmod, remainder and remquo, which are exact.
+#include "real.h"
+
+Real FUNCTION(ldexp)(Real x, int n);
+
+typedef struct {
+  Real remainder;
+  uint quotient;  // Its low bits.
+  Real excess;    // Has the sign of twice the remainder less the divisor, even where the remainder is flushed.
+} Division;
+
+// Long division of magnitudes, in digits so short that their products with each half of the divisor are exact.
+static Division divide_long(Real x, Real y) {
+  const int digit_bits = BY_WIDTH(11, 25);
+  const Parts dividend = split(x), divisor = split(y);
+  const Real high = high_half(divisor.fraction);
+  const Real low = divisor.fraction - high;
+  const Real inverse = 1 / divisor.fraction;
+  const bool is_valid = is_finite(x) && y > 0;
+  if (!is_valid || x < y) return (Division){is_valid ? x : NAN, 0, is_valid && 2 * x > y ? 1 : -1};
+
+  Real rest = dividend.fraction;
+  uint quotient = 0;
+  int bits_left = dividend.exponent - divisor.exponent;
+#pragma nounroll
+  do {
+    const int bits = at_most(bits_left, digit_bits);
+    rest *= power_of_two(bits);
+    const Real digit = rint(rest * inverse);
+    rest = mad(-digit, low, mad(-digit, high, rest));
+    quotient = (quotient << bits) + (int)digit;
+    bits_left -= bits;
+  } while (bits_left > 0);
+  const bool overshot = rest < 0;
+  rest = overshot ? rest + divisor.fraction : rest;
+  return (Division){FUNCTION(ldexp)(rest, divisor.exponent), quotient - overshot, 2 * rest - divisor.fraction};
+}
+
+// A quotient that is well within the precision takes one step, unless the remainder could be denormal.
+static Division divide(Real x, Real y) {
+#ifdef UNFUSED
+  return divide_long(x, y);
+#else
+  const Real ratio = x / y, digit = x < y ? 0 : rint(ratio), signed_rest = fma(-digit, y, x);
+  if (rarely(!(ratio < BY_WIDTH(0x1p20f, 0x1p30) && y > power_of_two(kFractionBits + 2 - kBias) && is_finite(y)))) {
+    return divide_long(x, y);
+  }
+  const Real rest = signed_rest < 0 ? signed_rest + y : signed_rest;
+  return (Division){rest, (int)digit - (signed_rest < 0), 2 * rest - y};
+#endif
+}
+
+Real VARIANT(fmod)(Real x, Real y) { return copysign(divide(fabs(x), fabs(y)).remainder, x); }
+
+Real2 VARIANT(remquo)(Real x, Real y) {
+  const Real divisor = fabs(y);
+  const Division division = divide(fabs(x), divisor);
+  const bool up = division.excess > 0 || (division.excess == 0 && (division.quotient & 1) != 0);
+  const Real remainder = up ? division.remainder - divisor : fabs(division.remainder);
+  const int quotient = (division.quotient + up) & 0x7f;
+  return (Real2)(as_bits(x) < 0 ? -remainder : remainder, (as_bits(x) ^ as_bits(y)) < 0 ? -quotient : quotient);
+}
+
+Real VARIANT(remainder)(Real x, Real y) { return VARIANT(remquo)(x, y).x; }
