@@ -17,8 +17,8 @@ class Module;
 namespace teracl::compiler::spirv {
 
 // Throws InvalidInput, naming the cause, unless `bytes` is a valid OpenCL module. Returns the byte size of each
-// specialisation constant, by its SpecId; a Boolean takes one byte. Faults within the instructions of a module that
-// has a function of over 500 blocks are left for read() to find.
+// specialisation constant, by its SpecId; a Boolean takes one byte. Some faults within instructions are left for
+// read() to find.
 [[nodiscard]] std::map<std::uint32_t, std::size_t> check(std::span<const std::byte> bytes);
 
 // Gives verified kernel IR, as Clang makes it for spir or spir64. Throws CompileError for a construct that is not

@@ -40,7 +40,7 @@ llvm::Type* vector_type(Translation& t, const Instruction& in) {
   if (component->isPointerTy()) t.unsupported("a vector of pointers");
   t.require(component->isIntegerTy() || component->isFloatingPointTy(), "its components are not scalars");
   const std::uint32_t lanes = in[1];
-  if ((lanes < 2 || lanes > 4) && lanes != 8 && lanes != 16) t.unsupported(fmt::format("{} components", lanes));
+  if (lanes < 1 || lanes > 16) t.unsupported(fmt::format("{} components", lanes));
   return llvm::FixedVectorType::get(component, lanes);
 }
 

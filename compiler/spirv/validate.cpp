@@ -104,7 +104,8 @@ class NormalisedCopy {
       case spv::OpTypeForwardPointer: return keep_as_global(in, 1);
       case spv::OpVariable:
         if (in[0] == spv::StorageClassInput) builtins_.insert(in.result);
-        return keep_as_global(in, 2);
+        // llvm-spirv leaves a function's variables wherever LLVM had them.
+        return in[0] == spv::StorageClassFunction ? mask(in) : keep_as_global(in, 2);
       case spv::OpLoad:
         if (builtins_.contains(in[0])) builtins_.insert(in.result);
         return keep(in);
@@ -115,7 +116,10 @@ class NormalisedCopy {
       case spv::OpAtomicCompareExchangeWeak:  // Gone since version 1.4.
       case spv::OpSizeOf:                     // Its operand is sometimes a type.
       case spv::OpExtInst:                    // Debug information; arrays as printf formats; scalars beside vectors.
-      case spv::OpAny:                        // Clang applies these two to integers.
+      case spv::OpSConvert:                   // Clang converts to the same width.
+      case spv::OpUConvert:
+      case spv::OpFConvert:
+      case spv::OpAny:  // Clang applies these two to integers.
       case spv::OpAll: return mask(in);
       default:
         if (!is_annotation(in.op)) keep(in);
@@ -160,6 +164,13 @@ bool has_too_many_blocks(const Binary& binary) {
   return false;
 }
 
+// Clang's optimiser makes vectors of lengths that SPIR-V does not have, and no normalising can hide them.
+bool has_odd_vectors(const Binary& binary) {
+  return std::ranges::any_of(binary.instructions(), [](const Instruction& in) {
+    return in.op == spv::OpTypeVector && (in[1] == 1 || (in[1] > 4 && in[1] < 16 && in[1] != 8));
+  });
+}
+
 // A module that uses an extension newer than the validator may well be valid. Translating it fails, and says why.
 bool is_newer_than_validator(const Binary& binary) {
   const auto instructions = binary.instructions();
@@ -188,7 +199,7 @@ std::map<std::uint32_t, std::size_t> specialization_sizes(const Binary& binary) 
 
 std::map<std::uint32_t, std::size_t> check(std::span<const std::byte> bytes) {
   const Binary binary(bytes);
-  if (!has_too_many_blocks(binary) && !is_newer_than_validator(binary)) validate(binary);
+  if (!has_too_many_blocks(binary) && !has_odd_vectors(binary) && !is_newer_than_validator(binary)) validate(binary);
   return specialization_sizes(binary);
 }
 

@@ -228,6 +228,9 @@ constexpr auto kOperations = std::to_array<Operation>({
                 %moved = OpIAdd %ulong %address %four_bytes
                 %back = OpConvertUToPtr %global_uint %moved  %r = OpLoad %uint %back)",
      [](U, U y) { return y; }},
+    {"ProducersLiberties", R"(%same = OpSConvert %uint %x  %late = OpVariable %private_uint Function
+                OpStore %late %same  %r = OpLoad %uint %late)",
+     [](U x, U) { return x; }},
     {"PtrDiff", "%r = OpPtrDiff %uint %here %next", [](U, U) -> U { return -1; }},
     {"CopyLogical", R"(%p = OpCompositeConstruct %pair %x %y  %q = OpCopyLogical %other_pair %p
                 %r = OpCompositeExtract %uint %q 1)",
@@ -256,6 +259,7 @@ KernelText kernel_for(const Operation& operation, unsigned address_bits) {
                               address_bits == 64 ? "%ulong" : "%uint", operation.body),
           .globals = fmt::format(R"(
       %input_size = OpTypePointer Input {}
+      %private_uint = OpTypePointer Function %uint
       %uint4 = OpTypeVector %uint 4
       %pair = OpTypeStruct %uint %uint
       %other_pair = OpTypeStruct %uint %uint
@@ -280,6 +284,21 @@ TEST_F(Spirv, RareInstructionsComputeWhatTheHostDoes) {
                      [&](const Words& in, std::size_t i) { return operation.expected(in[i], in[i + 1]); });
     }
   }
+}
+
+TEST_F(Spirv, VectorsOfOddLengthsWork) {
+  const Program program = built(KernelText{.body = R"(
+      %x = OpLoad %uint %in
+      %five = OpCompositeConstruct %uint5 %c0 %c1 %c2 %c3 %x
+      %doubled = OpIAdd %uint5 %five %five
+      %last = OpVectorShuffle %uint1 %doubled %five 4
+      %r = OpCompositeExtract %uint %last 0
+      OpStore %out %r)",
+                                           .globals = "%uint5 = OpTypeVector %uint 5  %uint1 = OpTypeVector %uint 1"}
+                                    .binary());
+  const Buffer out = buffer(Words{21});
+  launch(kernel_of(program, "test"), {{1}}, out, out);
+  EXPECT_EQ(read<uint32_t>(out), Words{42});
 }
 
 TEST_F(Spirv, ASpecialisationReachesTheKernel) {
