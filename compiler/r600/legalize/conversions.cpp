@@ -56,8 +56,7 @@ Vals real_to_integer(Val x, unsigned words, Sign sign) {
   if (words == 1) return {real_to_word(x, sign)};
   const Val size = absolute(x);
   const Val high = round_to_whole(llvm::Intrinsic::floor, size * 0x1p-32);
-  const Vals magnitude{real_to_word(multiply_add(high, -0x1p32, size), Sign::Unsigned),
-                       real_to_word(high, Sign::Unsigned)};
+  Vals magnitude{real_to_word(multiply_add(high, -0x1p32, size), Sign::Unsigned), real_to_word(high, Sign::Unsigned)};
   if (sign == Sign::Unsigned) return magnitude;
   return negate_if(sign_mask({x.is_double() ? high_word(x) : as_word(x)}), magnitude);
 }
