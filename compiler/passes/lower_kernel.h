@@ -15,6 +15,7 @@ struct LoweringOptions {
   bool has_fused_multiply_add = true;      // Without it, no llvm.fma on float remains, and fma() is exact in software.
   bool has_square_root_and_divide = true;  // Correctly rounded. Without them the built-ins assume only OpenCL's bounds.
   bool has_halves = true;                  // Without them, vload_half and vstore_half convert in software.
+  bool has_float_denormals = true;         // Without them, a comparison and a test of the bits are not interchanged.
   std::optional<Extent> local_size{};      // When given, the LocalSize primitive is folded to it.
   bool optimize = true;                    // Without it, only what the contract below needs is run.
   unsigned unroll_budget = 192;            // A loop of constant length is unrolled if that gives no more instructions.

@@ -104,6 +104,7 @@ CompiledKernel lower_and_compile(const compiler::Module& executable, const compi
                              {.has_fused_multiply_add = chip.fma,
                               .has_square_root_and_divide = false,
                               .has_halves = false,
+                              .has_float_denormals = false,
                               .local_size = variant.local_size,
                               .sub_group_size = chip.wave_size,
                               // A program's variable may still hold a pointer into one of the buffers.

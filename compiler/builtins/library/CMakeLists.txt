@@ -21,7 +21,8 @@ add_custom_command(
           -P "${CMAKE_CURRENT_SOURCE_DIR}/ExtractLibclc.cmake"
   DEPENDS ExtractLibclc.cmake "${TERACL_LIBCLC}" VERBATIM)
 
-# The remaining arguments are macros. Optimisation waits until the parts are linked.
+# The remaining arguments are macros. Optimisation waits until the parts are linked, and must hold whether or not the
+# device flushes float denormals.
 function(teracl_library_part source)
   string(MAKE_C_IDENTIFIER "${source} ${ARGN}" part)
   list(TRANSFORM ARGN PREPEND -D)
@@ -29,6 +30,7 @@ function(teracl_library_part source)
     OUTPUT ${part}.ll
     COMMAND "${TERACL_CLANG}" --target=spir64 -cl-std=CL1.2 -Wall -Werror -O2 -Xclang -disable-llvm-passes -fwrapv
             -fno-strict-aliasing -cl-fp32-correctly-rounded-divide-sqrt -Xclang -disable-lifetime-markers
+            -Xclang -fdenormal-fp-math-f32=dynamic
             -cl-no-stdinc -include opencl-c-base.h ${ARGN} -S -emit-llvm "${CMAKE_CURRENT_SOURCE_DIR}/${source}"
             -o ${part}.ll
     DEPENDS ${source} constants.h image_descriptor.h library.h real.h VERBATIM)

@@ -248,6 +248,19 @@ TEST_P(MemoryModel, IndexesASmallArrayInRegisters) {
   EXPECT_THAT(download<int>({out.memory, 0, 40}), ElementsAre(120, 222, 320, 0, 1, 2, 3, testing::_, 1000, 1000));
 }
 
+TEST_P(MemoryModel, FlushesFloatDenormalsInArithmeticButNotInTheirBits) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global int* out, global const float* in) {
+      float tiny = in[0];
+      out[0] = tiny > 0 && tiny < INFINITY;
+      out[1] = (as_uint(tiny) & 0x7FFFFFFF) == 0;
+      out[2] = as_uint(pow(tiny, in[1]));
+    })");
+  const BufferValue out = zeros(12);
+  launch(kernel, 1, 1, {out, upload(std::vector{0x1p-130F, -0.5F})});
+  EXPECT_THAT(download<std::uint32_t>(out), ElementsAre(0, 0, 0x7F800000));
+}
+
 TEST_P(MemoryModel, KeepsWildStoresInsideTheContext) {
   DeviceKernel& kernel = build("kernel void test(global int4* out, uint far) { out[far] = 1; *out = 2; }");
   const BufferValue out = zeros(16);
