@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Scalar/LICM.h>
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "compiler/cpu/host.h"
@@ -25,6 +26,34 @@ void simplify_local_atomics(llvm::Function& group) {
   }
 }
 
+// A minimum or a maximum soon stops changing. Reading it first then spares the cores passing its cache line around.
+void skip_idle_updates(llvm::Function& group) {
+  using llvm::AtomicRMWInst;
+  llvm::SmallVector<AtomicRMWInst*> updates;
+  for (llvm::Instruction& instruction : llvm::instructions(group)) {
+    auto* update = llvm::dyn_cast<AtomicRMWInst>(&instruction);
+    constexpr std::array kSettling{AtomicRMWInst::Min, AtomicRMWInst::Max, AtomicRMWInst::UMin, AtomicRMWInst::UMax};
+    if (update != nullptr && update->getOrdering() == llvm::AtomicOrdering::Monotonic &&
+        llvm::is_contained(kSettling, update->getOperation())) {
+      updates.push_back(update);
+    }
+  }
+  for (AtomicRMWInst* update : updates) {
+    llvm::IRBuilder<> builder(update);
+    llvm::LoadInst* seen =
+        builder.CreateAlignedLoad(update->getType(), update->getPointerOperand(), update->getAlign());
+    seen->setAtomic(llvm::AtomicOrdering::Monotonic);
+    llvm::Value* changes = builder.CreateICmpNE(
+        llvm::buildAtomicRMWValue(update->getOperation(), builder, seen, update->getValOperand()), seen);
+    llvm::Instruction* slow_path = llvm::SplitBlockAndInsertIfThen(changes, update, /*Unreachable=*/false);
+    llvm::PHINode* old = llvm::IRBuilder<>(update).CreatePHI(update->getType(), 2);
+    update->replaceAllUsesWith(old);
+    update->moveBefore(slow_path->getIterator());
+    old->addIncoming(seen, seen->getParent());
+    old->addIncoming(update, update->getParent());
+  }
+}
+
 }  // namespace
 
 void merge_common_values(llvm::Function& item) { PassRunner(item).run(llvm::EarlyCSEPass()); }
@@ -32,6 +61,7 @@ void merge_common_values(llvm::Function& item) { PassRunner(item).run(llvm::Earl
 void finish_group_function(llvm::Function& group, bool optimize) {
   simplify_local_atomics(group);
   if (!optimize) return;
+  skip_idle_updates(group);
   PassRunner passes(group);
   passes.run(llvm::EarlyCSEPass());
   passes.run(llvm::ADCEPass());

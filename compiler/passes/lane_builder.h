@@ -86,6 +86,7 @@ class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
 
 // Each gives one row of the widened instruction.
 Components widen_arithmetic(LaneBuilder& builder, llvm::Instruction& instruction, unsigned row);
+Components widen_atomic(LaneBuilder& builder, llvm::Instruction& instruction, unsigned row);
 Components widen_memory_access(LaneBuilder& builder, llvm::Instruction& instruction, unsigned row);
 
 }  // namespace teracl::compiler

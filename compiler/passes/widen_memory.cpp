@@ -1,8 +1,7 @@
-// Widens loads, stores and atomics. No byte is touched on behalf of an inactive lane.
+// Widens loads and stores. No byte is touched on behalf of an inactive lane.
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/kernel_info.h"
 #include "compiler/passes/lane_builder.h"
 
 namespace teracl::compiler {
@@ -280,48 +279,10 @@ class Access {
   Value* mask_;
 };
 
-// Lanes that add to one counter and ignore its old value can add their sum once.
-bool add_lanes_together(LaneBuilder& builder, llvm::AtomicRMWInst& atomic, unsigned row) {
-  const auto operation = atomic.getOperation();
-  if ((operation != llvm::AtomicRMWInst::Add && operation != llvm::AtomicRMWInst::Sub) || !atomic.use_empty() ||
-      !builder.shape_of(atomic.getPointerOperand()).same_in_lanes() || builder.may_be_idle(atomic)) {
-    return false;
-  }
-  Value* terms = builder.lanes(atomic.getValOperand(), row);
-  terms = builder.CreateSelect(builder.mask_for(atomic, row), terms, llvm::Constant::getNullValue(terms->getType()));
-  builder.CreateAtomicRMW(operation, builder.lane_zero(atomic.getPointerOperand(), row), builder.CreateAddReduce(terms),
-                          atomic.getAlign(), atomic.getOrdering(), atomic.getSyncScopeID());
-  return true;
-}
-
-// Only this thread reaches local memory, so an update there is cheap enough for idle lanes to make one in the spare
-// memory, which saves a loop whose length no processor can predict.
-Components update_in_turn(LaneBuilder& builder, llvm::AtomicRMWInst& atomic, unsigned row) {
-  Value* spare = builder.CreateAddrSpaceCast(builder.spare_address(), atomic.getPointerOperand()->getType());
-  Value* pointers = builder.CreateSelect(builder.mask_for(atomic, row), builder.lanes(atomic.getPointerOperand(), row),
-                                         builder.CreateVectorSplat(builder.width(), spare));
-  Value* results = llvm::PoisonValue::get(builder.lanes_of(atomic.getType()));
-  for (unsigned lane = 0; lane < builder.width(); ++lane) {
-    Value* old = builder.insert_copy(atomic, [&](Value* operand) {
-      return operand == atomic.getPointerOperand() ? builder.CreateExtractElement(pointers, lane)
-                                                   : builder.extract_lane(operand, row, builder.getInt32(lane));
-    });
-    if (!atomic.use_empty()) results = builder.CreateInsertElement(results, old, lane);
-  }
-  return {results};
-}
-
 }  // namespace
 
 Components widen_memory_access(LaneBuilder& builder, Instruction& instruction, unsigned row) {
-  if (!instruction.isAtomic()) return Access(builder, instruction, row).widen();
-  auto* atomic = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
-  if (atomic != nullptr && add_lanes_together(builder, *atomic, row)) return {};
-  if (atomic != nullptr && atomic->getPointerAddressSpace() == kLocal &&
-      builder.shape_of(atomic->getPointerOperand()).varying) {
-    return update_in_turn(builder, *atomic, row);
-  }
-  return builder.for_each_lane(instruction, row);
+  return instruction.isAtomic() ? widen_atomic(builder, instruction, row) : Access(builder, instruction, row).widen();
 }
 
 }  // namespace teracl::compiler

@@ -125,6 +125,21 @@ TEST_F(Lanes, AnIdleOneTouchesNothingPastEitherEndOfAMapping) {
   munmap(pages, 3 * kPage);
 }
 
+TEST_F(Lanes, ThatUpdateOneWordEachSeeADifferentValue) {
+  const Buffer counters = buffer(Words{0, 1000, 0});
+  Words tickets = run<cl_uint>(R"(
+    kernel void k(global uint* out, global uint* counters) {
+      const uint i = get_global_id(0);
+      if (i % 3 == 0) out[i / 3] = atomic_add(counters, 2) / 2;
+      if (i % 3 == 1) out[100 + i / 3] = 1100 - atomic_dec(counters + 1);
+      if (i % 7 == 2) atomic_max(counters + 2, i);
+    })",
+                               200, {{300}}, counters);
+  std::ranges::sort(tickets);
+  EXPECT_EQ(tickets, counting(200));
+  EXPECT_THAT(read<cl_uint>(counters), testing::ElementsAre(200, 900, 296));
+}
+
 TEST_F(Lanes, TheLeastIntegerOverMinusOneRaisesNoSignal) {
   const std::vector<cl_long> divisors{-1, 2, -1, 0};
   const auto quotients = run<cl_long>(
