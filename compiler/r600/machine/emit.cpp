@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <span>
 #include <vector>
 
@@ -232,10 +233,10 @@ class Emitter {
   // The last export of each type says that it is.
   void finish_exports() {
     std::vector<ExportType> finished;
-    for (auto instruction = program_.cf.rbegin(); instruction != program_.cf.rend(); ++instruction) {
-      if (instruction->op != CfOp::Export || std::ranges::count(finished, instruction->exported.type) != 0) continue;
-      instruction->op = CfOp::ExportDone;
-      finished.push_back(instruction->exported.type);
+    for (CfInstruction& instruction : std::views::reverse(program_.cf)) {
+      if (instruction.op != CfOp::Export || std::ranges::count(finished, instruction.exported.type) != 0) continue;
+      instruction.op = CfOp::ExportDone;
+      finished.push_back(instruction.exported.type);
     }
   }
 

@@ -33,7 +33,7 @@ class RandomKernel {
  public:
   static constexpr unsigned kMemoryCells = 8;
   static constexpr unsigned kArguments = 160;
-  static constexpr unsigned kSpillBytes = 2048;
+  static constexpr unsigned kSpillBytes = 4096;
 
   struct Operation {
     unsigned kind;
