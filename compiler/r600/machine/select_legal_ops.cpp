@@ -43,7 +43,8 @@ class CallSelector {
       case LegalOp::Argument: return {Operand::argument(constant(0))};
       case LegalOp::MulHiU: return alu(AluOp::MulhiUint);
       case LegalOp::MulHiS: return alu(AluOp::MulhiInt);
-      case LegalOp::MulU24: return alu(AluOp::MulUint24);
+      // Mesa emits neither MUL_UINT24 nor a RAT's SUB without a result, so forms that it does emit stand for them.
+      case LegalOp::MulU24: return {selector_.alu(AluOp::MuladdUint24, {word(0), word(1), Operand::immediate(0)})};
       case LegalOp::MulAddU24: return alu(AluOp::MuladdUint24);
       case LegalOp::Carry: return alu(AluOp::AddcUint);
       case LegalOp::Borrow: return alu(AluOp::SubbUint);
@@ -76,6 +77,9 @@ class CallSelector {
       case LegalOp::StoreMasked: return store(RatOp::Mskor, word(1), {word(2), Operand{}, Operand{}, word(3)});
       case LegalOp::Atomic: {
         const AtomicForms& forms = kAtomics.at(constant(1));
+        if (call_.use_empty() && forms.global == RatOp::Sub) {
+          return store(RatOp::Add, word(2), {selector_.alu(AluOp::SubInt, {Operand::immediate(0), word(3)})});
+        }
         return store(call_.use_empty() ? forms.global : forms.global_returning, word(2), {word(3)});
       }
       case LegalOp::CompareExchange: return compare_exchange();
