@@ -178,7 +178,7 @@ Real FUNCTION(cbrt)(Real x) {
                                 : 0.793700526f);
   const Real square = root * root;
   const Real result = mad(root, mad(square, -root, target) / mad(square, 2 * root, target), root) * whole_exp2(k);
-  return x != 0 && is_finite(x) ? copysign(result, x) : x;
+  return x != 0 && is_finite(x) ? copysign(result, x) : x + x;  // The sum flushes a denormal that compared as zero.
 }
 
 // For a >= 0: exp(-a^2) times a slowly varying factor. The square is split so that its larger part is exact.

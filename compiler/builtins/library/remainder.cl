@@ -7,6 +7,7 @@ typedef struct {
   Real remainder;
   uint quotient;  // Its low bits.
   Real excess;    // Has the sign of twice the remainder less the divisor, even where the remainder is flushed.
+  Real negative;  // The remainder less the divisor, likewise.
 } Division;
 
 // Long division of magnitudes, in digits so short that their products with each half of the divisor are exact.
@@ -17,7 +18,7 @@ static Division divide_long(Real x, Real y) {
   const Real low = divisor.fraction - high;
   const Real inverse = 1 / divisor.fraction;
   const bool is_valid = is_finite(x) && y > 0;
-  if (!is_valid || x < y) return (Division){is_valid ? x : NAN, 0, is_valid && 2 * x > y ? 1 : -1};
+  if (!is_valid || x < y) return (Division){is_valid ? x : NAN, 0, is_valid && 2 * x > y ? 1 : -1, x - y};
 
   Real rest = dividend.fraction;
   uint quotient = 0;
@@ -33,7 +34,8 @@ static Division divide_long(Real x, Real y) {
   } while (bits_left > 0);
   const bool overshot = rest < 0;
   rest = overshot ? rest + divisor.fraction : rest;
-  return (Division){FUNCTION(ldexp)(rest, divisor.exponent), quotient - overshot, 2 * rest - divisor.fraction};
+  return (Division){FUNCTION(ldexp)(rest, divisor.exponent), quotient - overshot, 2 * rest - divisor.fraction,
+                    FUNCTION(ldexp)(rest - divisor.fraction, divisor.exponent)};
 }
 
 // A quotient that is well within the precision takes one step, unless the remainder could be denormal.
@@ -46,17 +48,16 @@ static Division divide(Real x, Real y) {
     return divide_long(x, y);
   }
   const Real rest = signed_rest < 0 ? signed_rest + y : signed_rest;
-  return (Division){rest, (int)digit - (signed_rest < 0), 2 * rest - y};
+  return (Division){rest, (int)digit - (signed_rest < 0), 2 * rest - y, rest - y};
 #endif
 }
 
 Real VARIANT(fmod)(Real x, Real y) { return copysign(divide(fabs(x), fabs(y)).remainder, x); }
 
 Real2 VARIANT(remquo)(Real x, Real y) {
-  const Real divisor = fabs(y);
-  const Division division = divide(fabs(x), divisor);
+  const Division division = divide(fabs(x), fabs(y));
   const bool up = division.excess > 0 || (division.excess == 0 && (division.quotient & 1) != 0);
-  const Real remainder = up ? division.remainder - divisor : fabs(division.remainder);
+  const Real remainder = up ? division.negative : fabs(division.remainder);
   const int quotient = (division.quotient + up) & 0x7f;
   return (Real2)(as_bits(x) < 0 ? -remainder : remainder, (as_bits(x) ^ as_bits(y)) < 0 ? -quotient : quotient);
 }

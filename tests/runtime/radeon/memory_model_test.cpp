@@ -255,10 +255,12 @@ TEST_P(MemoryModel, FlushesFloatDenormalsInArithmeticButNotInTheirBits) {
       out[0] = tiny > 0 && tiny < INFINITY;
       out[1] = (as_uint(tiny) & 0x7FFFFFFF) == 0;
       out[2] = as_uint(pow(tiny, in[1]));
+      out[3] = as_uint(cbrt(tiny));
+      out[4] = as_uint(remainder(in[2], in[3])) & 0x7FFFFFFF;
     })");
-  const BufferValue out = zeros(12);
-  launch(kernel, 1, 1, {out, upload(std::vector{0x1p-130F, -0.5F})});
-  EXPECT_THAT(download<std::uint32_t>(out), ElementsAre(0, 0, 0x7F800000));
+  const BufferValue out = zeros(20);
+  launch(kernel, 1, 1, {out, upload(std::vector{0x1p-130F, -0.5F, 0x1p64F, 0x1.000002p-126F})});
+  EXPECT_THAT(download<std::uint32_t>(out), ElementsAre(0, 0, 0x7F800000, 0, 0));
 }
 
 TEST_P(MemoryModel, KeepsWildStoresInsideTheContext) {
