@@ -221,9 +221,9 @@ void CommandProcessor::set_registers(const Packet& packet, std::uint32_t address
   for (const std::uint32_t value : packet.body.subspan(1)) {
     const RegisterInfo* info = find_register(chip_.family, address);
     if (!info) refuse("unknown-register", "the card does not know register {:#x} on {}", address, chip_.display_name);
-    const bool intact = use("register", info->name);
+    const bool intact = use(info->kind == RegisterInfo::Kind::Ignored ? "ignored" : "register", info->name);
     StateWord word{value, value};
-    if (info->kind != RegisterInfo::Kind::Value) {
+    if (info->kind == RegisterInfo::Kind::Address || info->kind == RegisterInfo::Kind::Tiling) {
       const Relocation& relocation = next_relocation();
       if (info->kind == RegisterInfo::Kind::Address) {
         word = {value, value + static_cast<std::uint32_t>(relocation.address >> 8), &relocation};

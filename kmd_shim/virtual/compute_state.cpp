@@ -104,7 +104,9 @@ void ComputeState::check_group() const {
   if (items == 0 || items > kMaxGroupItems) refuse("group-size", "a group must have 1 to {} items", kMaxGroupItems);
   expect(reg::kNumIndices, kAll, items, "be the number of items in a group");
   expect(reg::kThreadGroupSize, kAll, items, "be the number of items in a group");
-  const std::uint32_t waves = (items + chip_.wave_size - 1) / chip_.wave_size;
+  // Mesa counts 16 lanes to a pipe, also on Caicos, where LLVM has waves twice as wide.
+  const std::uint32_t lanes = 16 * chip_.pipes;
+  const std::uint32_t waves = (items + lanes - 1) / lanes;
   expect(reg::kLdsAlloc, kAll << 14, waves << 14, "count the waves of a group from bit 14 on");
 
   const bool cayman = chip_.family == r600::Family::Cayman;

@@ -62,8 +62,10 @@ constexpr auto kRegisters = std::to_array<RegisterInfo>({
     {"CB_COLOR_FMASK_SLICE", 0x28C88, 8, All, Value, 0x3C},
     {"CB_COLOR_CLEAR_WORD0", 0x28C8C, 8, All, Value, 0x3C},
     {"CB_COLOR_CLEAR_WORD1", 0x28C90, 8, All, Value, 0x3C},
+});
 
-    // The other stages and the rasteriser, which Mesa's preamble quietens. The card ignores their values.
+// The other stages and the rasteriser, which Mesa's preamble quietens.
+constexpr auto kIgnoredRegisters = std::to_array<RegisterInfo>({
     {"PA_CL_ENHANCE", 0x8A14},
     {"SQ_GPR_RESOURCE_MGMT_2", 0x8C08, 1, Evergreen},
     {"SQ_GLOBAL_GPR_RESOURCE_MGMT", 0x8C10, 2},
@@ -119,10 +121,15 @@ constexpr auto kRegisters = std::to_array<RegisterInfo>({
     {"SQ_VTX_BASE_VTX_LOC", 0x3CFF0},
 });
 
-std::unordered_map<std::uint32_t, const RegisterInfo*> index_by_address() {
-  std::unordered_map<std::uint32_t, const RegisterInfo*> index;
-  for (const RegisterInfo& info : kRegisters) {
-    for (std::uint32_t i = 0; i < info.count; ++i) index.emplace(info.address + i * info.stride, &info);
+std::unordered_map<std::uint32_t, RegisterInfo> index_by_address() {
+  std::unordered_map<std::uint32_t, RegisterInfo> index;
+  const auto add = [&](const RegisterInfo& info) {
+    for (std::uint32_t i = 0; i < info.count; ++i) index.emplace(info.address + i * info.stride, info);
+  };
+  for (const RegisterInfo& info : kRegisters) add(info);
+  for (RegisterInfo info : kIgnoredRegisters) {
+    info.kind = Ignored;
+    add(info);
   }
   return index;
 }
@@ -135,7 +142,7 @@ const RegisterInfo* find_register(r600::Family family, std::uint32_t address) {
   const auto found = index.find(address);
   if (found == index.end()) return nullptr;
   const RegisterInfo::Chips other = family == r600::Family::Cayman ? Evergreen : Cayman;
-  return found->second->chips == other ? nullptr : found->second;
+  return found->second.chips == other ? nullptr : &found->second;
 }
 
 }  // namespace teracl::vgpu

@@ -52,6 +52,7 @@ constexpr std::uint32_t color(unsigned target, Color field) {
 struct RegisterInfo {
   enum class Kind : std::uint8_t {
     Value,
+    Ignored,
     Address,  // in units of 256 bytes from the start of the buffer that the next relocation names
     Tiling,   // consumes a relocation, and ignores it
   };

@@ -82,7 +82,8 @@ void bind_program(PacketWriter& out, const Dispatch& dispatch) {
 void set_group_shape(PacketWriter& out, const Dispatch& dispatch) {
   const auto size = [&](unsigned axis) { return static_cast<std::uint32_t>(dispatch.local_size.at(axis)); };
   const auto items = static_cast<std::uint32_t>(volume(dispatch.local_size));
-  const auto waves = static_cast<std::uint32_t>(divide_up(items, out.chip().wave_size));
+  // As Mesa counts them, which differs from the wave size only on Caicos.
+  const auto waves = static_cast<std::uint32_t>(divide_up(items, 16 * out.chip().pipes));
   out.set(reg::kVgtNumIndices, {items});
   out.set_to_zero(reg::kVgtComputeStartX, 3);
   out.set(reg::kVgtComputeThreadGroupSize, {items});

@@ -18,6 +18,8 @@ from runs import ROOT, Program, last_outcome, run, shell, teracl_programs
 # One chip of each instruction set.
 CHIPS = ("cayman", "cypress")
 MAX_TRIALS = 24
+# Nearly every program uses these alike, so the project's own few stand for all.
+STREAM_FEATURES = ("packet.", "register.", "event.", "sync.")
 PASSED = ("pass", "idle")
 
 Candidates = dict[str, list[tuple[Program, float]]]
@@ -50,6 +52,10 @@ def candidates_on(chip: str, resume: bool) -> Candidates:
 
 def find_witness(chip: str, candidates: Candidates, feature: str) -> Program | None:
     users = candidates[feature]
+    if feature.startswith("ignored."):
+        return None
+    if feature.startswith(STREAM_FEATURES):
+        users = users[:MAX_TRIALS // 2]
     # Neighbours are alike, so the later trials are spread over the rest.
     first, rest = users[:MAX_TRIALS // 2], users[MAX_TRIALS // 2:]
     for program, seconds in first + rest[::len(rest) // len(first) + 1] if users else []:
