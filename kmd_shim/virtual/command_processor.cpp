@@ -210,7 +210,7 @@ std::uint32_t CommandProcessor::first_address(const Packet& packet, std::uint32_
 
 void CommandProcessor::store(const Packet& packet, std::uint32_t address, StateWord word, bool intact) {
   // Config registers are shared. Whether the rest are too is unknown, so another value for graphics spoils compute's.
-  if (address >= 0x28000 && !packet.compute_mode()) return state_.forget_unless(address, word.effective);
+  if (address >= 0x28000 && !packet.compute_mode()) return state_.forget_unless(address, word);
   if (!intact || !packet_intact_) {
     word.effective = word.relocation || word.effective == 0 ? word.effective + 1 : word.effective / 2;
   }

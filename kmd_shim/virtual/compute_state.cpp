@@ -40,8 +40,9 @@ void ComputeState::set(std::uint32_t address, const StateWord& word) {
   border_colors_[sampler][channel] = word.effective;
 }
 
-void ComputeState::forget_unless(std::uint32_t address, std::uint32_t effective) {
-  if (const StateWord* word = find(address); word && word->effective != effective) words_.erase(address);
+void ComputeState::forget_unless(std::uint32_t address, const StateWord& same) {
+  const StateWord* word = find(address);
+  if (word && (word->value != same.value || word->relocation != same.relocation)) words_.erase(address);
 }
 
 const StateWord* ComputeState::find(std::uint32_t address) const {

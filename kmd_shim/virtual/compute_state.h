@@ -32,7 +32,7 @@ class ComputeState {
   explicit ComputeState(const r600::Chip& chip) : chip_(chip) {}
 
   void set(std::uint32_t address, const StateWord& word);
-  void forget_unless(std::uint32_t address, std::uint32_t effective);
+  void forget_unless(std::uint32_t address, const StateWord& same);
 
   // Refuses state that a dispatch cannot run with. Leaves the group counts and the buffers to the caller.
   [[nodiscard]] std::unique_ptr<Dispatch> describe_dispatch(Footprint& footprint) const;
