@@ -18,4 +18,14 @@ void Job::check() const {
   for (const auto& check : checks_) check();
 }
 
+std::size_t Job::buffer_bytes() const {
+  std::size_t total = 0;
+  for (const Buffer& buffer : buffers_) {
+    std::size_t size = 0;
+    samples::check(clGetMemObjectInfo(buffer.get(), CL_MEM_SIZE, sizeof size, &size, nullptr), "clGetMemObjectInfo");
+    total += size;
+  }
+  return total;
+}
+
 }  // namespace teracl::bench

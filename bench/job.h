@@ -72,6 +72,7 @@ class Job {
   void run() const;
   // Throws std::runtime_error if an output is wrong.
   void check() const;
+  [[nodiscard]] std::size_t buffer_bytes() const;
 
  private:
   using Setter = std::function<void(const Kernel&, cl_uint)>;

@@ -27,6 +27,8 @@ constexpr const char* kUsage = R"(usage: teracl-bench list    print each workloa
          launch, batch      seconds of an empty launch, waited for alone or in a batch
          transfer KIND SIDE seconds of a transfer of SIDE x SIDE words
          memory             the most bytes that this process has had resident
+         forget-memory      count that afresh from now
+         buffers            the bytes of the workload's buffers
 )";
 
 class Server {
@@ -56,6 +58,7 @@ class Server {
     }
     if (command == "memory") return peak_memory();
     if (!program_) throw std::runtime_error("cannot do this now: " + request);
+    if (command == "buffers") return static_cast<double>(job_->buffer_bytes());
     if (command == "time") return seconds_typically([&] { job_->run(); });
     if (command == "repeat") {
       return seconds_once([&, count = std::stoul(next())] {
@@ -64,6 +67,8 @@ class Server {
     }
     if (command == "check") {
       job_->check();
+    } else if (command == "forget-memory") {
+      std::ofstream("/proc/self/clear_refs") << "5";
     } else if (command == "save") {
       save(next('\n'));
     } else {

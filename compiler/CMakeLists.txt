@@ -1,4 +1,5 @@
 add_subdirectory(builtins)
+add_subdirectory(check)
 add_subdirectory(clc)
 add_subdirectory(cpu)
 add_subdirectory(passes)

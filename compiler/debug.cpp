@@ -34,6 +34,7 @@ constexpr auto kWords = std::to_array<DebugWord>({
     {"cpu-avx2", "use no more than AVX2"},
     {"cpu-sse2", "use no more than SSE2"},
     {"cpu-reference", "run one work-item at a time, unoptimised"},
+    {"perf-map", "name kernels for a perf that did not start the process"},
 
     // r600 back end.
     {"r600-ir", "print each kernel's IR as instruction selection receives it"},

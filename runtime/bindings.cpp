@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/inspect/mode.h"
+
 namespace teracl::runtime {
 
 Bindings::Bindings(const Kernel& kernel, ContextDevice& device)
@@ -29,7 +31,8 @@ Bindings::Bindings(const Kernel& kernel, ContextDevice& device)
 }
 
 bool Bindings::serves(const ContextDevice& device) const {
-  return &device == &device_ &&
+  // The checker must know what is mapped at each launch.
+  return &device == &device_ && inspect::mode() != inspect::Mode::Check &&
          std::ranges::none_of(uses_, [](const Use& use) { return use.argument.lifetime.expired(); });
 }
 
@@ -56,7 +59,9 @@ BufferValue Bindings::memory_value(const Kernel::Memory& argument, std::size_t i
                           declared.kind == compiler::ArgumentKind::Constant ||
                           declared.access == compiler::ImageAccess::Read;
   uses_.push_back({argument, only_reads ? Access::Read : Access::Update});
-  return {&object.storage().memory(device_), object.offset(), object.size()};
+  BufferValue value{&object.storage().memory(device_), object.offset(), object.size()};
+  if (inspect::mode() == inspect::Mode::Check) value.restrictions = argument.object->restrictions();
+  return value;
 }
 
 BufferValue Bindings::shared_value(Context& context, const void* address, std::size_t index) {

@@ -4,6 +4,8 @@
 #include <cstdio>
 
 #include "compiler/debug.h"
+#include "runtime/inspect/log.h"
+#include "runtime/inspect/mode.h"
 
 namespace teracl::runtime {
 
@@ -46,6 +48,7 @@ void report_failure(const Context* context, const char* where, Failure failure) 
   std::array<char, 4096> text;
   std::snprintf(text.data(), text.size(), "%s failed with %d: %s", where, failure.code, failure.message);
   if (debug_enabled("errors")) std::fprintf(stderr, "TeraCL: %s\n", text.data());
+  if (inspect::mode() == inspect::Mode::Check) inspect::log_failed_call(where, failure.code, failure.message);
   if (context != nullptr && context->error_callback()) context->error_callback()(text.data());
 }
 

@@ -68,6 +68,9 @@ struct BufferValue {
   std::uint64_t size = 0;
   // How far into those bytes the pointer is. Only shared virtual memory has one that is not at their start.
   std::uint64_t skipped = 0;
+  // What the kernel may not do with them. Only a device that checks kernels is told.
+  static constexpr std::uint8_t kReadOnly = 1, kWriteOnly = 2, kMapped = 4, kMappedForWriting = 8;
+  std::uint8_t restrictions = 0;
 };
 struct LocalValue {
   std::uint64_t size = 0;

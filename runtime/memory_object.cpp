@@ -60,4 +60,14 @@ cl_uint MemoryObject::mapping_count() {
   return mappings_.size();
 }
 
+std::uint8_t MemoryObject::restrictions() {
+  unsigned bits = parent_ ? parent_->restrictions() : 0;
+  if ((flags() & CL_MEM_READ_ONLY) != 0) bits |= BufferValue::kReadOnly;
+  if ((flags() & CL_MEM_WRITE_ONLY) != 0) bits |= BufferValue::kWriteOnly;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [pointer, mapping] : mappings_)
+    bits |= mapping.writes ? BufferValue::kMappedForWriting : BufferValue::kMapped;
+  return bits;
+}
+
 }  // namespace teracl::runtime

@@ -65,6 +65,8 @@ class MemoryObject : public Object<MemoryObject, _cl_mem, HandleKind::Memory> {
   void add_mapping(const void* pointer, const Mapping& mapping);
   [[nodiscard]] std::optional<Mapping> take_mapping(const void* pointer);
   [[nodiscard]] cl_uint mapping_count();
+  // For BufferValue, as things are now.
+  [[nodiscard]] std::uint8_t restrictions();
 
  private:
   Ref<Context> context_;

@@ -10,6 +10,8 @@
 
 #include "runtime/context.h"
 #include "runtime/cpu/device.h"
+#include "runtime/inspect/devices.h"
+#include "runtime/inspect/mode.h"
 #include "runtime/radeon/devices.h"
 
 namespace teracl::runtime {
@@ -47,7 +49,7 @@ Platform::Platform() {
 }
 
 void Platform::add(std::unique_ptr<Device> backend, unsigned index) {
-  backends_.push_back(std::move(backend));
+  backends_.push_back(inspect::watched(std::move(backend)));
   devices_.push_back(make<PlatformDevice>(*backends_.back(), index));
 }
 
@@ -66,6 +68,9 @@ void Platform::find_devices() {
 
 std::vector<PlatformDevice*> Platform::devices(cl_device_type types) {
   std::call_once(found_, [this] { find_devices(); });
+  // A program that is checked or compared gets the device that does so, whichever kind it asks for.
+  const bool takes_any = inspect::mode() == inspect::Mode::Check || inspect::mode() == inspect::Mode::Compare;
+  if (takes_any && (types & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)) != 0) types = CL_DEVICE_TYPE_ALL;
   std::vector<PlatformDevice*> matching;
   for (const Ref<PlatformDevice>& device : devices_) {
     const cl_device_type is_default = &device == &devices_.front() ? CL_DEVICE_TYPE_DEFAULT : 0;

@@ -5,6 +5,8 @@
 
 #include "compiler/clc/options.h"
 #include "compiler/error.h"
+#include "runtime/inspect/log.h"
+#include "runtime/inspect/mode.h"
 
 namespace teracl::runtime {
 
@@ -66,7 +68,11 @@ void Program::specialize(std::uint32_t id, std::span<const std::byte> value) {
 
 compiler::Module Program::compile_object(const ContextDevice& device, const std::string& options,
                                          std::span<const compiler::Header> headers, std::string& log) const {
-  if (origin_ == Origin::Source) return compiler::compile_source(text_, options, headers, device.info().features, log);
+  if (origin_ == Origin::Source) {
+    // A report of the checker's names the line.
+    const char* added = inspect::mode() == inspect::Mode::Check ? "-g " : "";
+    return compiler::compile_source(text_, added + options, headers, device.info().features, log);
+  }
   std::unique_lock lock(mutex_);
   const compiler::SpecializationValues constants = constants_;
   lock.unlock();
@@ -131,6 +137,7 @@ void Program::run_step(std::span<ContextDevice* const> devices, const std::strin
   }
   std::optional<Error> first_failure;
   for (ContextDevice* device : devices) {
+    const inspect::Span span("build", "build", options);
     Build result{.status = CL_BUILD_ERROR, .options = options, .module = binaries_[device->index()]};
     const auto record = [&](cl_int code, const char* message) {
       result.log += message;

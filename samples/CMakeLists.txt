@@ -29,3 +29,8 @@ foreach(sample vector_add matrix_multiply reduction mandelbrot)
   add_dependencies(samples ${sample})
 endforeach()
 target_link_libraries(mandelbrot PRIVATE PNG::PNG)
+
+add_executable(run_kernel run_kernel.cpp)
+target_link_libraries(run_kernel PRIVATE teracl_sample_support)
+set_target_properties(run_kernel PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(samples run_kernel)

@@ -17,4 +17,7 @@ add_dependencies(teracl teracl_vgpu)
 teracl_library(teracl_selftest SOURCES selftest.cpp selftest_steps.cpp
                LINK teracl_commands teracl_runtime_cpu teracl_runtime_radeon)
 target_link_libraries(teracl PRIVATE teracl_selftest)
+
+teracl_library(teracl_inspect_commands LLVM SOURCES inspect_commands.cpp LINK teracl_drm teracl_vgpu_command)
+target_link_libraries(teracl PRIVATE teracl_inspect_commands)
 install(TARGETS teracl RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}")

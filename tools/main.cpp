@@ -7,6 +7,7 @@
 #include "compiler/error.h"
 #include "tools/compile_command.h"
 #include "tools/files.h"
+#include "tools/inspect_commands.h"
 #include "tools/selftest.h"
 #include "tools/spirv_commands.h"
 #include "tools/vgpu_command.h"
@@ -29,12 +30,16 @@ class CommandLine {
     add_disasm();
     add_vgpu();
     add_selftest();
+    add_check();
+    add_compare();
+    add_trace();
     app_.footer(
         "Examples:\n"
         "  teracl report kernels.spv\n"
         "  teracl translate kernels.spvasm\n"
         "  teracl compile --chip cayman -S --stats kernels.cl\n"
         "  teracl vgpu -- clinfo\n"
+        "  teracl check -- ./my-program\n"
         "\n"
         "A file's format is told by its content, not its name. `teracl COMMAND --help` describes a command.");
   }
@@ -131,10 +136,48 @@ class CommandLine {
     });
   }
 
+  void add_inspected_program(CLI::App& command, int (*run)(const InspectOptions&)) {
+    command.add_option("command", inspect_.command, "The program and its arguments, after --")
+        ->required()
+        ->type_name("");
+    command.callback([this, run] { throw CLI::RuntimeError(run(inspect_)); });
+  }
+
+  void add_check() {
+    CLI::App& command = add_command("check", "Run a program and find the faults in its kernels and calls",
+                                    "  teracl check -- ./my-program\n"
+                                    "  teracl check --chip cayman --json findings.json -- ./my-program");
+    command.add_option("--chip", inspect_.chip, "Apply that chip's limits, and build each kernel for it")
+        ->type_name("NAME");
+    command.add_option("--json", inspect_.output, "Also write the findings there")->type_name("FILE");
+    add_inspected_program(command, run_check);
+  }
+
+  void add_compare() {
+    CLI::App& command = add_command("compare", "Run each launch on both the GPU and the CPU, and name what differs",
+                                    "  teracl compare -- ./my-program\n"
+                                    "  teracl compare --chip cypress --tolerance 1e-6 -- ./my-program");
+    command.add_option("--chip", inspect_.chip, "Use a virtual card with that chip")->type_name("NAME");
+    command
+        .add_option("--tolerance", inspect_.tolerance, "The relative difference that reals may have, 1e-4 by default")
+        ->check(CLI::Range(0.0, 1.0).description(""))
+        ->type_name("X");
+    command.add_option("--json", inspect_.output, "Also write the differences there")->type_name("FILE");
+    add_inspected_program(command, run_compare);
+  }
+
+  void add_trace() {
+    CLI::App& command = add_command("trace", "Run a program and time its builds, launches and transfers",
+                                    "  teracl trace -o timeline.json -- ./my-program");
+    command.add_option("-o,--output", inspect_.output, "Write a timeline that Perfetto opens")->type_name("FILE");
+    add_inspected_program(command, run_trace);
+  }
+
   CLI::App app_{"The tools of TeraCL, an OpenCL driver for TeraScale Radeons and the CPU.", "teracl"};
   std::string file_;
   CompileOptions compile_;
   VgpuOptions vgpu_;
+  InspectOptions inspect_;
 };
 
 }  // namespace

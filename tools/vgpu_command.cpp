@@ -15,19 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kLibraryName = "libteracl-vgpu.so";
-
-fs::path find_library() {
-  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const char* directory : {TERACL_BIN_TO_LIB, "../lib"}) {
-    if (const fs::path library = programs / directory / kLibraryName; fs::exists(library)) {
-      return library.lexically_normal();
-    }
-  }
-  throw std::runtime_error(
-      fmt::format("{} is missing", (programs / TERACL_BIN_TO_LIB / kLibraryName).lexically_normal().string()));
-}
-
 void set_variable(const char* name, const std::string& value) {
   if (!value.empty()) setenv(name, value.c_str(), 1);
 }
@@ -58,7 +45,18 @@ std::string joined(const std::vector<std::string>& items) { return fmt::format("
 
 }  // namespace
 
-void run_with_virtual_card(const VgpuOptions& options) {
+fs::path find_library(const char* name) {
+  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
+  for (const char* directory : {TERACL_BIN_TO_LIB, "../lib"}) {
+    if (const fs::path library = programs / directory / name; fs::exists(library)) {
+      return library.lexically_normal();
+    }
+  }
+  throw std::runtime_error(
+      fmt::format("{} is missing", (programs / TERACL_BIN_TO_LIB / name).lexically_normal().string()));
+}
+
+void provide_virtual_card(const VgpuOptions& options) {
   set_variable(vgpu::kChipsVariable, joined(options.chips));
   append_to_variable(vgpu::kRelaxVariable, ',', joined(options.relaxed));
   set_variable(vgpu::kFaultsVariable, joined(options.faults));
@@ -68,8 +66,11 @@ void run_with_virtual_card(const VgpuOptions& options) {
   std::ignore = vgpu::read_settings();
   set_file_variable(vgpu::kStatsVariable, options.stats);
   set_file_variable(vgpu::kCoverageVariable, options.coverage);
-  preload(find_library());
+  preload(find_library("libteracl-vgpu.so"));
+}
 
+void run_with_virtual_card(const VgpuOptions& options) {
+  provide_virtual_card(options);
   std::vector<std::string> words = options.command;
   std::vector<char*> arguments(words.size() + 1);
   for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,12 @@ struct VgpuOptions {
   std::string corrupt;
   std::vector<std::string> command;
 };
+
+// One of the libraries that were built or installed with this program.
+[[nodiscard]] std::filesystem::path find_library(const char* name);
+
+// Sets up the environment, so that the programs which this one starts see the card. Throws if the options are bad.
+void provide_virtual_card(const VgpuOptions& options);
 
 // Replaces this process with the command, under the virtual card. Throws if the options are bad or it cannot start.
 [[noreturn]] void run_with_virtual_card(const VgpuOptions& options);

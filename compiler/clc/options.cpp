@@ -26,7 +26,7 @@ bool is_unused_permission(llvm::StringRef word) {
 // Standard options that change no result here. Argument information is always kept.
 bool has_no_effect(llvm::StringRef word) {
   return is_unused_permission(word) ||
-         is_one_of(word, {"-cl-opt-disable", "-cl-strict-aliasing", "-cl-kernel-arg-info", "-g"});
+         is_one_of(word, {"-cl-opt-disable", "-cl-strict-aliasing", "-cl-kernel-arg-info"});
 }
 
 // What programs written for these cards pass to AMD's driver, to tune it or to choose what its binaries hold.
@@ -71,6 +71,8 @@ CompileOptions parse_compile_options(std::string_view text) {
       arguments.push_back(is_joined ? word.drop_front(2).str() : *next++);
     } else if (word.consume_front("-cl-std=")) {
       options.standard = checked_standard(word);
+    } else if (word == "-g") {
+      arguments.insert(arguments.end(), {"-debug-info-kind=limited", "-dwarf-version=5", "-gembed-source"});
     } else if (word == "-cl-uniform-work-group-size") {
       options.uniform_groups = true;
     } else if (relaxes_mathematics(word)) {
@@ -96,7 +98,7 @@ LinkOptions parse_link_options(std::string_view text) {
       options.create_library = true;
     } else if (word == "-enable-link-options") {
       enables_link_options = true;
-    } else if (!relaxes_mathematics(word) && !has_no_effect(word)) {
+    } else if (!relaxes_mathematics(word) && !has_no_effect(word) && word != "-g") {
       throw InvalidOptions(fmt::format("unknown link option '{}'", word));
     }
   }

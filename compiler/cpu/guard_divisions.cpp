@@ -15,11 +15,12 @@ void guard_divisions(llvm::Function& kernel) {
     llvm::Value* divisor = builder.CreateFreeze(division.getOperand(1));
     llvm::Value* traps = builder.CreateIsNull(divisor);
     if (division.getOpcode() == llvm::Instruction::SDiv || division.getOpcode() == llvm::Instruction::SRem) {
-      const unsigned bits = division.getType()->getIntegerBitWidth();
+      const unsigned bits = division.getType()->getScalarSizeInBits();
       division.setOperand(0, builder.CreateFreeze(division.getOperand(0)));
-      llvm::Value* is_least =
-          builder.CreateICmpEQ(division.getOperand(0), builder.getInt(llvm::APInt::getSignedMinValue(bits)));
-      llvm::Value* negates = builder.CreateICmpEQ(divisor, builder.getInt(llvm::APInt::getAllOnes(bits)));
+      llvm::Value* is_least = builder.CreateICmpEQ(
+          division.getOperand(0), llvm::ConstantInt::get(division.getType(), llvm::APInt::getSignedMinValue(bits)));
+      llvm::Value* negates =
+          builder.CreateICmpEQ(divisor, llvm::ConstantInt::get(division.getType(), llvm::APInt::getAllOnes(bits)));
       traps = builder.CreateOr(traps, builder.CreateAnd(is_least, negates));
     }
     division.setOperand(1, builder.CreateSelect(traps, llvm::ConstantInt::get(division.getType(), 1), divisor));

@@ -1,5 +1,6 @@
 #include "compiler/passes/lower_kernel.h"
 
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 
 #include <cstdio>
@@ -57,6 +58,7 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
   const std::vector<unsigned> restricted = restricted_arguments(*original, options.distinct_buffers);
   llvm::Function& entry = extract_kernel(module, kernel);
   if (!options.has_float_denormals) entry.addFnAttr("denormal-fp-math-f32", "preserve-sign");
+  llvm::StripDebugInfo(module);
 
   PassRunner passes(entry);
   passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <llvm/IR/CFG.h>
 
+#include "compiler/spirv/lines.h"
 #include "compiler/spirv/translation.h"
 
 namespace teracl::compiler::spirv {
@@ -61,8 +62,10 @@ class Body {
     }
     b_.SetInsertPoint(&function_.getEntryBlock());
     llvm::Argument* argument = function_.arg_begin();
+    Lines lines(t_, function_, code);
     for (const Instruction& in : code.subspan(1)) {
       t_.current = &in;
+      lines.follow(in);
       if (in.op == spv::OpFunctionParameter) {
         define_parameter(in, *argument++);
       } else {

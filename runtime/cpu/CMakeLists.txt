@@ -1,4 +1,4 @@
-teracl_library(teracl_jit LLVM SOURCES jit.cpp)
+teracl_library(teracl_jit LLVM SOURCES jit.cpp perf_map.cpp LINK teracl_debug)
 teracl_library(teracl_runtime_cpu
   SOURCES device.cpp group_sizes.cpp kernel.cpp machine.cpp memory.cpp stream.cpp variants.cpp worker_pool.cpp
           zeroed_bytes.cpp

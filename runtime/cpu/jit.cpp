@@ -91,4 +91,10 @@ LoadedCode::LoadedCode(std::string_view object) {
 
 LoadedCode::~LoadedCode() { remove(*library_); }
 
+void* support_function(std::string_view name) {
+  Session& jit = the_session();
+  const auto found = llvm::expectedToOptional(jit.session.lookup({&jit.support}, name));
+  return found ? found->getAddress().toPtr<void*>() : nullptr;
+}
+
 }  // namespace teracl::runtime::cpu

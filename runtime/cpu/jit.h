@@ -26,4 +26,7 @@ class LoadedCode {
   compiler::cpu::GroupFunction function_;
 };
 
+// The address of one of those support functions, or null.
+[[nodiscard]] void* support_function(std::string_view name);
+
 }  // namespace teracl::runtime::cpu

@@ -36,23 +36,6 @@ std::byte* arena_of_this_thread(std::uint64_t size) {
   return arena.data();
 }
 
-abi::LaunchHeader header_for(const Grid& grid) {
-  abi::LaunchHeader header{.first_item = {},
-                           .item_count = {},
-                           .first_group = grid.first_group,
-                           .global_offset = grid.global_offset,
-                           .global_size = grid.global_size,
-                           .num_groups = grid.num_groups,
-                           .enqueued_local_size = grid.enqueued_local_size,
-                           .dimensions = grid.dimensions,
-                           .local_bytes = 0};
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    header.first_item[axis] = grid.global_offset[axis] + grid.first_group[axis] * grid.enqueued_local_size[axis];
-    header.item_count[axis] = grid.group_count[axis] * grid.local_size[axis];
-  }
-  return header;
-}
-
 // Compares host addresses, since two buffers may borrow the same host memory.
 bool buffers_overlap(std::span<const ParameterValue> values) {
   const auto bytes_of = [](const ParameterValue& value) -> std::span<const std::byte> {
@@ -90,6 +73,23 @@ abi::Variant variant_for(const abi::KernelTraits& traits, const Grid& grid, cons
 }
 
 }  // namespace
+
+abi::LaunchHeader header_for(const Grid& grid) {
+  abi::LaunchHeader header{.first_item = {},
+                           .item_count = {},
+                           .first_group = grid.first_group,
+                           .global_offset = grid.global_offset,
+                           .global_size = grid.global_size,
+                           .num_groups = grid.num_groups,
+                           .enqueued_local_size = grid.enqueued_local_size,
+                           .dimensions = grid.dimensions,
+                           .local_bytes = 0};
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    header.first_item[axis] = grid.global_offset[axis] + grid.first_group[axis] * grid.enqueued_local_size[axis];
+    header.item_count[axis] = grid.group_count[axis] * grid.local_size[axis];
+  }
+  return header;
+}
 
 Kernel::Kernel(std::shared_ptr<const abi::Program> program, const compiler::KernelInfo& info, WorkerPool& pool)
     : program_(std::move(program)), info_(info), layout_(info), pool_(pool) {}

@@ -6,6 +6,9 @@
 
 namespace teracl::runtime::cpu {
 
+// All but its `local_bytes`.
+[[nodiscard]] compiler::cpu::LaunchHeader header_for(const Grid& grid);
+
 // One kernel and its variants, each compiled when a launch first needs it.
 class Kernel final : public DeviceKernel {
  public:

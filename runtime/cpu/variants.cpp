@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/cpu/perf_map.h"
+
 namespace teracl::runtime::cpu {
 namespace {
 
@@ -27,9 +29,13 @@ Variants::Family& Variants::family_for(const Assumptions& assumptions) {
               [&] { return std::unique_ptr<Family>(new Family{assumptions, {program_, info_, assumptions}}); });
 }
 
-std::shared_ptr<Code> Variants::code_in(Family& family, const compiler::cpu::Variant& variant) {
-  return use(family.codes, kMostVariants, variant, &Code::variant,
-             [&] { return std::make_shared<Code>(variant, family.compiler.compile(variant)); });
+std::shared_ptr<Code> Variants::code_in(Family& family, const compiler::cpu::Variant& variant) const {
+  return use(family.codes, kMostVariants, variant, &Code::variant, [&] {
+    const compiler::cpu::CompiledKernel compiled = family.compiler.compile(variant);
+    auto code = std::make_shared<Code>(variant, compiled);
+    name_for_perf(code->loaded.function(), compiled.object, info_.name);
+    return code;
+  });
 }
 
 }  // namespace teracl::runtime::cpu

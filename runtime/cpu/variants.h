@@ -48,7 +48,7 @@ class Variants {
   };
 
   [[nodiscard]] Family& family_for(const Assumptions& assumptions);
-  [[nodiscard]] static std::shared_ptr<Code> code_in(Family& family, const compiler::cpu::Variant& variant);
+  [[nodiscard]] std::shared_ptr<Code> code_in(Family& family, const compiler::cpu::Variant& variant) const;
 
   const compiler::cpu::Program& program_;
   const compiler::KernelInfo& info_;

@@ -12,12 +12,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+from checker import OCLGRIND_CHECKS, checker_rows
 from cpu import CpuRows
 from driver import BUILD, ROOT, Driver, workloads_by_group
 from gpu import ALU_SLOTS, count_rows
 from report import OURS, Report
 
-PEERS = {"intel": "Intel", "pocl": "PoCL", "clover": "Clover"}
+PEERS = {"intel": "Intel", "pocl": "PoCL", "clover": "Clover", "oclgrind": "Oclgrind"}
 # Each driver reads its own of these.
 AVX2_ONLY = {"TERACL_DEBUG": "cpu-avx2", "CL_CONFIG_CPU_TARGET_ARCH": "core-avx2", "POCL_KERNELLIB_NAME": "avx2",
              "POCL_LLVM_CPU_NAME": "haswell"}
@@ -65,7 +66,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="teracl-bench-") as folder:
         on_cpu = [Driver(OURS, ours | {"TERACL_DEVICES": "cpu"}, Path(folder))]
         on_gpu = [Driver(OURS, ours | {"TERACL_DEVICES": "gpu"}, Path(folder))]
+        oclgrind = None
         for peer in options.peers:
+            if peer == "oclgrind":
+                oclgrind = Driver(PEERS[peer], peer_environment(peer) | OCLGRIND_CHECKS, Path(folder))
+                continue
             (on_gpu if peer == "clover" else on_cpu).append(Driver(PEERS[peer], peer_environment(peer), Path(folder)))
         try:
             CpuRows(report, on_cpu, groups, options.input).run()
@@ -73,6 +78,7 @@ def main() -> int:
             for driver in on_cpu:
                 driver.stop()
         count_rows(report, on_gpu, groups, options.chip)
+        checker_rows(report, on_cpu[0], oclgrind, groups)
 
     if report.rows == 0:
         parser.error(f"no row matches '{options.filter.pattern}'")

@@ -1,0 +1,169 @@
+#include "compiler/check/backend.h"
+
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/SCCP.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+#include "compiler/bitcode.h"
+#include "compiler/builtins/lower_builtins.h"
+#include "compiler/check/steps.h"
+#include "compiler/cpu/host.h"
+#include "compiler/cpu/item_function.h"
+#include "compiler/cpu/object_code.h"
+#include "compiler/debug.h"
+#include "compiler/large_stack.h"
+#include "compiler/passes/lowering_passes.h"
+#include "compiler/passes/pass_runner.h"
+
+namespace teracl::compiler::check {
+namespace {
+
+// For the hooks, which run on the item's stack and may write a report.
+constexpr std::uint64_t kSpareStackBytes = 64 << 10;
+
+llvm::Value* hidden_parameter(llvm::Function& entry, const KernelInfo& kernel, Parameter::Source source) {
+  const auto parameter = std::ranges::find(kernel.parameters, source, &Parameter::source);
+  return parameter != kernel.parameters.end() ? entry.getArg(parameter - kernel.parameters.begin()) : nullptr;
+}
+
+void replace_barriers(llvm::Function& entry, Hooks& hooks, CompiledItem& result) {
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(entry)) {
+    if (!is_barrier(*call)) continue;
+    llvm::IRBuilder<> builder(call);
+    if (primitive_of(*call) == Primitive::Barrier) {
+      Hooks::call(builder, hook::kBarrier,
+                  {hooks.add_site(builder, {.operation = Operation::Barrier}), call->getArgOperand(0)});
+    } else {
+      Hooks::call(builder, hook::kSubGroupBarrier, {});
+      result.has_sub_group_barriers = true;
+    }
+    result.has_barriers = true;
+    call->eraseFromParent();
+  }
+}
+
+// Enough even if every value were spilled to a place of its own.
+std::uint64_t stack_bytes_of(const llvm::Function& function) {
+  const llvm::DataLayout& layout = function.getDataLayout();
+  std::uint64_t bytes = kSpareStackBytes;
+  for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
+      bytes += variable->getAllocationSize(layout).value_or(llvm::TypeSize::getZero()) + variable->getAlign().value();
+    }
+    if (instruction.getType()->isSized()) bytes += llvm::alignTo(layout.getTypeAllocSize(instruction.getType()), 8);
+  }
+  return llvm::alignTo(bytes, 4096);
+}
+
+llvm::Function& lower(llvm::Module& module, const Module& executable, const KernelInfo& kernel, const Options& options,
+                      CompiledItem& result) {
+  const bool checks = options.purpose == Purpose::Checking;
+  const BlockLayout block = lay_out_program_data(module);
+  llvm::Function& entry = extract_kernel(module, kernel);
+  Hooks hooks(result.sites);
+  PassRunner passes(entry);
+  const auto step = [&](llvm::StringRef name, const auto& work) {
+    passes.run(name, [&](llvm::Function&) { return work(), true; });
+  };
+  passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
+  if (checks) step("watch_operations", [&] { watch_operations(entry, hooks); });
+  passes.run("avoid_zero_divisors", avoid_zero_divisors);
+  step("lower_builtins", [&] {
+    lower_builtins(
+        entry, {.has_fused_multiply_add = cpu::host().has_fused_multiply_add, .sub_group_size = options.sub_group_size},
+        {hidden_parameter(entry, kernel, Parameter::Source::PrintfBuffer), executable.printf_strings});
+    llvm::removeUnreachableBlocks(entry);
+  });
+  passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
+  step("release_variables", [&] { release_variables(entry); });
+  passes.run("expand_intrinsics", expand_intrinsics);
+  passes.run("expand_aggregates", expand_aggregates);
+  passes.run("fold_null_casts", fold_null_casts);
+  passes.run("settle_contraction", settle_contraction);
+  passes.run("expand_constant_expressions", expand_constant_expressions);
+  step("replace_barriers", [&] { replace_barriers(entry, hooks, result); });
+  if (checks) {
+    step("watch_accesses", [&] { result.objects = watch_accesses(entry, kernel, hooks); });
+    if (options.flushes_denormals) step("flush_denormals", [&] { flush_denormals(entry); });
+    llvm::StripDebugInfo(module);
+    // Most shadows are always clean.
+    passes.run(llvm::SCCPPass());
+    step("guard_faults", [&] { Hooks::guard_faults(entry); });
+    passes.run(llvm::EarlyCSEPass());
+    passes.run(llvm::ADCEPass());
+    passes.run(llvm::SimplifyCFGPass());
+  } else {
+    step("describe_local_variables", [&] { describe_local_variables(entry); });
+    passes.run("expand_memory_intrinsics", expand_memory_intrinsics);
+  }
+  passes.run("expand_constant_expressions", expand_constant_expressions);
+  step("place_variables",
+       [&] { place_variables(entry, block, hidden_parameter(entry, kernel, Parameter::Source::ProgramData)); });
+  passes.run("freeze_layouts", freeze_layouts);
+  return entry;
+}
+
+llvm::Function& bind(llvm::Function& entry, const KernelInfo& kernel, unsigned address_bits, const Extent& local_size,
+                     CompiledItem& result) {
+  cpu::retarget_to_host(*entry.getParent());
+  cpu::guard_divisions(entry);
+  cpu::ArenaSizes arenas;
+  llvm::Function& item = *cpu::bind_to_launch(entry, kernel, {.local_size = local_size}, local_size, arenas);
+  result.local_bytes = arenas.local;
+  result.stack_bytes = stack_bytes_of(item);
+  cpu::resolve_pointer_values(item, kernel, address_bits, result.stack_bytes);
+  llvm::BasicBlock& start = item.getEntryBlock();
+  for (llvm::AllocaInst* variable : instructions_of<llvm::AllocaInst>(item)) variable->moveBefore(start, start.begin());
+  return item;
+}
+
+}  // namespace
+
+CompiledItem compile_item(const Module& executable, const KernelInfo& kernel, const Options& options) {
+  return with_large_stack([&] {
+    const auto context = make_context();
+    const auto module = read_bitcode_lazily(executable.bitcode, *context);
+    llvm::Function& original = *module->getFunction(kernel.name);
+    mark_variables(original, options.purpose);
+    llvm::DISubprogram* subprogram = original.getSubprogram();
+
+    CompiledItem result;
+    llvm::Function& entry = lower(*module, executable, kernel, options, result);
+    llvm::Function& item = bind(entry, kernel, executable.address_bits, options.local_size, result);
+    if (options.purpose == Purpose::Debugging && subprogram != nullptr) {
+      attach_debug_information(item, *subprogram, options.source_path);
+    } else {
+      llvm::StripDebugInfo(*module);
+    }
+    if (debug_enabled("cpu-ir")) llvm::errs() << "; " << kernel.name << "\n" << item;
+    check_valid(*module);
+    result.object = cpu::emit_object_code(item);
+    return result;
+  });
+}
+
+bool has_debug_information(const Module& executable) {
+  return with_large_stack([&] {
+    const auto context = make_context();
+    const auto module = read_bitcode_lazily(executable.bitcode, *context);
+    check_read(module->materializeMetadata());
+    return !module->debug_compile_units().empty();
+  });
+}
+
+std::string embedded_source(const Module& executable, const KernelInfo& kernel) {
+  return with_large_stack([&] {
+    const auto context = make_context();
+    const auto module = read_bitcode_lazily(executable.bitcode, *context);
+    llvm::Function& function = *module->getFunction(kernel.name);
+    check_read(function.materialize());
+    const llvm::DISubprogram* subprogram = function.getSubprogram();
+    return subprogram != nullptr ? subprogram->getSource().value_or("").str() : "";
+  });
+}
+
+}  // namespace teracl::compiler::check

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "compiler/check/backend.h"
+#include "compiler/check/hooks.h"
+
+// The steps of compile_item, in the order in which they run. All come before any optimisation, which would assume that
+// the kernel has no faults.
+namespace teracl::compiler::check {
+
+// Where the front end keeps a program's source and embedded headers.
+inline constexpr llvm::StringLiteral kProgramFolder = "/<program>/";
+
+// Before inlining. Keeps arrays and structs in memory, and gives other variables a value that is known to be undefined.
+// For a debugger it keeps every named variable in memory.
+void mark_variables(llvm::Function& kernel, Purpose purpose);
+void release_variables(llvm::Function& entry);
+// What is not a parameter: a variable of the function or of the module.
+[[nodiscard]] Object describe_variable(llvm::Value& variable);
+
+// Before the built-ins are lowered: divisions, asynchronous copies and image coordinates.
+void watch_operations(llvm::Function& entry, Hooks& hooks);
+
+// After that: every access of memory, and every undefined value that reaches one or a branch.
+[[nodiscard]] std::vector<Object> watch_accesses(llvm::Function& entry, const KernelInfo& kernel, Hooks& hooks);
+
+void flush_denormals(llvm::Function& entry);
+
+// Lets a debugger see the kernel's local variables, which are about to become offsets.
+void describe_local_variables(llvm::Function& entry);
+// Makes `item` the function that `subprogram` describes. Says that its embedded source is at `path`.
+void attach_debug_information(llvm::Function& item, llvm::DISubprogram& subprogram, const std::string& path);
+
+}  // namespace teracl::compiler::check

@@ -1,0 +1,103 @@
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/DebugInfo.h>
+
+#include "compiler/bitcode.h"
+#include "compiler/check/steps.h"
+#include "compiler/passes/lowering_passes.h"
+
+namespace teracl::compiler::check {
+namespace {
+
+bool holds_handle(const llvm::Type* type) {
+  return type->isTargetExtTy() || llvm::any_of(type->subtypes(), holds_handle);
+}
+
+void mark(llvm::AllocaInst& variable, Purpose purpose) {
+  llvm::Type* type = variable.getAllocatedType();
+  // Images, samplers and printf's strings are traced to their origins, which they cannot be through memory.
+  const bool may_be_string = type->isPointerTy() && type->getPointerAddressSpace() == kConstant &&
+                             variable.getModule()->getFunction("printf") != nullptr;
+  if (holds_handle(type) || may_be_string) return;
+  llvm::IRBuilder<> builder(variable.getParent(), variable.getParent()->getFirstNonPHIOrDbgOrAlloca());
+  if (builder.GetInsertPoint()->comesBefore(&variable)) builder.SetInsertPoint(variable.getNextNode());
+  if (purpose == Purpose::Debugging ? !llvm::findDVRDeclares(&variable).empty() : type->isAggregateType()) {
+    Hooks::call(builder, kKeep, {&variable});
+  } else if (purpose == Purpose::Checking) {
+    builder.CreateAlignedStore(Hooks::call(builder, kUndefined.str() + to_text(*type), {}, type), &variable,
+                               variable.getAlign());
+  }
+}
+
+// Marks the bytes that hold a value. Of a union, none need to.
+void mark_fields(llvm::Type* type, const llvm::DataLayout& layout, std::span<std::uint8_t> shadow) {
+  if (auto* record = llvm::dyn_cast<llvm::StructType>(type)) {
+    if (record->hasName() && record->getName().starts_with("union.")) return;
+    for (const auto [index, field] : llvm::enumerate(record->elements())) {
+      // Clang spells out some padding, as a last array of bytes.
+      const bool is_filler = index > 0 && index + 1 == record->getNumElements() && field->isArrayTy() &&
+                             field->getArrayElementType()->isIntegerTy(8);
+      if (!is_filler)
+        mark_fields(field, layout, shadow.subspan(layout.getStructLayout(record)->getElementOffset(index)));
+    }
+  } else if (type->isArrayTy()) {
+    llvm::Type* element = type->getArrayElementType();
+    for (std::uint64_t index = 0; index < type->getArrayNumElements(); ++index) {
+      mark_fields(element, layout, shadow.subspan(index * layout.getTypeAllocSize(element)));
+    }
+  } else {
+    std::ranges::fill(shadow.first(layout.getTypeStoreSize(type)), 0xff);
+  }
+}
+
+Object describe_private(llvm::AllocaInst& variable) {
+  const llvm::DataLayout& layout = variable.getDataLayout();
+  Object object{.kind = Object::Kind::Private,
+                .name = variable.getName().str(),
+                .size = variable.getAllocationSize(layout).value_or(llvm::TypeSize::getZero())};
+  for (const llvm::DbgVariableRecord* record : llvm::findDVRDeclares(&variable)) {
+    object.name = record->getVariable()->getName();
+  }
+  llvm::Type* element = variable.getAllocatedType();
+  while (element->isArrayTy()) element = element->getArrayElementType();
+  if (!element->isIntegerTy() && !element->isFloatingPointTy() && !variable.isArrayAllocation()) {
+    object.initial_shadow.resize(object.size);
+    mark_fields(variable.getAllocatedType(), layout, object.initial_shadow);
+  }
+  return object;
+}
+
+}  // namespace
+
+void mark_variables(llvm::Function& kernel, Purpose purpose) {
+  llvm::SetVector<llvm::Function*> functions;
+  functions.insert(&kernel);
+  for (std::size_t next = 0; next < functions.size(); ++next) {
+    llvm::Function& function = *functions[next];
+    check_read(function.materialize());
+    for (const llvm::CallBase* call : instructions_of<llvm::CallBase>(function)) {
+      if (llvm::Function* callee = call->getCalledFunction()) functions.insert(callee);
+    }
+    for (llvm::AllocaInst* variable : instructions_of<llvm::AllocaInst>(function)) mark(*variable, purpose);
+  }
+}
+
+void release_variables(llvm::Function& entry) {
+  for (llvm::CallInst* call : instructions_of<llvm::CallInst>(entry)) {
+    if (is_call_of(*call, kKeep)) call->eraseFromParent();
+  }
+}
+
+Object describe_variable(llvm::Value& variable) {
+  if (auto* in_function = llvm::dyn_cast<llvm::AllocaInst>(&variable)) return describe_private(*in_function);
+  const auto& global = llvm::cast<llvm::GlobalVariable>(variable);
+  const unsigned space = global.getAddressSpace();
+  // Clang puts the function's name first.
+  const llvm::StringRef name = global.getName().substr(global.getName().rfind('.') + 1);
+  return {.kind = space == kLocal    ? Object::Kind::Local
+                  : space == kGlobal ? Object::Kind::Global
+                                     : Object::Kind::Constant,
+          .name = name.str(),
+          .size = size_of(global)};
+}
+
+}  // namespace teracl::compiler::check

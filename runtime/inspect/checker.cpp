@@ -1,0 +1,411 @@
+#include "runtime/inspect/checker.h"
+
+#include <llvm/ADT/Hashing.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "compiler/builtins/image_abi.h"
+
+namespace teracl::runtime::inspect {
+namespace {
+
+namespace abi = compiler::check;
+using abi::kShadowDistance;
+using abi::kUnknownObject;
+using abi::Operation;
+using Kind = abi::Object::Kind;
+
+constexpr std::uintptr_t kNullPageBytes = 4096;
+
+std::uint64_t digest_of(const std::byte* bytes, std::uint64_t size) {
+  std::uint64_t digest = 0;
+  for (std::uint64_t done = 0; done < size; done += sizeof digest) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes + done, std::min(size - done, sizeof word));
+    digest = digest * abi::kDigestFactor + word;
+  }
+  return digest;
+}
+
+std::uintptr_t number_of(const std::byte* address) { return reinterpret_cast<std::uintptr_t>(address); }
+
+}  // namespace
+
+Checker::Checker(Arena& arena, ItemCodes& kernel, const Grid& grid, std::span<const ParameterValue> values,
+                 CheckedLaunch& launch, const LivenessTest& is_live)
+    : Stepper(arena, kernel, grid, values),
+      launch_(launch),
+      is_live_(is_live),
+      sites_(compiled().sites.data()),
+      ranges_(compiled().objects.size()),
+      private_starts_(item_count() * ranges_.size()),
+      states_(item_count()),
+      local_history_(local_memory().size()) {
+  launch.boxes.push_back({grid, &compiled(), launch.groups.size()});
+  // What a sub-group's barrier orders is not followed, so such a kernel's sub-groups count as single items.
+  if (compiled().has_sub_group_barriers) {
+    local_clock_.item_shift = global_clock_.item_shift = std::countr_zero(kernel.options().sub_group_size);
+  }
+  for (const auto [index, object, range] : llvm::enumerate(compiled().objects, ranges_)) {
+    range = {.size = object.size, .is_private = object.kind == Kind::Private};
+    if (object.kind == Kind::Parameter) range = {parameters()[index].data(), parameters()[index].size()};
+    if (const auto* buffer = index < values.size() ? std::get_if<BufferValue>(&values[index]) : nullptr) {
+      const auto& arguments = kernel.info().arguments;
+      range.restrictions = buffer->restrictions;
+      range.is_buffer = true;
+      range.is_image = index < arguments.size() && arguments[index].kind == compiler::ArgumentKind::Image;
+    }
+    if (object.kind == Kind::Local || (index < values.size() && std::holds_alternative<LocalValue>(values[index]))) {
+      range.history = &local_history_;
+      range.history_start = local_memory().data();
+      range.clock = &local_clock_;
+    }
+  }
+  attach_global_histories();
+}
+
+// Buffers that overlap share one history.
+void Checker::attach_global_histories() {
+  std::vector<Range*> buffers;
+  for (Range& range : ranges_) {
+    if (range.is_buffer && range.start != nullptr) buffers.push_back(&range);
+  }
+  std::ranges::sort(buffers, {}, &Range::start);
+  const bool writes_variables = std::ranges::any_of(compiled().objects, [](const abi::Object& object) {
+    return object.kind == Kind::Global && object.may_be_written;
+  });
+  for (auto first = buffers.begin(); first != buffers.end();) {
+    const std::byte* start = (*first)->start;
+    const std::byte* end = start + 1;
+    bool is_written = writes_variables;
+    auto last = first;
+    for (; last != buffers.end() && (*last)->start < end; ++last) {
+      end = std::max<const std::byte*>(end, (*last)->start + (*last)->size);
+      is_written |= compiled().objects[*last - ranges_.data()].may_be_written;
+    }
+    for (; first != last; ++first) {
+      if (!is_written) continue;
+      (*first)->history = &launch_.histories.try_emplace(start, end - start).first->second;
+      (*first)->history_start = start;
+      (*first)->clock = &global_clock_;
+    }
+  }
+}
+
+void Checker::begin_group() {
+  const std::uint32_t epoch = ++launch_.epoch;
+  launch_.groups.push_back({.first_epoch = epoch});
+  local_clock_.epoch = local_clock_.group_start = local_clock_.oldest = epoch;
+  global_clock_.epoch = global_clock_.group_start = epoch;
+  has_acquired_ = has_copied_ = false;
+  std::memset(local_memory().data(), 0, local_memory().size());
+  std::memset(local_memory().data() + kShadowDistance, 0xff, local_memory().size());
+}
+
+void Checker::end_interval(bool ends_group) {
+  for (std::uint32_t index = 0; index < item_count() && !meetings_.empty(); ++index) {
+    const std::uint32_t attended = std::exchange(states_[index].meetings, 0);
+    if (attended == meetings_.size()) continue;
+    const Meeting& missed = meetings_[attended];
+    launch_.reports.divergence(actor(missed.site, missed.first_item), actor(missed.site, index), true);
+  }
+  meetings_.clear();
+  const std::uint32_t fences = std::exchange(fences_, 0);
+  if (fences != 0) ++launch_.epoch;
+  if ((fences & abi::kLocalFence) != 0) local_clock_.epoch = launch_.epoch;
+  if ((fences & abi::kGlobalFence) != 0) global_clock_.epoch = launch_.epoch;
+  if (ends_group && unwaited_copy_) {
+    launch_.reports.plain(Fault::UnwaitedCopy, actor(unwaited_copy_->site, unwaited_copy_->first_item));
+    unwaited_copy_.reset();
+  }
+}
+
+Actor Checker::actor(std::uint32_t site, std::uint32_t item) const {
+  return {&grid(), &compiled(), launch_.groups.size() - 1 - launch_.boxes.back().first_group, item, site};
+}
+
+Target Checker::target_of(const Access& access) const {
+  if (access.object == kUnknownObject) return {.size = access.size, .touch = access.touch};
+  const auto offset = static_cast<std::int64_t>(number_of(access.address) - number_of(start_of(access.object)));
+  return {access.object, ranges_[access.object].size, offset, access.size, access.touch};
+}
+
+inline std::byte* Checker::start_of(ObjectId object) const {
+  return ranges_[object].is_private ? private_starts_[item() * ranges_.size() + object] : ranges_[object].start;
+}
+
+// Of overlapping objects, the one that reaches furthest.
+abi::ObjectId Checker::object_at(const std::byte* address) const {
+  ObjectId best = kUnknownObject;
+  std::uint64_t most_room = 0;
+  for (ObjectId object = 0; object < ranges_.size(); ++object) {
+    const std::uint64_t offset = number_of(address) - number_of(start_of(object));
+    if (offset >= ranges_[object].size || ranges_[object].size - offset <= most_room) continue;
+    best = object;
+    most_room = ranges_[object].size - offset;
+  }
+  return best;
+}
+
+std::byte* Checker::scratch(std::uint64_t size) const {
+  std::memset(arena().start(), 0, size);
+  std::memset(arena().start() + kShadowDistance, 0, size);
+  return arena().start();
+}
+
+void Checker::declare(ObjectId object, std::byte* address) {
+  Range& range = ranges_[object];
+  if (range.is_private) {
+    private_starts_[item() * ranges_.size() + object] = address;
+    const std::vector<std::uint8_t>& initial = compiled().objects[object].initial_shadow;
+    std::memset(address + kShadowDistance, 0xff, range.size);
+    std::ranges::copy(std::as_bytes(std::span(initial)), address + kShadowDistance);
+  } else if (range.start == nullptr) {
+    // A program-scope variable shares the history of the block that it lies in.
+    if (const ObjectId block = object_at(address); block != kUnknownObject && ranges_[block].is_buffer) {
+      range = {address, range.size, ranges_[block].history, ranges_[block].history_start, &global_clock_};
+    }
+    range.start = address;
+  }
+}
+
+// Shared virtual memory can be reached through pointers that lie in other memory.
+bool Checker::admit_outside_objects(const Access& access) {
+  const abi::Site& site = sites_[access.site];
+  const bool is_live = !site.needs_shadow && is_live_({access.address, access.size});
+  if (is_live && number_of(access.address) % site.alignment == 0) return true;
+  const Fault fault = is_live                                      ? Fault::Misaligned
+                      : number_of(access.address) < kNullPageBytes ? Fault::NullPointer
+                                                                   : Fault::InvalidPointer;
+  launch_.reports.access(fault, actor(access.site, item()), target_of(access));
+  return false;
+}
+
+[[gnu::noinline]] bool Checker::admit_unusual(const Access& access, bool is_misaligned) {
+  const Range& range = ranges_[access.object];
+  const Target target = target_of(access);
+  const auto report = [&](Fault fault) {
+    launch_.reports.access(fault, actor(access.site, item()), target);
+    return false;
+  };
+  const bool writes = (access.touch & kWrites) != 0;
+  const bool has_shadow = arena().contains(start_of(access.object));
+  if ((access.flags & abi::kUndefinedAddress) != 0) report(Fault::UndefinedAddress);
+  if (range.is_buffer && range.start == nullptr) return report(Fault::NullPointer);
+  if (sites_[access.site].needs_shadow && !has_shadow) return report(Fault::InvalidPointer);
+  // An image's coordinates have been checked, and its pixels may be fetched in whole words.
+  if (!range.is_image) {
+    if (access.size > range.size || static_cast<std::uint64_t>(target.offset) > range.size - access.size) {
+      return report(Fault::OutOfBounds);
+    }
+    if ((access.flags & abi::kIndexOutsideArray) != 0) return report(Fault::IndexOutsideArray);
+    if (is_misaligned) return report(Fault::Misaligned);
+    if (writes && (range.restrictions & BufferValue::kReadOnly) != 0) return report(Fault::ReadOnly);
+    if (access.touch == kReads && (range.restrictions & BufferValue::kWriteOnly) != 0) report(Fault::WriteOnly);
+  }
+  if ((range.restrictions & (BufferValue::kMappedForWriting | (writes ? BufferValue::kMapped : 0))) != 0)
+    report(Fault::Mapped);
+  if (writes && !has_shadow && (access.flags & abi::kUndefinedValue) != 0) report(Fault::UndefinedValue);
+  return true;
+}
+
+[[gnu::always_inline]] inline bool Checker::admit(Access access) {
+  if (access.object == kUnknownObject) [[unlikely]] {
+    access.object = object_at(access.address);
+    if (access.object == kUnknownObject) return admit_outside_objects(access);
+  }
+  const abi::Site& site = sites_[access.site];
+  const Range& range = ranges_[access.object];
+  const std::byte* start = start_of(access.object);
+  const std::uint64_t offset = number_of(access.address) - number_of(start);
+  const bool is_inside = access.size <= range.size && offset <= range.size - access.size;
+  // An atomic needs its alignment on this processor too.
+  const bool counts_from_start = range.is_buffer && (access.touch & kAtomic) == 0;
+  const bool is_misaligned = ((counts_from_start ? offset : number_of(access.address)) & (site.alignment - 1)) != 0;
+  const unsigned harmless = (access.touch & kWrites) != 0 ? BufferValue::kWriteOnly : BufferValue::kReadOnly;
+  if (!is_inside || is_misaligned || (access.flags | (range.restrictions & ~harmless)) != 0 ||
+      (site.needs_shadow && !arena().contains(start))) [[unlikely]] {
+    if (!admit_unusual(access, is_misaligned)) return false;
+    if (!is_inside) return true;
+  }
+  if (range.history == nullptr) return true;
+  const Record now{range.clock->epoch, access.touch,
+                   site.operation == Operation::AsyncCopy ? Record::kWholeGroup : item(),
+                   std::min(access.site, Record::kLastSite)};
+  bool has_raced = false;
+  range.history->note(access.address - range.history_start, access.size, now, *range.clock, [&](Record earlier) {
+    if (!std::exchange(has_raced, true)) note_race(access, earlier);
+  });
+  return true;
+}
+
+[[gnu::noinline]] void Checker::note_race(const Access& access, Record earlier) {
+  // Items that all store one value, as to a flag, get it whichever wins.
+  if (earlier.touch == kWrites && access.digest == digest_of(access.address, access.size)) return;
+  const auto group =
+      std::ranges::upper_bound(launch_.groups, earlier.epoch, {}, &CheckedLaunch::Group::first_epoch) - 1;
+  const bool is_handed_over = group + 1 != launch_.groups.end() ? has_acquired_ && group->released >= earlier.epoch
+                                                                : earlier.item != Record::kWholeGroup &&
+                                                                      states_[earlier.item].released >= earlier.epoch &&
+                                                                      states_[item()].acquired >= earlier.epoch;
+  if (is_handed_over) return;
+  const std::uint64_t index = group - launch_.groups.begin();
+  const CheckedLaunch::Box& box =
+      *(std::ranges::upper_bound(launch_.boxes, index, {}, &CheckedLaunch::Box::first_group) - 1);
+  const std::uint32_t site = earlier.site != Record::kLastSite ? earlier.site : UINT32_MAX;
+  launch_.reports.race(actor(access.site, item()), target_of(access),
+                       {&box.grid, box.code, index - box.first_group, earlier.item, site}, earlier.touch);
+}
+
+std::byte* Checker::access(std::uint32_t site, ObjectId object, std::byte* address, std::uint32_t flags,
+                           std::uint64_t digest) {
+  const abi::Site& described = sites_[site];
+  Access access{site, object, address, described.size, kReads, flags};
+  if (described.operation == Operation::Store) {
+    access.touch = kWrites;
+    access.digest = digest;
+  } else if (described.operation != Operation::Load) {
+    has_acquired_ = true;
+    states_[item()].acquired = launch_.epoch;
+    if (described.releases) release();
+    access.touch = described.operation == Operation::AtomicUpdate ? kAtomic | kWrites : kAtomic;
+    // An exchange that fails only reads.
+    if (described.operation == Operation::CompareExchange) {
+      if (!admit(access)) return scratch(access.size);
+      if (digest_of(address, access.size) != digest) return address;
+      access.touch |= kWrites;
+    }
+  }
+  return admit(access) ? address : scratch(access.size);
+}
+
+std::byte* Checker::shadow(std::byte* address) {
+  if (arena().contains(address)) return address + kShadowDistance;
+  constexpr std::uint64_t kLargestAccess = 128;
+  return scratch(kLargestAccess) + kShadowDistance;
+}
+
+void Checker::copy_bytes(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
+                         std::uint32_t flags, std::uint64_t size) {
+  const bool can_read = admit({site, from_object, from, size, kReads, flags});
+  const bool has_shadow = can_read && arena().contains(from);
+  if (has_shadow && !arena().contains(to)) {
+    // Only a private variable's padding is known, so elsewhere a few undefined bytes prove nothing.
+    const std::span shadow(from + kShadowDistance, size);
+    const std::uint64_t defined = std::ranges::count(shadow, std::byte{0});
+    if (from >= local_memory().data() + local_memory().size() ? defined < size : defined == 0)
+      flags |= abi::kUndefinedValue;
+  }
+  const bool is_comparable = can_read && !arena().contains(to);
+  if (!admit({site, to_object, to, size, kWrites, flags,
+              is_comparable ? std::optional(digest_of(from, size)) : std::nullopt}))
+    return;
+  can_read ? std::memmove(to, from, size) : std::memset(to, 0, size);
+  if (!arena().contains(to)) return;
+  has_shadow ? std::memmove(to + kShadowDistance, from + kShadowDistance, size)
+             : std::memset(to + kShadowDistance, 0, size);
+}
+
+void Checker::copy(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
+                   std::uint32_t flags, std::uint64_t count, std::uint64_t to_stride, std::uint64_t from_stride) {
+  if (sites_[site].operation == Operation::Copy) {
+    if (count != 0) copy_bytes(site, to_object, to, from_object, from, flags, count);
+    return;
+  }
+  if (!meet(site, llvm::hash_combine(to, from, count, to_stride, from_stride))) return;
+  has_copied_ = true;
+  unwaited_copy_ = meetings_.back();
+  // One side is local memory, so any element past this is as wrong as the one before.
+  count = std::min<std::uint64_t>(count, local_memory().size() + 1);
+  const std::uint64_t size = sites_[site].size;
+  for (std::uint64_t index = 0; index < count; ++index) {
+    copy_bytes(site, to_object, to + index * to_stride * size, from_object, from + index * from_stride * size, flags,
+               size);
+  }
+}
+
+void Checker::fill(std::uint32_t site, ObjectId object, std::byte* to, std::uint32_t flags, std::uint64_t count,
+                   std::uint32_t byte) {
+  if (count == 0 || !admit({site, object, to, count, kWrites, flags})) return;
+  std::memset(to, static_cast<int>(byte), count);
+  if (arena().contains(to)) std::memset(to + kShadowDistance, 0, count);
+}
+
+bool Checker::meet(std::uint32_t site, std::uint64_t operands) {
+  const std::uint32_t index = states_[item()].meetings++;
+  if (index == meetings_.size()) {
+    meetings_.push_back({site, item(), operands});
+    return true;
+  }
+  if (const Meeting& first = meetings_[index]; first.site != site || first.operands != operands) {
+    launch_.reports.divergence(actor(first.site, first.first_item), actor(site, item()), false);
+  }
+  return false;
+}
+
+void Checker::wait(std::uint32_t site, ObjectId object, std::byte* events, std::uint64_t count) {
+  const std::uint64_t offset = object != kUnknownObject ? events - start_of(object) : 0;
+  if (!meet(site, llvm::hash_combine(offset, count)) || count == 0) return;
+  if (!has_copied_) launch_.reports.plain(Fault::InvalidWait, actor(site, item()));
+  unwaited_copy_.reset();
+}
+
+void Checker::image(std::uint32_t site, ObjectId object, const std::byte* descriptor, std::uint32_t sampler, double x,
+                    double y, double z) {
+  constexpr std::uint32_t kNormalized = 1;
+  constexpr std::uint32_t kAddressingMode = 0xe;
+  if ((sampler & kAddressingMode) != 0) return;
+  compiler::ImageDescriptor image{};
+  std::memcpy(&image, descriptor, sizeof image);
+  const Extent size{image.width, image.height, image.depth};
+  std::array at{x, y, z};
+  bool is_inside = true;
+  for (const auto [coordinate, pixels] : llvm::zip_equal(at, size)) {
+    const auto end = static_cast<double>(pixels);
+    coordinate = std::floor((sampler & kNormalized) != 0 ? coordinate * end : coordinate);
+    is_inside &= coordinate >= 0 && coordinate < end;
+  }
+  if (!is_inside) launch_.reports.image(actor(site, item()), object, at, size);
+}
+
+void Checker::fault(std::uint32_t site) {
+  const bool divides = sites_[site].operation == Operation::Division;
+  launch_.reports.plain(divides ? Fault::DivisionByZero : Fault::UndefinedBranch, actor(site, item()));
+}
+
+void Checker::release() { states_[item()].released = launch_.groups.back().released = launch_.epoch; }
+
+void Checker::barrier(std::uint32_t site, std::uint32_t fences) {
+  meet(site, 0);
+  fences_ |= fences;
+  pause(State::AtBarrier);
+}
+
+template <typename Result, typename... Operands, Result (Checker::*kMethod)(Operands...)>
+struct Checker::Hook<kMethod> {
+  static Result call(Operands... operands) noexcept {
+    auto& checker = static_cast<Checker&>(current());
+    try {
+      return (checker.*kMethod)(operands...);
+    } catch (...) {
+      checker.keep_exception();
+    }
+    while (true) checker.pause(State::Done);
+  }
+  static void* address() { return reinterpret_cast<void*>(&call); }
+};
+
+HookTable Checker::hooks() {
+  namespace hook = abi::hook;
+  HookTable table{
+      {hook::kDeclare, Hook<&Checker::declare>::address()}, {hook::kAccess, Hook<&Checker::access>::address()},
+      {hook::kShadow, Hook<&Checker::shadow>::address()},   {hook::kCopy, Hook<&Checker::copy>::address()},
+      {hook::kFill, Hook<&Checker::fill>::address()},       {hook::kWait, Hook<&Checker::wait>::address()},
+      {hook::kImage, Hook<&Checker::image>::address()},     {hook::kFault, Hook<&Checker::fault>::address()},
+      {hook::kRelease, Hook<&Checker::release>::address()}, {hook::kBarrier, Hook<&Checker::barrier>::address()}};
+  table.merge(Stepper::hooks());
+  return table;
+}
+
+}  // namespace teracl::runtime::inspect

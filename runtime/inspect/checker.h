@@ -1,0 +1,133 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "runtime/inspect/history.h"
+#include "runtime/inspect/reports.h"
+#include "runtime/inspect/stepper.h"
+
+namespace teracl::runtime::inspect {
+
+// What the boxes of one launch share, so that a race between two of them is found.
+struct CheckedLaunch {
+  struct Box {
+    Grid grid;
+    const compiler::check::CompiledItem* code = nullptr;
+    std::uint64_t first_group = 0;  // In `groups`.
+  };
+  struct Group {
+    std::uint32_t first_epoch = 0;
+    std::uint32_t released = 0;  // What it did up to this epoch, another may have acquired.
+  };
+
+  explicit CheckedLaunch(const compiler::KernelInfo& kernel) : reports(kernel) {}
+
+  Reports reports;
+  std::deque<Box> boxes;
+  std::vector<Group> groups;
+  std::map<const std::byte*, History> histories;  // Of global memory, by the first byte.
+  std::uint32_t epoch = 0;
+};
+
+// Whether the bytes lie in an allocation that still exists.
+using LivenessTest = std::function<bool(std::span<const std::byte>)>;
+
+// Runs one box of an instrumented kernel, and answers its hooks.
+class Checker final : public Stepper {
+ public:
+  Checker(Arena& arena, ItemCodes& kernel, const Grid& grid, std::span<const ParameterValue> values,
+          CheckedLaunch& launch, const LivenessTest& is_live);
+
+  [[nodiscard]] static HookTable hooks();
+
+ private:
+  using ObjectId = compiler::check::ObjectId;
+
+  struct Range {
+    std::byte* start = nullptr;
+    std::uint64_t size = 0;
+    History* history = nullptr;  // Null where no race is possible.
+    const std::byte* history_start = nullptr;
+    const Clock* clock = nullptr;
+    std::uint8_t restrictions = 0;
+    bool is_private = false;
+    bool is_image = false;
+    bool is_buffer = false;  // Its start counts as aligned, as it would be on a card.
+  };
+  struct Access {
+    std::uint32_t site = 0;
+    ObjectId object = 0;
+    std::byte* address = nullptr;
+    std::uint64_t size = 0;
+    std::uint32_t touch = kReads;
+    std::uint32_t flags = 0;
+    std::optional<std::uint64_t> digest{};  // Of what a plain store writes.
+  };
+  // Something that every item of a group must do alike.
+  struct Meeting {
+    std::uint32_t site = 0;
+    std::uint32_t first_item = 0;
+    std::uint64_t operands = 0;
+  };
+  struct ItemState {
+    std::uint32_t meetings = 0;
+    std::uint32_t released = 0;  // Both are epochs.
+    std::uint32_t acquired = 0;
+  };
+
+  template <auto kMethod>
+  struct Hook;
+
+  void attach_global_histories();
+  void begin_group() override;
+  void end_interval(bool ends_group) override;
+
+  // The hooks, as compiler/check/abi.h describes them.
+  void declare(ObjectId object, std::byte* address);
+  std::byte* access(std::uint32_t site, ObjectId object, std::byte* address, std::uint32_t flags, std::uint64_t digest);
+  std::byte* shadow(std::byte* address);
+  void copy(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
+            std::uint32_t flags, std::uint64_t count, std::uint64_t to_stride, std::uint64_t from_stride);
+  void fill(std::uint32_t site, ObjectId object, std::byte* to, std::uint32_t flags, std::uint64_t count,
+            std::uint32_t byte);
+  void wait(std::uint32_t site, ObjectId object, std::byte* events, std::uint64_t count);
+  void image(std::uint32_t site, ObjectId object, const std::byte* descriptor, std::uint32_t sampler, double x,
+             double y, double z);
+  void fault(std::uint32_t site);
+  void release();
+  void barrier(std::uint32_t site, std::uint32_t fences);
+
+  [[nodiscard]] std::byte* start_of(ObjectId object) const;
+  [[nodiscard]] ObjectId object_at(const std::byte* address) const;
+  // Checks and records an access. False if it must not happen.
+  [[nodiscard]] bool admit(Access access);
+  [[nodiscard]] bool admit_outside_objects(const Access& access);
+  [[nodiscard]] bool admit_unusual(const Access& access, bool is_misaligned);
+  void note_race(const Access& access, Record earlier);
+  void copy_bytes(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
+                  std::uint32_t flags, std::uint64_t size);
+  // True for the first item to arrive.
+  bool meet(std::uint32_t site, std::uint64_t operands);
+  [[nodiscard]] std::byte* scratch(std::uint64_t size) const;
+  [[nodiscard]] Actor actor(std::uint32_t site, std::uint32_t item) const;
+  [[nodiscard]] Target target_of(const Access& access) const;
+
+  CheckedLaunch& launch_;
+  const LivenessTest& is_live_;
+  const compiler::check::Site* sites_;
+  std::vector<Range> ranges_;               // By object.
+  std::vector<std::byte*> private_starts_;  // By item, then by object.
+  std::vector<ItemState> states_;
+  History local_history_;
+  Clock local_clock_;
+  Clock global_clock_;
+
+  std::vector<Meeting> meetings_;  // Since the last barrier.
+  std::uint32_t fences_ = 0;
+  bool has_acquired_ = false;
+  bool has_copied_ = false;
+  std::optional<Meeting> unwaited_copy_;
+};
+
+}  // namespace teracl::runtime::inspect

@@ -1,0 +1,129 @@
+#include "runtime/inspect/stepper.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <sys/mman.h>
+
+#include <cfenv>
+#include <cstring>
+
+#include "runtime/cpu/kernel.h"
+#include "runtime/error.h"
+
+namespace teracl::runtime::inspect {
+namespace {
+
+namespace abi = compiler::cpu;
+using compiler::check::kShadowDistance;
+
+std::uint64_t aligned(std::uint64_t size) { return llvm::alignTo(size, abi::kBlockAlignment); }
+
+}  // namespace
+
+Arena::Arena()
+    : start_(static_cast<std::byte*>(mmap(nullptr, 2 * kShadowDistance, PROT_READ | PROT_WRITE,
+                                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
+  if (start_ == MAP_FAILED) throw std::bad_alloc();
+  // Only the top of each stack is used.
+  madvise(start_, 2 * kShadowDistance, MADV_NOHUGEPAGE);
+}
+
+Arena::~Arena() { munmap(start_, 2 * kShadowDistance); }
+
+Stepper::Stepper(Arena& arena, ItemCodes& kernel, const Grid& grid, std::span<const ParameterValue> values)
+    : arena_(arena),
+      code_(kernel.for_size(grid.local_size)),
+      grid_(grid),
+      launch_block_(arena.start() + Arena::kScratchBytes),
+      items_(volume_of(grid.local_size)) {
+  write_launch_block(kernel, values);
+  stacks_ = local_.data() + aligned(local_.size() + 1);
+  // Without barriers all items use one stack. An odd pitch spreads the others over the cache.
+  stack_pitch_ = compiled().has_barriers ? compiled().stack_bytes + 3 * abi::kBlockAlignment : 0;
+  require(arena.contains(stack_of(items_.size()) + compiled().stack_bytes), CL_OUT_OF_RESOURCES,
+          "a group of kernel '{}' needs more than 1 GiB of private memory", kernel.info().name);
+  for (std::size_t index = 0; index < items_.size(); ++index) {
+    std::ranges::copy(position_in(grid.local_size, index), items_[index].id.begin());
+  }
+}
+
+void Stepper::write_launch_block(const ItemCodes& kernel, std::span<const ParameterValue> values) {
+  const abi::LaunchLayout layout(kernel.info());
+  std::byte* local = launch_block_ + aligned(layout.size + 1);
+  std::memset(launch_block_ + kShadowDistance, 0, layout.size);
+  abi::LaunchHeader header = cpu::header_for(grid_);
+  header.local_bytes = compiled().local_bytes;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    std::byte* slot = launch_block_ + layout.slot_offsets[index];
+    std::span<std::byte>& memory = parameters_.emplace_back();
+    if (const auto* buffer = std::get_if<BufferValue>(&values[index])) {
+      abi::BufferSlot contents{};
+      if (buffer->memory != nullptr) {
+        memory = {buffer->memory->host_address() + buffer->offset, buffer->size};
+        contents = {memory.data() + buffer->skipped, memory.data(), memory.size(),
+                    buffer->memory->device_address(kernel.address_bits()) + buffer->offset};
+      }
+      std::memcpy(slot, &contents, sizeof contents);
+    } else if (const auto* request = std::get_if<LocalValue>(&values[index])) {
+      const std::uint64_t offset = aligned(header.local_bytes);
+      std::memcpy(slot, &offset, sizeof offset);
+      memory = {local + offset, request->size};
+      header.local_bytes = offset + request->size;
+    } else {
+      memory = {slot, std::ranges::copy(std::get<std::span<const std::byte>>(values[index]), slot).out};
+    }
+  }
+  local_ = {local, header.local_bytes};
+  std::memcpy(launch_block_, &header, sizeof header);
+}
+
+void Stepper::run() {
+  std::fenv_t hosts{};
+  std::fegetenv(&hosts);
+  std::fesetenv(FE_DFL_ENV);
+  const llvm::scope_exit restore([&] { std::fesetenv(&hosts); });
+  current_ = this;
+  for (std::uint64_t index = 0; index < volume_of(grid_.group_count); ++index) {
+    group_ = position_in(grid_.group_count, index);
+    run_group();
+  }
+}
+
+void Stepper::run_group() {
+  begin_group();
+  for (Item& item : items_) item.state = State::New;
+  while (true) {
+    State earliest = State::Done;
+    for (item_ = 0; item_ < items_.size(); ++item_) {
+      Item& item = items_[item_];
+      if (item.state == State::New) item.fiber.prepare(stack_of(item_) + compiled().stack_bytes, run_item, this);
+      if (item.state <= State::Ready) item.fiber.resume();
+      if (failure_) std::rethrow_exception(failure_);
+      earliest = std::min(earliest, item.state);
+    }
+    if (earliest != State::AtSubGroupBarrier) end_interval(earliest == State::Done);
+    if (earliest == State::Done) return;
+    for (Item& item : items_) item.state = item.state == earliest ? State::Ready : item.state;
+  }
+}
+
+void Stepper::run_item(void* stepper) noexcept {
+  Stepper& self = *static_cast<Stepper*>(stepper);
+  const auto [x, y, z] = self.items_[self.item_].id;
+  self.code_.function()(self.launch_block_, self.local_.data(), self.stack_of(self.item_), nullptr, nullptr,
+                        self.group_[0], self.group_[1], self.group_[2], x, y, z);
+  self.pause(State::Done);
+}
+
+void Stepper::pause(State state) {
+  items_[item_].state = state;
+  items_[item_].fiber.pause();
+}
+
+HookTable Stepper::hooks() {
+  namespace hook = compiler::check::hook;
+  return {{hook::kBarrier,
+           reinterpret_cast<void*>(+[](std::uint32_t, std::uint32_t) { current().pause(State::AtBarrier); })},
+          {hook::kSubGroupBarrier, reinterpret_cast<void*>(+[] { current().pause(State::AtSubGroupBarrier); })}};
+}
+
+}  // namespace teracl::runtime::inspect
