@@ -13,6 +13,8 @@ inline constexpr llvm::StringLiteral kProgramFolder = "/<program>/";
 // Before inlining. Keeps arrays and structs in memory, and gives other variables a value that is known to be undefined.
 // For a debugger it keeps every named variable in memory.
 void mark_variables(llvm::Function& kernel, Purpose purpose);
+// Part of that: lets an access of some components of a vector touch no others.
+void narrow_to_components(llvm::Function& function);
 void release_variables(llvm::Function& entry);
 // What is not a parameter: a variable of the function or of the module.
 [[nodiscard]] Object describe_variable(llvm::Value& variable);

@@ -77,6 +77,7 @@ void mark_variables(llvm::Function& kernel, Purpose purpose) {
     for (const llvm::CallBase* call : instructions_of<llvm::CallBase>(function)) {
       if (llvm::Function* callee = call->getCalledFunction()) functions.insert(callee);
     }
+    narrow_to_components(function);
     for (llvm::AllocaInst* variable : instructions_of<llvm::AllocaInst>(function)) mark(*variable, purpose);
   }
 }

@@ -68,7 +68,7 @@ bool fold_null_casts(llvm::Function& function);
 // Makes the unspecified lanes of a shuffle undef. Poison, as Clang gives for the fourth lane of a 3-vector, would
 // spread to the other lanes once they are cast or packed into one word.
 bool soften_poison_lanes(llvm::Function& function);
-// Turns Clang's load, insert and store of a whole vector into a store of the one component. Otherwise two work-items
+// Turns Clang's load, update and store of a whole vector into stores of the components set. Otherwise two work-items
 // that set different components of one vector would race.
 bool narrow_component_stores(llvm::Function& function);
 // Forms llvm.fmuladd where the flags allow, and then takes away the flags that would let a back end change a result.

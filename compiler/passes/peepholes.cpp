@@ -1,4 +1,5 @@
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/PatternMatch.h>
@@ -25,23 +26,43 @@ bool writes_between(const llvm::Instruction& first, const llvm::Instruction& las
                      [](const llvm::Instruction& instruction) { return instruction.mayWriteToMemory(); });
 }
 
-bool narrow_component_store(llvm::StoreInst& store) {
-  auto* insert = llvm::dyn_cast<llvm::InsertElementInst>(store.getValueOperand());
-  auto* load = insert != nullptr ? llvm::dyn_cast<llvm::LoadInst>(insert->getOperand(0)) : nullptr;
-  if (load == nullptr || !load->isSimple() || !store.isSimple() || load->getParent() != store.getParent() ||
-      load->getPointerOperand() != store.getPointerOperand() || store.getPointerAddressSpace() == kPrivate) {
-    return false;
+// The components in which an insertion or a shuffle differs from its first operand. Empty unless some stay.
+llvm::SmallVector<unsigned> components_set(const llvm::Instruction& update) {
+  const auto* type = llvm::dyn_cast<llvm::FixedVectorType>(update.getType());
+  llvm::SmallVector<unsigned> set;
+  if (const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(&update); shuffle && !shuffle->changesLength()) {
+    for (const auto [lane, source] : llvm::enumerate(shuffle->getShuffleMask())) {
+      if (std::cmp_not_equal(source, lane)) set.push_back(lane);
+    }
+    if (set.size() == type->getNumElements()) set.clear();
+  } else if (llvm::isa<llvm::InsertElementInst>(update)) {
+    const auto* index = llvm::dyn_cast<llvm::ConstantInt>(update.getOperand(2));
+    if (index != nullptr && !index->uge(type->getNumElements())) set.push_back(index->getZExtValue());
   }
-  const auto* index = llvm::dyn_cast<llvm::ConstantInt>(insert->getOperand(2));
-  llvm::Value* component = insert->getOperand(1);
-  if (index == nullptr || index->uge(insert->getType()->getElementCount().getFixedValue()) ||
-      component->getType()->isIntegerTy(1) || writes_between(*load, store)) {
+  return set;
+}
+
+bool narrow_component_store(llvm::StoreInst& store) {
+  auto* update = llvm::dyn_cast<llvm::Instruction>(store.getValueOperand());
+  const auto set = update != nullptr ? components_set(*update) : llvm::SmallVector<unsigned>();
+  auto* load = !set.empty() ? llvm::dyn_cast<llvm::LoadInst>(update->getOperand(0)) : nullptr;
+  if (load == nullptr || !load->isSimple() || !store.isSimple() || load->getParent() != store.getParent() ||
+      load->getPointerOperand() != store.getPointerOperand() || store.getPointerAddressSpace() == kPrivate ||
+      update->getType()->isIntOrIntVectorTy(1) || writes_between(*load, store)) {
     return false;
   }
   llvm::IRBuilder<> builder(&store);
-  const std::uint64_t offset = index->getZExtValue() * store.getDataLayout().getTypeAllocSize(component->getType());
-  llvm::Value* address = builder.CreateConstInBoundsGEP1_32(builder.getInt8Ty(), store.getPointerOperand(), offset);
-  builder.CreateAlignedStore(component, address, llvm::commonAlignment(store.getAlign(), offset));
+  for (const unsigned lane : set) {
+    llvm::Value* component = llvm::findScalarElement(update, lane);
+    if (component == nullptr) {
+      const unsigned lanes = llvm::cast<llvm::FixedVectorType>(update->getType())->getNumElements();
+      const unsigned source = llvm::cast<llvm::ShuffleVectorInst>(update)->getMaskValue(lane);
+      component = builder.CreateExtractElement(update->getOperand(source / lanes), source % lanes);
+    }
+    const std::uint64_t offset = lane * store.getDataLayout().getTypeAllocSize(component->getType());
+    llvm::Value* address = builder.CreateConstInBoundsGEP1_32(builder.getInt8Ty(), store.getPointerOperand(), offset);
+    builder.CreateAlignedStore(component, address, llvm::commonAlignment(store.getAlign(), offset));
+  }
   store.eraseFromParent();
   return true;
 }

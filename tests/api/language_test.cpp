@@ -73,6 +73,17 @@ TEST_F(Language, ItemsMaySetDifferentComponentsOfOneVector) {
               ElementsAre(1, 2, 3, 0, 1, 2, 3, 0));
 }
 
+TEST_F(Language, ItemsMaySetDifferentSwizzlesOfOneVector) {
+  EXPECT_THAT(run<cl_int>(R"(
+    kernel void k(global int4* out) {
+      const int i = get_local_id(0);
+      if (i % 2 == 0) out[i / 2].xz = (int2)(1, 2);
+      if (i % 2 == 1) out[i / 2].wy = (int2)(3, 4);
+    })",
+                          8, {{4}, {4}}),
+              ElementsAre(1, 4, 2, 3, 1, 4, 2, 3));
+}
+
 TEST_F(Language, TheFourthLaneOfAThreeVectorDoesNotSpoilTheOthers) {
   const std::vector<cl_uchar> bytes = run<cl_uchar>(R"(
     kernel void k(global uchar* out, uchar3 v) {

@@ -65,6 +65,10 @@ const Case kCases[] = {
     {"SameValue", "", "b[0] = 5; vstore4((int4)(1, 2, 3, 4), 0, a);"},
     {"UpperLaneDiffers", "data-race", "vstore4((int4)(1, 2, 3, g), 0, a);"},
     {"NeighbouringBytes", "", "((global char*)b)[g] += 1;"},
+    {"Components", "",
+     "global int4* v = (global int4*)b + g / 4; if (l == 0) v->xz = 1; if (l == 1) v->y += g; if (l == 2) a[g] = "
+     "v->w;"},
+    {"ComponentsOfWriteOnly", "", "if (g < 2) ((global int4*)b)[g].wzyx = g;", "", "'int[8]' 'int[8]:write-only'"},
     {"ByteInWord", "data-race", "if (g == 0) b[0] = 1; if (g == 1) ((global char*)b)[3] = 9;"},
     {"ReadThenWrite", "data-race", "b[g] = a[0]; if (g == 3) a[0] = 7;", "read by work-item (0)"},
     {"FirstReaderWrites", "data-race", "b[g] = g < 4 ? a[0] : 0; LOCAL_BARRIER; if (g == 0) a[0] = 7;",
