@@ -31,8 +31,8 @@ EXCUSES = [Excuse(**row) for row in tomllib.loads((OWN_TESTS / "exceptions.toml"
 
 
 def excuses(program: Program, chip: str) -> list[Excuse]:
-    return [excuse for excuse in EXCUSES if program.driver.startswith(excuse.driver) and chip in (excuse.chips or [chip])
-            and any(fnmatch(program.name, pattern) for pattern in excuse.tests)]
+    return [excuse for excuse in EXCUSES if program.driver.startswith(excuse.driver)
+            and chip in (excuse.chips or [chip]) and any(fnmatch(program.name, pattern) for pattern in excuse.tests)]
 
 
 def relaxed_rules(program: Program, chip: str) -> list[str]:

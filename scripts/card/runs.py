@@ -95,7 +95,8 @@ def run(program: Program, chip: str, relaxed: Iterable[str] = (), corrupt: str =
     peer = [] if program.driver == "teracl" else [str(ROOT / "scripts/peers" / program.driver)]
     card = [str(BUILD / "bin/teracl"), "vgpu", "--chip", chip, "--coverage", str(coverage), "--corrupt", corrupt, "--"]
     environment = dict(os.environ, PIGLIT_SOURCE_DIR=str(PIGLIT), PIGLIT_PLATFORM="surfaceless_egl",
-                       OCL_ICD_VENDORS=str(BUILD / "vendors"), TERACL_DEVICES="gpu", TERACL_VGPU_RELAX=",".join(relaxed))
+                       OCL_ICD_VENDORS=str(BUILD / "vendors"), TERACL_DEVICES="gpu",
+                       TERACL_VGPU_RELAX=",".join(relaxed))
     # Line buffering shows how far a program got before it crashed.
     command = [*front, *peer, "timeout", f"{timeout:.0f}", "stdbuf", "-oL", *card, *program.command]
     start = time.monotonic()

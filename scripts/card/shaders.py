@@ -82,7 +82,7 @@ def opengl_programs(driver: str) -> list[Program]:
             adapted.parent.mkdir(parents=True, exist_ok=True)
             adapted.write_text(adapt(text))
             files.append((f"{group}/{original.stem}", str(adapted)))
-    commands = [(name, (str(PIGLIT / "bin/shader_runner"), file)) for name, file in files]
-    # It dispatches nothing, but is the only one that copies unaligned bytes.
-    commands.append(("copy/unaligned", (str(PIGLIT / "bin/copybuffersubdata"),)))
+    commands = [(name, [str(PIGLIT / "bin/shader_runner"), file]) for name, file in files]
+    # It dispatches nothing, but checks copies of unaligned bytes.
+    commands.append(("copy/unaligned", [str(PIGLIT / "bin/copybuffersubdata")]))
     return [Program(driver, name, (*command, "-auto", "-fbo")) for name, command in commands]
