@@ -18,7 +18,8 @@ double seconds_once(const std::function<void()>& work) {
 double seconds_typically(const std::function<void()>& work) {
   constexpr double kDuration = 0.015;
   std::vector<double> times;
-  for (double total = 0; total < kDuration; total += times.back()) times.push_back(seconds_once(work));
+  double total = 0;
+  while (total < kDuration) total += times.emplace_back(seconds_once(work));
   // Of an even number, the lower one: noise only ever adds time.
   const auto median = times.begin() + std::ssize(times) / 2 - (times.size() % 2 == 0 ? 1 : 0);
   std::ranges::nth_element(times, median);

@@ -102,6 +102,7 @@ void describe(Job& job, const Function& function) {
 template <typename T>
 std::vector<Workload> workloads(const std::string& type, Need need) {
   std::vector<Workload> list;
+  list.reserve(kFunctions.size());
   for (const Function& function : kFunctions) {
     list.push_back({.name = function.name + ("." + type),
                     .describe = [&function](Job& job) { describe<T>(job, function); },
