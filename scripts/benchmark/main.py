@@ -1,7 +1,7 @@
 """Times TeraCL's CPU device beside Intel's runtime and PoCL, and counts its GPU code beside Clover's on a virtual card.
 
-Every result is checked. A ratio is the better peer's figure over TeraCL's, so above 1 TeraCL is ahead. The timed drivers
-take turns within each round, and each keeps its best round.
+Every result is checked. A ratio is the better peer's figure over TeraCL's, so above 1 TeraCL is ahead. The timed
+drivers take turns within each round, and each keeps its best round.
 """
 
 import argparse
