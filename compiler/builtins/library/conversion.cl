@@ -29,8 +29,13 @@ uint __clc_to_half_f32(float x, enum Rounding rounding) {
 float __clc_to_float(double x, enum Rounding rounding) {
   const float nearest = (float)x;
   const double magnitude = fabs((double)nearest);
-  const int step = rounds_away(rounding, x < 0) ? magnitude < fabs(x) : -(magnitude > fabs(x));
-  return as_float(as_int(nearest) + step);
+  const bool away = rounds_away(rounding, x < 0);
+  const int step = away ? magnitude < fabs(x) : -(magnitude > fabs(x));
+  if (!(fabs(x) < 0x1p-126)) return as_float(as_int(nearest) + step);
+  // `nearest` may have been flushed, so a denormal's bits are counted directly.
+  const double units = fabs(x) * 0x1p149;
+  const int whole = (int)units;
+  return as_float((whole + (away && whole != units)) | ((int)(as_long(x) >> 32) & INT_MIN));
 }
 
 // Rounding to odd first keeps the second rounding from changing the result.

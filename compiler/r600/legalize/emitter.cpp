@@ -75,8 +75,8 @@ Val Val::like(double number) const {
 Emitter::Emitter(llvm::Function& function, const Chip& chip)
     : chip_(chip),
       layout_(function.getDataLayout()),
-      builder_(std::make_shared<llvm::IRBuilder<llvm::InstSimplifyFolder>>(
-          function.getContext(), llvm::InstSimplifyFolder(layout_))) {}
+      builder_(std::make_shared<llvm::IRBuilder<llvm::InstSimplifyFolder>>(function.getContext(),
+                                                                           llvm::InstSimplifyFolder(layout_))) {}
 
 Val Emitter::word(std::uint32_t bits) { return wrap(builder_->getInt32(bits)); }
 Val Emitter::truth(bool value) { return wrap(builder_->getInt1(value)); }

@@ -300,6 +300,18 @@ TEST_P(MemoryModel, SpillsWhatRegistersCannotHold) {
   EXPECT_EQ(download<std::uint32_t>(data), expected);
 }
 
+TEST(Doubles, RoundUpAndDownToFloatAtTheEdgeOfTheDenormals) {
+  Gpu gpu("cayman");
+  DeviceKernel& kernel = gpu.build(R"(
+    kernel void test(global float2* out, global const double* in) {
+      size_t i = get_global_id(0);
+      out[i] = (float2)(convert_float_rtp(in[i]), convert_float_rtn(in[i]));
+    })");
+  const BufferValue out = gpu.zeros(16);
+  gpu.launch(kernel, 1, 2, {out, gpu.upload(std::vector{0x1.fffffc1p-127, -0x1p-160})});
+  EXPECT_THAT(gpu.download<std::uint32_t>(out), ElementsAre(0x00800000, 0x007FFFFF, 0x80000000, 0x80000001));
+}
+
 INSTANTIATE_TEST_SUITE_P(Radeon, MemoryModel, testing::ValuesIn(kTestChips), chip_name);
 
 }  // namespace
