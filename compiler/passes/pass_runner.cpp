@@ -26,9 +26,11 @@ namespace teracl::compiler {
 namespace {
 
 // One buffer may be given as both a global and a constant argument.
-bool are_in_different_memories(const llvm::Value& first, const llvm::Value& second) {
-  const auto memory_of = [](const llvm::Value& pointer) {
+bool are_in_different_memories(const llvm::Value& first, const llvm::Value& second, bool in_kernel) {
+  const auto memory_of = [&](const llvm::Value& pointer) -> unsigned {
     const unsigned space = pointer.getType()->getPointerAddressSpace();
+    // A back end's own function casts plain pointers into other spaces, and LLVM asks about them without the cast.
+    if (space == kPrivate && !in_kernel) return kGeneric;
     return space == kConstant ? kGlobal : space;
   };
   return memory_of(first) != memory_of(second) && memory_of(first) != kGeneric && memory_of(second) != kGeneric;
@@ -45,25 +47,29 @@ bool are_restricted(const llvm::Value& first, const llvm::Value& second) {
 
 class KernelAliases : public llvm::AAResultBase {
  public:
-  KernelAliases() : AAResultBase() {}
+  explicit KernelAliases(const llvm::Function& function)
+      : AAResultBase(), in_kernel_(function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL) {}
 
   static bool invalidate(llvm::Function&, const llvm::PreservedAnalyses&, llvm::FunctionAnalysisManager::Invalidator&) {
     return false;
   }
 
   // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): LLVM finds these members by name.
-  static llvm::AliasResult alias(const llvm::MemoryLocation& first, const llvm::MemoryLocation& second,
-                                 llvm::AAQueryInfo&, const llvm::Instruction*) {
+  llvm::AliasResult alias(const llvm::MemoryLocation& first, const llvm::MemoryLocation& second, llvm::AAQueryInfo&,
+                          const llvm::Instruction*) const {
     const bool are_apart =
-        are_in_different_memories(*first.Ptr, *second.Ptr) ||
+        are_in_different_memories(*first.Ptr, *second.Ptr, in_kernel_) ||
         are_restricted(*llvm::getUnderlyingObject(first.Ptr), *llvm::getUnderlyingObject(second.Ptr));
     return are_apart ? llvm::AliasResult::NoAlias : llvm::AliasResult::MayAlias;
   }
+
+ private:
+  bool in_kernel_;
 };
 
 struct KernelAliasAnalysis : llvm::AnalysisInfoMixin<KernelAliasAnalysis> {
   using Result = KernelAliases;
-  static Result run(llvm::Function&, llvm::FunctionAnalysisManager&) { return Result(); }
+  static Result run(llvm::Function& function, llvm::FunctionAnalysisManager&) { return Result(function); }
   static inline llvm::AnalysisKey Key;
 };
 

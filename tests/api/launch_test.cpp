@@ -29,6 +29,17 @@ TEST_F(Launch, PassesEveryKindOfArgument) {
   EXPECT_THAT(results, ElementsAre((1LL << 40) + 323, (1LL << 40) + 313));
 }
 
+TEST_F(Launch, LocalLoadsSeeStoresToScatteredPlaces) {
+  const auto values = run<cl_int>(R"(kernel void k(global int4* out) {
+      local int4 ring[8];
+      size_t id = get_local_id(0), next = (id + 3) % 8;
+      ring[next] = (int)next * 4 + (int4)(1, 2, 3, 4);
+      barrier(CLK_LOCAL_MEM_FENCE);
+      out[id] = ring[id]; })",
+                                  32, {{8}, {8}});
+  for (cl_int i = 0; i < 32; ++i) EXPECT_EQ(values[i], i + 1);
+}
+
 TEST_F(Launch, TakesArgumentsAsTheyAreWhenEnqueued) {
   const Kernel store = kernel("kernel void k(global int* out, int at, int value) { out[at] += value; }");
   const Buffer first = zeros(8);
