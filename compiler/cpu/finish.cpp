@@ -26,6 +26,16 @@ void simplify_local_atomics(llvm::Function& group) {
   }
 }
 
+// A buffer may borrow host memory that is not aligned for vectors, and only a promise of 16 bytes or more can fault.
+void relax_buffer_alignments(llvm::Function& group) {
+  for (llvm::Instruction& access : llvm::instructions(group)) {
+    if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) continue;
+    const unsigned space = llvm::getLoadStoreAddressSpace(&access);
+    if (space == kPrivate || space == kLocal) continue;
+    llvm::setLoadStoreAlignment(&access, std::min(llvm::getLoadStoreAlignment(&access), llvm::Align(8)));
+  }
+}
+
 // A minimum or a maximum soon stops changing. Reading it first then spares the cores passing its cache line around.
 void skip_idle_updates(llvm::Function& group) {
   using llvm::AtomicRMWInst;
@@ -60,6 +70,7 @@ void merge_common_values(llvm::Function& item) { PassRunner(item).run(llvm::Earl
 
 void finish_group_function(llvm::Function& group, bool optimize) {
   simplify_local_atomics(group);
+  relax_buffer_alignments(group);
   if (!optimize) return;
   skip_idle_updates(group);
   PassRunner passes(group);

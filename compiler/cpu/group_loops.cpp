@@ -85,6 +85,23 @@ class GroupBuilder {
     for (const llvm::Instruction& instruction : llvm::instructions(source_)) {
       if (!instruction.use_empty() && divergence.shape_of(&instruction).uniform()) group_wide_.insert(&instruction);
     }
+    forget_what_memory_gave();
+  }
+
+  // Blocks read at different times. The optimiser may make all of them read what only one item asked for, and that item
+  // may have changed it before the last block has its turn.
+  void forget_what_memory_gave() {
+    llvm::SmallVector<const llvm::User*> stale;
+    for (const llvm::Instruction& instruction : llvm::instructions(source_)) {
+      const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+      const bool is_constant = load != nullptr && (load->getPointerAddressSpace() == kConstant ||
+                                                   load->hasMetadata(llvm::LLVMContext::MD_invariant_load));
+      if (instruction.mayReadFromMemory() && !is_constant) stale.push_back(&instruction);
+    }
+    while (!stale.empty()) {
+      const llvm::User* value = stale.pop_back_val();
+      if (group_wide_.erase(value)) llvm::append_range(stale, value->users());
+    }
   }
 
   // Empty if the copies would make the code grow faster than the kernel.

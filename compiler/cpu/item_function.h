@@ -77,7 +77,8 @@ void merge_common_values(llvm::Function& item);
 // Replaces the function of one block by the GroupFunction, and sets `arenas.saved`.
 [[nodiscard]] llvm::Function* loop_over_groups(llvm::Function& block, const BlockShape& shape, ArenaSizes& arenas);
 
-// Makes plain accesses of atomics on local memory, which only one thread touches, and tidies up.
+// Makes plain accesses of atomics on local memory, which only one thread touches, lets buffers lie at any address, and
+// tidies up.
 void finish_group_function(llvm::Function& group, bool optimize);
 
 // For a processor without mask registers: keeps each mask as a vector of words. The old masks are left unused.

@@ -43,7 +43,8 @@ struct Access {
 // Accesses of one kind to one base, which may all move to where any of them is.
 struct Chain {
   std::vector<Access> members;
-  std::vector<Access> passed_stores;  // To the same base, since a chain of loads began.
+  // For a chain of loads, the stores to the same base that are after its first member, or may yet move there.
+  std::vector<Access> passed_stores;
 };
 
 bool may_share_memory(const Access& a, const Access& b) {
@@ -120,9 +121,21 @@ class Merger {
       if (first.is_store() == access.is_store() && first.element_bits() == access.element_bits()) own = &chain;
     }
     if (!is_candidate(access)) return;
-    if (own == nullptr) own = &open_.emplace_back();
+    if (own == nullptr) {
+      std::vector<Access> stores = access.is_store() ? std::vector<Access>{} : movable_stores(access.base);
+      own = &open_.emplace_back(Chain{.members = {}, .passed_stores = std::move(stores)});
+    }
     own->members.push_back(access);
     if (open_.size() > kMostOpenChains) close_if([&](const Chain& chain) { return &chain == &open_.front(); });
+  }
+
+  [[nodiscard]] std::vector<Access> movable_stores(const Value* base) const {
+    std::vector<Access> stores;
+    for (const Chain& chain : open_) {
+      const Access& first = chain.members.front();
+      if (first.base == base && first.is_store()) llvm::append_range(stores, chain.members);
+    }
+    return stores;
   }
 
   [[nodiscard]] bool is_candidate(const Access& access) const {

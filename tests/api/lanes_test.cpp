@@ -105,6 +105,55 @@ TEST_F(Lanes, NeighbouringAccessesKeepTheirOrderWhenBuffersAreOne) {
   EXPECT_EQ(read<cl_uint>(both), expected);
 }
 
+TEST_F(Lanes, ALoadSeesAnEarlierStoreAmongNeighboursOfBoth) {
+  Words expected(50);
+  for (cl_uint item = 0; item < expected.size(); ++item) expected[item] = 4 * item + ((4 * item + 1) | 0x7700'0000);
+  EXPECT_EQ(run<cl_uint>(R"(
+    kernel void k(global uint* out, global uint* records) {
+      global uint* words = records + 4 * get_global_id(0);
+      global uchar* bytes = (global uchar*)words;
+      bytes[7] = 0x77;
+      const uint first = words[0];
+      bytes[8] = 0x88;
+      out[get_global_id(0)] = first + words[1];
+    })",
+                         expected.size(), {{expected.size()}}, buffer(counting(200))),
+            expected);
+}
+
+TEST_F(Lanes, OneKeepsWhatItAloneReadAcrossABarrier) {
+  EXPECT_THAT(run<cl_uint>(R"(
+    kernel void k(global uint* out, uint step) {
+      local uint total;
+      const uint id = get_local_id(0);
+      if (id == 0) total = step;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      const uint before = id == 0 ? total : 0;
+      if (id < step) out[2 + id] = before;
+      if (id == 0) total = before + step;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (id < 2) out[id] = before + total;
+    })",
+                           3, {{128}, {128}}, cl_uint{1}),
+              testing::ElementsAre(3, 2, 1));
+}
+
+TEST_F(Lanes, VectorsMayLieInHostMemoryThatIsAlignedOnlyForTheirElements) {
+  const Kernel twice = kernel(R"(
+    kernel void k(global uint8* values, uint8 first) {
+      const size_t i = get_global_id(0);
+      if (i == 0) values[0] = first; else values[i] *= 2;
+    })");
+  for (const std::size_t items : {1, 2, 20}) {
+    Words host = counting(1 + 8 * items);
+    Words expected(8);
+    for (cl_uint word = 9; word < host.size(); ++word) expected.push_back(2 * word);
+    const auto values = create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, items * 32, host.data() + 1);
+    launch(twice, {{items}}, values, cl_uint8{});
+    EXPECT_EQ(read<cl_uint>(values), expected) << items;
+  }
+}
+
 TEST_F(Lanes, AnIdleOneTouchesNothingPastEitherEndOfAMapping) {
   constexpr std::size_t kPage = 4096;
   constexpr cl_uint kWords = kPage / sizeof(cl_uint);
