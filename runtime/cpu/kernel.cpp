@@ -1,5 +1,6 @@
 #include "runtime/cpu/kernel.h"
 
+#include <pthread.h>
 #include <xmmintrin.h>
 
 #include <algorithm>
@@ -30,10 +31,23 @@ class KernelFloatMode {
   unsigned saved_ = _mm_getcsr();
 };
 
+// A thread_local object would be gone before the host's exit handlers and static destructors, which may run kernels.
 std::byte* arena_of_this_thread(std::uint64_t size) {
-  thread_local ZeroedBytes arena;
-  if (arena.size() < size) arena = ZeroedBytes(size);
-  return arena.data();
+  static const pthread_key_t key = [] {
+    pthread_key_t created = 0;
+    if (pthread_key_create(&created, [](void* arena) { delete static_cast<ZeroedBytes*>(arena); }) != 0) {
+      throw std::bad_alloc();
+    }
+    return created;
+  }();
+  auto* arena = static_cast<ZeroedBytes*>(pthread_getspecific(key));
+  if (arena == nullptr) {
+    auto first = std::make_unique<ZeroedBytes>();
+    if (pthread_setspecific(key, first.get()) != 0) throw std::bad_alloc();
+    arena = first.release();
+  }
+  if (arena->size() < size) *arena = ZeroedBytes(size);
+  return arena->data();
 }
 
 // Compares host addresses, since two buffers may borrow the same host memory.

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <thread>
 
 #include "tests/api/fixture.h"
@@ -171,6 +172,24 @@ TEST_F(HostProcess, ForksAChildThatCannotUseOldObjectsButCanMakeNewOnes) {
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
   work_in_background();
+}
+
+TEST_F(HostProcess, MayLaunchFromAnExitHandler) {
+  if (on_gpu()) GTEST_SKIP() << "the GPU refuses so much private memory";
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto launch_before_and_during_exit = [&] {
+    const Kernel pick =
+        kernel("kernel void k(global uint* n) { uint a[1 << 20]; a[n[0]] = n[1] + 1; n[1] = a[n[2]]; }");
+    const Buffer values = buffer<cl_uint>({5, 0, 5});
+    static const std::function<cl_uint()> step = [&] {
+      launch(pick, {{1}}, values);
+      return read<cl_uint>(values)[1];
+    };
+    step();
+    std::atexit([] { _exit(static_cast<int>(step())); });
+    std::exit(0);
+  };
+  EXPECT_EXIT(launch_before_and_during_exit(), ::testing::ExitedWithCode(2), "^$");
 }
 
 TEST_F(HostProcess, MayExitWhileAKernelIsBeingCompiled) {
