@@ -1,4 +1,6 @@
 // The measuring half of scripts/bench. It runs on the first device of the first platform, whichever driver that is.
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <fstream>
@@ -68,6 +70,8 @@ class Server {
     if (command == "check") {
       job_->check();
     } else if (command == "forget-memory") {
+      // Freed memory would otherwise be used again without counting.
+      malloc_trim(0);
       std::ofstream("/proc/self/clear_refs") << "5";
     } else if (command == "save") {
       save(next('\n'));

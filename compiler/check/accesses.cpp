@@ -5,6 +5,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "compiler/check/definedness.h"
 #include "compiler/check/steps.h"
@@ -22,7 +23,7 @@ void remove_poison(Instruction& instruction) {
   for (llvm::Use& operand : instruction.operands()) {
     auto* constant = llvm::dyn_cast<llvm::Constant>(operand);
     if (constant == nullptr || constant->getType()->isTargetExtTy()) continue;
-    operand = llvm::isa<llvm::UndefValue>(constant)
+    operand = llvm::PatternMatch::match(constant, llvm::PatternMatch::m_Undef())
                   ? llvm::Constant::getNullValue(constant->getType())
                   : llvm::Constant::replaceUndefsWith(
                         constant, llvm::Constant::getNullValue(constant->getType()->getScalarType()));

@@ -52,6 +52,13 @@ const Case kCases[] = {
     {"ImageRead", "out-of-bounds", "b[g] = read_imagef(in, (int2)(0, g - 1)).x;", "pixel (0, -1, 0)"},
     {"ImageClamped", "",
      "const sampler_t c = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST; b[g] = read_imagef(in, c, (int2)(g, 9)).x;"},
+    {"ImageFiltered", "",
+     "const sampler_t c = CLK_ADDRESS_REPEAT | CLK_NORMALIZED_COORDS_TRUE | CLK_FILTER_LINEAR;"
+     "b[g] = read_imagef(in, c, (float2)(g, 0.3f)).x;"},
+    {"ImageAtRealCoordinates", "out-of-bounds",
+     "const sampler_t c = CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;"
+     "b[g] = read_imagef(in, c, (float2)(g, 0.3f)).x;",
+     "pixel (4, 0, 0)"},
     {"Misaligned", "misaligned", "b[g] = ((global int2*)(a + 1))->x;", "not aligned to 8 bytes"},
     {"Null", "null-pointer", "b[g] = a[g];", "argument 0 'a', which is null", "null 'int[8]'"},
     {"Wild", "invalid-pointer", "b[g] = *(global int*)(size_t)(a[g] + 65536 & ~3);"},
