@@ -29,7 +29,7 @@ constexpr const char* kUsage = R"(usage: teracl-bench list    print each workloa
          launch, batch      seconds of an empty launch, waited for alone or in a batch
          transfer KIND SIDE seconds of a transfer of SIDE x SIDE words
          memory             the most bytes that this process has had resident
-         forget-memory      count that afresh from now
+         run-memory         the most that it has during one more run, not counting mapped files
          buffers            the bytes of the workload's buffers
 )";
 
@@ -58,8 +58,9 @@ class Server {
       const std::string kind = next();
       return measure_transfer(device_, kind, std::stoul(next()));
     }
-    if (command == "memory") return peak_memory();
+    if (command == "memory") return memory_figure("VmHWM:");
     if (!program_) throw std::runtime_error("cannot do this now: " + request);
+    if (command == "run-memory") return memory_of_a_run();
     if (command == "buffers") return static_cast<double>(job_->buffer_bytes());
     if (command == "time") return seconds_typically([&] { job_->run(); });
     if (command == "repeat") {
@@ -69,10 +70,6 @@ class Server {
     }
     if (command == "check") {
       job_->check();
-    } else if (command == "forget-memory") {
-      // Freed memory would otherwise be used again without counting.
-      malloc_trim(0);
-      std::ofstream("/proc/self/clear_refs") << "5";
     } else if (command == "save") {
       save(next('\n'));
     } else {
@@ -118,12 +115,20 @@ class Server {
 
  private:
   // Not getrusage's figure, which starts at that of the process that forked this one.
-  static double peak_memory() {
+  static double memory_figure(std::string_view field) {
     std::ifstream status("/proc/self/status");
     for (std::string line; std::getline(status, line);) {
-      if (line.starts_with("VmHWM:")) return std::stod(line.substr(line.find(':') + 1)) * 1024;
+      if (line.starts_with(field)) return std::stod(line.substr(line.find(':') + 1)) * 1024;
     }
     throw std::runtime_error("the kernel does not report peak memory");
+  }
+
+  [[nodiscard]] double memory_of_a_run() const {
+    // Freed memory would otherwise be used again without counting.
+    malloc_trim(0);
+    std::ofstream("/proc/self/clear_refs") << "5";
+    job_->run();
+    return memory_figure("VmHWM:") - memory_figure("RssFile:");
   }
 
   void save(const std::string& path) const {

@@ -1,8 +1,33 @@
 #include "runtime/transfers.h"
 
+#include "runtime/inspect/log.h"
+#include "runtime/inspect/mode.h"
+
 namespace teracl::runtime {
+namespace {
+
+// The standard leaves this undefined rather than an error, so only the checker speaks of it.
+void check_unmapped(const Region& region, Access access) {
+  if (inspect::mode() != inspect::Mode::Check) return;
+  const unsigned forbidding = BufferValue::kMappedForWriting | (access != Access::Read ? BufferValue::kMapped : 0);
+  if ((region.object->restrictions() & forbidding) == 0) return;
+  const std::string message = fmt::format("a transfer {} a memory object of {} bytes, which the host has mapped",
+                                          access == Access::Read ? "reads" : "writes", region.object->size());
+  inspect::log_finding({.kind = "mapped", .key = message, .what = {message}});
+}
+
+std::unique_ptr<Command> upload_command(const void* from, BoxLayout from_layout, Region to, Extent box) {
+  if (box[0] == 0) return make_empty_command();
+  return make_command([=, to = std::move(to)](ContextDevice& device, Stream& stream) {
+    stream.write(static_cast<const std::byte*>(from), from_layout,
+                 to.object->acquire(device, to.layout, box, Access::Overwrite), to.layout, box);
+  });
+}
+
+}  // namespace
 
 std::unique_ptr<Command> read_command(Region from, void* to, BoxLayout to_layout, Extent box) {
+  check_unmapped(from, Access::Read);
   if (box[0] == 0) return make_empty_command();
   return make_command([=, from = std::move(from)](ContextDevice& device, Stream& stream) {
     stream.read(from.object->acquire(device, from.layout, box, Access::Read), from.layout, static_cast<std::byte*>(to),
@@ -11,14 +36,13 @@ std::unique_ptr<Command> read_command(Region from, void* to, BoxLayout to_layout
 }
 
 std::unique_ptr<Command> write_command(const void* from, BoxLayout from_layout, Region to, Extent box) {
-  if (box[0] == 0) return make_empty_command();
-  return make_command([=, to = std::move(to)](ContextDevice& device, Stream& stream) {
-    stream.write(static_cast<const std::byte*>(from), from_layout,
-                 to.object->acquire(device, to.layout, box, Access::Overwrite), to.layout, box);
-  });
+  check_unmapped(to, Access::Overwrite);
+  return upload_command(from, from_layout, std::move(to), box);
 }
 
 std::unique_ptr<Command> copy_command(Region from, Region to, Extent box) {
+  check_unmapped(from, Access::Read);
+  check_unmapped(to, Access::Overwrite);
   if (box[0] == 0) return make_empty_command();
   return make_command([box, from = std::move(from), to = std::move(to)](ContextDevice& device, Stream& stream) {
     Memory& source = from.object->acquire(device, from.layout, box, Access::Read);
@@ -27,6 +51,7 @@ std::unique_ptr<Command> copy_command(Region from, Region to, Extent box) {
 }
 
 std::unique_ptr<Command> fill_command(std::span<const std::byte> pattern, Region to, Extent box) {
+  check_unmapped(to, Access::Overwrite);
   if (box[0] == 0) return make_empty_command();
   return make_command([box, to = std::move(to), bytes = std::vector(pattern.begin(), pattern.end())](
                           ContextDevice& device, Stream& stream) {
@@ -50,7 +75,7 @@ std::unique_ptr<Command> map_command(Region region, Extent box, Access access) {
 
 std::unique_ptr<Command> unmap_command(MemoryObject& object, const MemoryObject::Mapping& mapping) {
   if (!mapping.writes || object.storage().view_device() != nullptr) return make_empty_command();
-  return write_command(object.storage().host_view(), mapping.layout, {Ref(&object), mapping.layout}, mapping.box);
+  return upload_command(object.storage().host_view(), mapping.layout, {Ref(&object), mapping.layout}, mapping.box);
 }
 
 std::unique_ptr<Command> migrate_command(std::vector<Ref<MemoryObject>> objects, cl_mem_migration_flags flags) {

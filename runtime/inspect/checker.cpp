@@ -220,8 +220,8 @@ bool Checker::admit_outside_objects(const Access& access) {
   const std::byte* start = start_of(access.object);
   const std::uint64_t offset = number_of(access.address) - number_of(start);
   const bool is_inside = access.size <= range.size && offset <= range.size - access.size;
-  // An atomic needs its alignment on this processor too.
-  const bool counts_from_start = range.is_buffer && (access.touch & kAtomic) == 0;
+  // Where an object happens to lie must not matter, except that an atomic needs its alignment on this processor too.
+  const bool counts_from_start = (access.touch & kAtomic) == 0;
   const bool is_misaligned = ((counts_from_start ? offset : number_of(access.address)) & (site.alignment - 1)) != 0;
   const unsigned harmless = (access.touch & kWrites) != 0 ? BufferValue::kWriteOnly : BufferValue::kReadOnly;
   if (!is_inside || is_misaligned || (access.flags | (range.restrictions & ~harmless)) != 0 ||

@@ -53,7 +53,7 @@ class Checker final : public Stepper {
     std::uint8_t restrictions = 0;
     bool is_private = false;
     bool is_image = false;
-    bool is_buffer = false;  // Its start counts as aligned, as it would be on a card.
+    bool is_buffer = false;
   };
   struct Access {
     std::uint32_t site = 0;

@@ -18,9 +18,7 @@ def ask(request: str) -> Callable[[Driver], float]:
 
 def peak_while_running(driver: Driver, name: str) -> float:
     driver.ask(f"first {name} medium source")
-    driver.ask("forget-memory")
-    driver.ask("repeat 1")
-    return driver.ask("memory")
+    return driver.ask("run-memory")
 
 
 def memory_rows(report: Report, ours: Driver, names: list[str]) -> None:

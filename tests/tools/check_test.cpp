@@ -65,7 +65,8 @@ const Case kCases[] = {
     {"PointerInMemory", "", "global int* p[2] = {a, b}; p[l & 1][g] = 1;"},
     {"ReadOnly", "read-only", "a[g] = 1;", "", "'int[8]:read-only' 'int[8]'"},
     {"WriteOnly", "write-only", "b[g] += a[g];", "", "'int[8]:read-only' 'int[8]:write-only'"},
-    {"Mapped", "mapped", "b[g] = a[g];", "", "'int[8]:mapped' 'int[8]'"},
+    {"Mapped", "mapped", "b[g] = a[g];", "argument 0 'a', which the host has mapped", "'int[8]:mapped' 'int[8]'"},
+    {"MappedAndRead", "mapped", "b[g] = 1;", "a transfer reads a memory object", "'int[8]:mapped' 'int[8]'"},
     {"Released", "api", "b[g] = a[g];", "argument 0 of kernel 'k' has been released", "'int[8]:released' 'int[8]'"},
 
     {"WritesRace", "data-race", "b[g / 2] = g;", "write by work-item (0) of group (0)"},
