@@ -1,6 +1,7 @@
 // The clean-ups around widening. InstCombine is left out: it is slow on wide vectors, and would undo the forms that
 // widening chose for addresses and masks.
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/LICM.h>
@@ -33,6 +34,16 @@ void relax_buffer_alignments(llvm::Function& group) {
     const unsigned space = llvm::getLoadStoreAddressSpace(&access);
     if (space == kPrivate || space == kLocal) continue;
     llvm::setLoadStoreAlignment(&access, std::min(llvm::getLoadStoreAlignment(&access), llvm::Align(8)));
+  }
+}
+
+// Without AVX, LLVM 22 joins a load, rint and a conversion into a CVTPS2DQ that faults unless the address is aligned.
+void keep_loads_out_of_rounding(llvm::Function& group) {
+  for (llvm::Instruction& instruction : llvm::instructions(group)) {
+    auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+    if (call == nullptr || call->getIntrinsicID() != llvm::Intrinsic::rint) continue;
+    if (!call->getType()->isVectorTy() || !call->getType()->getScalarType()->isFloatTy()) continue;
+    call->setArgOperand(0, llvm::IRBuilder<>(call).CreateArithmeticFence(call->getArgOperand(0), call->getType()));
   }
 }
 
@@ -71,6 +82,7 @@ void merge_common_values(llvm::Function& item) { PassRunner(item).run(llvm::Earl
 void finish_group_function(llvm::Function& group, bool optimize) {
   simplify_local_atomics(group);
   relax_buffer_alignments(group);
+  if (host().width <= 4) keep_loads_out_of_rounding(group);
   if (!optimize) return;
   skip_idle_updates(group);
   PassRunner passes(group);

@@ -31,3 +31,10 @@ endforeach()
 add_test(NAME api.both COMMAND teracl vgpu --chip cayman --chip cedar -- $<TARGET_FILE:api_test>
          --gtest_filter=BothDevices.*)
 set_tests_properties(api.both PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=" FAIL_REGULAR_EXPRESSION SKIPPED)
+
+# Older processors get other instructions, some of which need aligned addresses.
+foreach(unit sse2 avx2)
+  add_test(NAME api.cpu.${unit} COMMAND api_test --gtest_filter=Lanes.*:-*Four*)
+  set_tests_properties(api.cpu.${unit} PROPERTIES TIMEOUT 600
+                       ENVIRONMENT "${driver};TERACL_DEVICES=cpu;TERACL_DEBUG=cpu-${unit}")
+endforeach()

@@ -154,6 +154,17 @@ TEST_F(Lanes, VectorsMayLieInHostMemoryThatIsAlignedOnlyForTheirElements) {
   }
 }
 
+TEST_F(Lanes, RoundFloatsThatStartAtAnyAddress) {
+  std::vector<cl_float> values(33);
+  std::iota(values.begin(), values.end(), -1.25F);
+  EXPECT_EQ(run<cl_uint>(R"(
+    kernel void k(global int* out, global const float* in) {
+      out[get_global_id(0)] = (int)rint(in[get_global_id(0) + 1]);
+    })",
+                         32, {{32}}, buffer(values)),
+            counting(32));
+}
+
 TEST_F(Lanes, AnIdleOneTouchesNothingPastEitherEndOfAMapping) {
   constexpr std::size_t kPage = 4096;
   constexpr cl_uint kWords = kPage / sizeof(cl_uint);
