@@ -36,8 +36,9 @@ std::vector<std::uint32_t> part_sizes(const PlatformDevice& device,
 std::vector<PlatformDevice*> devices_of_type(cl_device_type types) {
   constexpr cl_device_type kKnown = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
                                     CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
-  require(types == CL_DEVICE_TYPE_ALL || (types != 0 && (types & ~kKnown) == 0), CL_INVALID_DEVICE_TYPE,
-          "{:#x} is not a device type", types);
+  // OpenCV asks for all devices with -1.
+  require(types == CL_DEVICE_TYPE_ALL || types == ~cl_device_type{0} || (types != 0 && (types & ~kKnown) == 0),
+          CL_INVALID_DEVICE_TYPE, "{:#x} is not a device type", types);
   std::vector<PlatformDevice*> devices = Platform::instance().devices(types);
   require(!devices.empty(), CL_DEVICE_NOT_FOUND, "there is no device of type {:#x}", types);
   return devices;

@@ -108,7 +108,6 @@ bool answer_identity(PlatformDevice& device, cl_device_info query, const Answer&
 
 bool answer_language(const DeviceInfo& info, cl_device_info query, const Answer& answer) {
   const compiler::Features& features = info.features;
-  const auto native_width = [&](unsigned bytes) { return std::clamp(info.native_vector_bytes / bytes, 1U, 16U); };
   switch (query) {
     case CL_DEVICE_OPENCL_C_VERSION: answer.text("OpenCL C 1.2 TeraCL"); break;
     case CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR: answer.value<cl_version>(CL_MAKE_VERSION(1, 2, 0)); break;
@@ -128,21 +127,22 @@ bool answer_language(const DeviceInfo& info, cl_device_info query, const Answer&
     case CL_DEVICE_HALF_FP_CONFIG:
       answer.value<cl_device_fp_config>(features.halves ? CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | CL_FP_DENORM : 0);
       break;
-    // Items already fill the lanes, so wider types only make a kernel slower to compile.
+    // Items already fill the lanes, so wider types only make a kernel slower to compile. hashcat goes by the native
+    // width.
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG:
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT: answer.value<cl_uint>(1); break;
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: answer.value<cl_uint>(features.doubles ? 1 : 0); break;
-    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF: answer.value<cl_uint>(features.halves ? 1 : 0); break;
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: answer.value<cl_uint>(native_width(4)); break;
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG: answer.value<cl_uint>(native_width(8)); break;
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: answer.value<cl_uint>(features.doubles ? native_width(8) : 0); break;
-    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: answer.value<cl_uint>(features.halves ? native_width(4) : 0); break;
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: answer.value<cl_uint>(1); break;
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE: answer.value<cl_uint>(features.doubles ? 1 : 0); break;
+    case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: answer.value<cl_uint>(features.halves ? 1 : 0); break;
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: answer.value<cl_bool>(features.generic_address_space); break;
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
       answer.value<cl_bool>(has_feature(info, "__opencl_c_work_group_collective_functions"));

@@ -32,7 +32,6 @@ struct DeviceInfo {
   std::uint32_t clock_mhz = 0;
   std::uint32_t max_group_size = 1;  // In all, and along each dimension.
   std::uint32_t preferred_group_multiple = 1;
-  std::uint32_t native_vector_bytes = 4;
   std::uint32_t cache_line_bytes = 64;
   std::uint64_t cache_bytes = 0;
   std::uint64_t global_bytes = 0;

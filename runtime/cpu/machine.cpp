@@ -78,7 +78,6 @@ DeviceInfo describe_machine() {
               static_cast<std::uint32_t>(std::strtoul(find_line("/proc/cpuinfo", "cpu MHz\t\t:").c_str(), nullptr, 10)),
           .max_group_size = kMaxGroupSize,
           .preferred_group_multiple = host.width,
-          .native_vector_bytes = host.width * 4,
           .cache_bytes =
               static_cast<std::uint64_t>(std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE))),
           .global_bytes = memory,

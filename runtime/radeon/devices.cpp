@@ -109,7 +109,6 @@ DeviceInfo describe(const drm::CardInfo& card) {
           .clock_mhz = card.clock_mhz,
           .max_group_size = r600::kMaxGroupSize,
           .preferred_group_multiple = chip.wave_size,
-          .native_vector_bytes = 16,
           .cache_line_bytes = 64,
           .cache_bytes = 8 * 1024,
           .global_bytes = global_bytes,

@@ -45,6 +45,10 @@ TEST_F(Device, RefusesAnUnknownQueryAndTooLittleRoom) {
 TEST_F(Device, ReportsWhatApplicationsRelyOn) {
   EXPECT_THAT(query_text(clGetDeviceInfo, device_, CL_DRIVER_VERSION), MatchesRegex("[0-9.]+\\+[0-9a-f]{12}"));
   EXPECT_EQ(query<cl_uint>(clGetDeviceInfo, device_, CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT), 1);
+  EXPECT_EQ(query<cl_uint>(clGetDeviceInfo, device_, CL_DEVICE_NATIVE_VECTOR_WIDTH_INT), 1);
+  cl_uint count = 0;
+  EXPECT_EQ(clGetDeviceIDs(platform(), ~cl_device_type{0}, 0, nullptr, &count), CL_SUCCESS);
+  EXPECT_EQ(count, all_devices().size());
   EXPECT_EQ(query<cl_uint>(clGetDeviceInfo, device_, CL_DEVICE_ADDRESS_BITS), on_gpu() ? 32 : 64);
   EXPECT_TRUE(has_extension("cl_khr_il_program"));
   EXPECT_NE(clGetExtensionFunctionAddressForPlatform(platform(), "clCreateProgramWithILKHR"), nullptr);
