@@ -24,7 +24,7 @@ class PassRunner {
   bool run(llvm::StringRef name, llvm::function_ref<bool(llvm::Function&)> pass);
 
   template <typename Analysis>
-  typename Analysis::Result& get() {
+  Analysis::Result& get() {
     return functions_.getResult<Analysis>(function_);
   }
 
