@@ -185,6 +185,7 @@ KernelInfo describe_kernel(const llvm::Function& kernel, const Reach& reach, con
   info.required_sub_group_count = number_attribute(kernel, "reqd_num_sub_groups");
   info.attributes = attribute_text(kernel);
   info.local_bytes = local_bytes(reach);
+  info.may_flush_denormals = kernel.getDenormalMode(llvm::APFloat::IEEEsingle()).inputsAreZero();
   info.uniform_groups_only = kernel.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";
   return info;
 }

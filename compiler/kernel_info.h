@@ -60,6 +60,7 @@ struct KernelInfo {
   std::string attributes;         // For CL_KERNEL_ATTRIBUTES.
   std::uint64_t local_bytes = 0;  // Of the local variables that it reaches.
   bool uniform_groups_only = true;
+  bool may_flush_denormals = false;  // It was compiled with -cl-denorms-are-zero.
 };
 
 }  // namespace teracl::compiler

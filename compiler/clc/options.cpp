@@ -75,6 +75,8 @@ CompileOptions parse_compile_options(std::string_view text) {
       arguments.insert(arguments.end(), {"-debug-info-kind=limited", "-dwarf-version=5", "-gembed-source"});
     } else if (word == "-cl-uniform-work-group-size") {
       options.uniform_groups = true;
+    } else if (word == "-cl-denorms-are-zero") {
+      arguments.emplace_back("-fdenormal-fp-math-f32=preserve-sign");
     } else if (relaxes_mathematics(word)) {
       arguments.emplace_back(word);
       if (!is_one_of(word, {"-cl-no-signed-zeros", "-cl-finite-math-only"})) {

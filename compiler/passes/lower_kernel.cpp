@@ -57,7 +57,9 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
   const BlockLayout block = lay_out_program_data(module);
   const std::vector<unsigned> restricted = restricted_arguments(*original, options.distinct_buffers);
   llvm::Function& entry = extract_kernel(module, kernel);
-  if (!options.has_float_denormals) entry.addFnAttr("denormal-fp-math-f32", "preserve-sign");
+  if (!options.has_float_denormals || kernel.may_flush_denormals) {
+    entry.addFnAttr("denormal-fp-math-f32", "preserve-sign");
+  }
   llvm::StripDebugInfo(module);
 
   PassRunner passes(entry);

@@ -1,7 +1,7 @@
 #include "runtime/cpu/kernel.h"
 
+#include <pmmintrin.h>
 #include <pthread.h>
-#include <xmmintrin.h>
 
 #include <algorithm>
 #include <cstring>
@@ -17,11 +17,13 @@ namespace abi = compiler::cpu;
 
 std::uint64_t aligned(std::uint64_t size) { return (size + abi::kBlockAlignment - 1) & ~(abi::kBlockAlignment - 1); }
 
-// Kernels round to nearest and keep denormals, whatever the host has chosen, and leave no trace in its flags.
+// Kernels round to nearest and keep denormals unless built otherwise, whatever the host has chosen, and leave no trace
+// in its flags.
 class KernelFloatMode {
  public:
-  KernelFloatMode() {
-    if ((saved_ & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK) _mm_setcsr(_MM_MASK_MASK);
+  explicit KernelFloatMode(bool flushes_denormals) {
+    const unsigned mode = _MM_MASK_MASK | (flushes_denormals ? _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON : 0);
+    if ((saved_ & ~_MM_EXCEPT_MASK) != mode) _mm_setcsr(mode);
   }
   ~KernelFloatMode() {
     if (_mm_getcsr() != saved_) _mm_setcsr(saved_);
@@ -172,7 +174,7 @@ void Kernel::run_groups(Code& code, const std::byte* launch_block, const Extent&
   const std::uint64_t saved_offset = aligned(private_offset + code.arenas.private_arrays + 1);
   const auto run_range = [&](std::uint64_t begin, std::uint64_t end) {
     std::byte* arena = arena_of_this_thread(saved_offset + code.arenas.saved);
-    const KernelFloatMode mode;
+    const KernelFloatMode mode(info_.may_flush_denormals);
     while (begin < end) {
       const std::uint64_t row = begin / groups[0];
       const std::uint64_t first = begin % groups[0];

@@ -31,7 +31,8 @@ std::byte* align_up(void* address, std::uint64_t alignment) {
 
 ZeroedBytes::ZeroedBytes(std::uint64_t size) : size_(size) {
   if (size < kHugePage / 2) {
-    block_ = std::calloc(size + kMemoryAlignment, 1);
+    // Kernels that run a little past a buffer do no harm on a GPU, so they exist. The slack keeps them off the heap.
+    block_ = std::calloc(size + (2 * kMemoryAlignment), 1);
     if (block_ == nullptr) throw std::bad_alloc();
     data_ = align_up(block_, kMemoryAlignment);
     return;

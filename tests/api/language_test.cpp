@@ -101,6 +101,17 @@ TEST_F(Language, TheFourthLaneOfAThreeVectorDoesNotSpoilTheOthers) {
   }
 }
 
+TEST_F(Language, DenormalsAreFlushedWhenAskedAndOtherwiseAsReported) {
+  const auto twice_a_denormal = [&](const std::string& options) {
+    const Buffer bits = buffer(std::vector<cl_uint>{64});
+    launch(kernel("kernel void k(global float* p) { *p += *p; }", options), {{1}}, bits);
+    return read<cl_uint>(bits).at(0);
+  };
+  const auto config = query<cl_device_fp_config>(clGetDeviceInfo, device_, CL_DEVICE_SINGLE_FP_CONFIG);
+  EXPECT_EQ(twice_a_denormal("-cl-denorms-are-zero"), 0U);
+  EXPECT_EQ(twice_a_denormal(""), (config & CL_FP_DENORM) != 0 ? 128U : 0U);
+}
+
 TEST_F(Language, OneBufferMayBeTwoArguments) {
   const Kernel twice = kernel("kernel void k(global int* a, global float* b) { a[0] = 1; b[0] = 2.f; a[1] = a[0]; }");
   const Buffer first = zeros(8);
