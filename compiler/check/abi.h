@@ -56,6 +56,7 @@ struct Object {
   std::string name;
   std::uint64_t size = 0;  // Of a variable.
   bool may_be_written = false;
+  bool belongs_to_builtins = false;            // They read their neighbours' slots and discard them, which is no fault.
   std::vector<std::uint8_t> initial_shadow{};  // Of a private variable with padding, which counts as defined.
 };
 

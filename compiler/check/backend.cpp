@@ -73,9 +73,11 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
   if (checks) step("watch_operations", [&] { watch_operations(entry, hooks); });
   passes.run("avoid_zero_divisors", avoid_zero_divisors);
   step("lower_builtins", [&] {
-    lower_builtins(
-        entry, {.has_fused_multiply_add = cpu::host().has_fused_multiply_add, .sub_group_size = options.sub_group_size},
-        {hidden_parameter(entry, kernel, Parameter::Source::PrintfBuffer), executable.printf_strings});
+    lower_builtins(entry,
+                   {.has_fused_multiply_add = cpu::host().has_fused_multiply_add,
+                    .local_size = options.local_size,
+                    .sub_group_size = options.sub_group_size},
+                   {hidden_parameter(entry, kernel, Parameter::Source::PrintfBuffer), executable.printf_strings});
     llvm::removeUnreachableBlocks(entry);
   });
   passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));

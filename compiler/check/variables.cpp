@@ -98,7 +98,8 @@ Object describe_variable(llvm::Value& variable) {
                   : space == kGlobal ? Object::Kind::Global
                                      : Object::Kind::Constant,
           .name = name.str(),
-          .size = size_of(global)};
+          .size = size_of(global),
+          .belongs_to_builtins = global.getName().starts_with("teracl.")};
 }
 
 }  // namespace teracl::compiler::check

@@ -56,6 +56,7 @@ Checker::Checker(Arena& arena, ItemCodes& kernel, const Grid& grid, std::span<co
       range.is_buffer = true;
       range.is_image = index < arguments.size() && arguments[index].kind == compiler::ArgumentKind::Image;
     }
+    if (object.belongs_to_builtins) continue;
     if (object.kind == Kind::Local || (index < values.size() && std::holds_alternative<LocalValue>(values[index]))) {
       range.history = &local_history_;
       range.history_start = local_memory().data();

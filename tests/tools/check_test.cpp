@@ -165,6 +165,16 @@ TEST_F(Check, FindsARaceWithASmallerLastGroup) {
   EXPECT_THAT(outcome.errors, HasSubstr("write by work-item (0) of group (0)"));
 }
 
+TEST_F(Check, FindsNothingInTheSubGroupsOfALargeGroup) {
+  const Outcome outcome =
+      run_source("check",
+                 "kernel void k(global int* a) { int x = sub_group_scan_inclusive_add(1) + sub_group_reduce_add(0L);"
+                 "if (x != get_sub_group_local_id() + 1) a[0] = 9; }",
+                 "1000 1000 'int[1]'");
+  EXPECT_EQ(outcome.output, "0\n");
+  EXPECT_EQ(outcome.errors, "teracl check: no errors in 1 launch\n");
+}
+
 TEST_F(Check, NamesLinesOfSpirv) {
   write("k.cl", "kernel void k(global int* a) {\n  a[get_global_id(0)] = 1;\n}\n");
   output_of("clang-15 --target=spir64 -g -O0 -emit-llvm -c k.cl -o k.bc && llvm-spirv-15 k.bc -o k.spv");
