@@ -67,7 +67,8 @@ struct LaunchLayout {
 struct ArenaSizes {
   std::uint64_t local = 0;
   std::uint64_t private_arrays = 0;
-  std::uint64_t saved = 0;  // Values that live across a barrier.
+  std::uint64_t alignment = kBlockAlignment;  // Of those two.
+  std::uint64_t saved = 0;                    // Values that live across a barrier.
 };
 
 // Runs the groups from `first_x` up to `end_x`, which is larger, of one row of the launch.

@@ -35,6 +35,18 @@ std::uint64_t private_bytes(const llvm::Function& kernel) {
   return total;
 }
 
+std::uint64_t strictest_alignment(const llvm::Function& kernel) {
+  llvm::Align strictest(kBlockAlignment);
+  for (const llvm::GlobalVariable& variable : kernel.getParent()->globals()) {
+    if (variable.getAddressSpace() == kLocal) strictest = std::max(strictest, variable.getAlign().valueOrOne());
+  }
+  for (const llvm::Instruction& instruction : kernel.getEntryBlock()) {
+    if (const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction))
+      strictest = std::max(strictest, array->getAlign());
+  }
+  return strictest.value();
+}
+
 // Such a pointer may lead into the buffer of any argument.
 bool makes_pointer_from_data(const llvm::Instruction& instruction) {
   return llvm::isa<llvm::IntToPtrInst>(instruction) ||
@@ -64,6 +76,7 @@ bool remove_sub_group_barriers(llvm::Function& kernel) {
 CompiledKernel generate(LoweredKernel lowered, const KernelInfo& info, unsigned address_bits, const Variant& variant) {
   CompiledKernel result;
   retarget_to_host(*lowered.module);
+  result.arenas.alignment = strictest_alignment(*lowered.entry);
   narrow_addresses(*lowered.entry, variant.small_buffers);
   guard_divisions(*lowered.entry);
   // A sub-group is one row of lanes, which must then run through the group's items in linear order.

@@ -15,7 +15,9 @@ namespace {
 
 namespace abi = compiler::cpu;
 
-std::uint64_t aligned(std::uint64_t size) { return (size + abi::kBlockAlignment - 1) & ~(abi::kBlockAlignment - 1); }
+std::uint64_t aligned(std::uint64_t size, std::uint64_t alignment = abi::kBlockAlignment) {
+  return (size + alignment - 1) & ~(alignment - 1);
+}
 
 // Kernels round to nearest and keep denormals unless built otherwise, whatever the host has chosen, and leave no trace
 // in its flags.
@@ -170,10 +172,11 @@ void Kernel::run(const Grid& grid, std::span<const ParameterValue> values, Zeroe
 
 void Kernel::run_groups(Code& code, const std::byte* launch_block, const Extent& groups, std::uint64_t local_bytes) {
   // A gap keeps the end of one arena from being the start of the next.
-  const std::uint64_t private_offset = aligned(local_bytes + 1);
+  const std::uint64_t private_offset = aligned(local_bytes + 1, code.arenas.alignment);
   const std::uint64_t saved_offset = aligned(private_offset + code.arenas.private_arrays + 1);
   const auto run_range = [&](std::uint64_t begin, std::uint64_t end) {
-    std::byte* arena = arena_of_this_thread(saved_offset + code.arenas.saved);
+    std::byte* arena = arena_of_this_thread(code.arenas.alignment + saved_offset + code.arenas.saved);
+    arena += -reinterpret_cast<std::uintptr_t>(arena) & (code.arenas.alignment - 1);
     const KernelFloatMode mode(info_.may_flush_denormals);
     while (begin < end) {
       const std::uint64_t row = begin / groups[0];

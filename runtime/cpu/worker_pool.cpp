@@ -2,6 +2,7 @@
 
 #include <immintrin.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -68,7 +69,7 @@ void WorkerPool::run(std::uint64_t count, Cost& cost, const Work& work) {
 }
 
 void WorkerPool::run_on_all_cores(std::uint64_t begin, std::uint64_t end, Cost& cost, const Work& work) {
-  if (!std::exchange(started_, true)) start_threads();
+  if (const pid_t process = getpid(); std::exchange(threads_process_, process) != process) start_threads();
   const std::uint64_t share_size = (end - begin + cores() - 1) / cores();
   for (Share& share : shares_) {
     share.next.store(begin, std::memory_order_relaxed);
@@ -89,6 +90,7 @@ void WorkerPool::run_on_all_cores(std::uint64_t begin, std::uint64_t end, Cost& 
 }
 
 void WorkerPool::start_threads() {
+  joined_ = sleepers_ = 0;
   const BlockedSignals blocked;
   try {
     for (unsigned index = 1; index < cores(); ++index) std::thread([this, index] { serve(index); }).detach();

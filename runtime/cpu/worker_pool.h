@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <atomic>
 #include <cstdint>
 #include <exception>
@@ -42,8 +44,8 @@ class WorkerPool {
   [[noreturn]] void serve(unsigned index);
 
   std::vector<Share> shares_;
-  std::mutex owner_;  // Held by the caller whose work the threads have.
-  bool started_ = false;
+  std::mutex owner_;           // Held by the caller whose work the threads have.
+  pid_t threads_process_ = 0;  // A child of fork has none of the threads, and starts its own.
   const Work* work_ = nullptr;
   std::uint64_t least_part_ = 1;
   std::atomic<bool> failed_ = false;

@@ -200,6 +200,18 @@ TEST_F(Lanes, ThatUpdateOneWordEachSeeADifferentValue) {
   EXPECT_THAT(read<cl_uint>(counters), testing::ElementsAre(200, 900, 296));
 }
 
+TEST_F(Lanes, GetTheAlignmentThatTheirVariablesAskFor) {
+  // The mask is an argument, or the compiler would take the answer for granted.
+  EXPECT_THAT(run<cl_uint>(R"(
+    kernel void k(global uint* out, uint mask) {
+      local uint shared[4] __attribute__((aligned(2048)));
+      uint own[4] __attribute__((aligned(1024)));
+      out[get_global_id(0)] = 1 + ((size_t)shared & mask) + ((size_t)own & mask >> 1);
+    })",
+                           40, {{40}, {20}}, cl_uint{2047}),
+              testing::Each(1));
+}
+
 TEST_F(Lanes, TheLeastIntegerOverMinusOneRaisesNoSignal) {
   const std::vector<cl_long> divisors{-1, 2, -1, 0};
   const auto quotients = run<cl_long>(
