@@ -55,11 +55,11 @@ def opencl_programs(driver: str) -> list[Program]:
 
 
 def workload_programs(driver: str) -> list[Program]:
-    """The benchmark's workloads, small and checked. Unlike piglit's, many launch several kernels in a row."""
+    """The benchmark's tuned workloads, small and checked. Unlike piglit's, many launch several kernels in a row."""
     bench = str(BUILD / "bench/teracl-bench")
     listing = subprocess.run([bench, "list"], capture_output=True, text=True, check=True).stdout
-    script = 'echo "prepare $1 small source" | "$0" serve | awk \'{ print } /^ok/ { ok = 1 } END { exit !ok }\''
-    names = [line.split()[0] for line in listing.splitlines()]
+    script = 'echo "first $1 small source" | "$0" serve | awk \'{ print } /^ok/ { ok = 1 } END { exit !ok }\''
+    names = [name for name, group in map(str.split, listing.splitlines()) if group in ("samples", "tuned")]
     return [Program(driver, f"workload/{name}", ("sh", "-c", script, bench, name)) for name in names]
 
 
