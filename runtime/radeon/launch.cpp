@@ -68,7 +68,7 @@ class Launch {
     for (Slicer slicer(grid_.group_count); !slicer.done();) {
       const std::uint64_t budget = pacer->budget();
       const Slice slice = slicer.peek(std::max<std::uint64_t>(std::min(budget / group_size, most_groups), 1));
-      const std::uint64_t items = volume(slice.count) * group_size;
+      const std::uint64_t items = pacer->cost_of(volume(slice.count) * group_size);
       const double share = static_cast<double>(items) / static_cast<double>(budget);
       if (!recorder_.has_time_for(share)) {
         recorder_.drain();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <mutex>
@@ -38,6 +39,8 @@ class Pacer {
   // `least` work-items run side by side, so fewer would take no less time.
   explicit Pacer(std::uint64_t least) : least_(least), budget_(least) {}
 
+  // What a dispatch of `items` takes from the budget. Dispatches run one at a time, so each counts as at least `least`.
+  [[nodiscard]] std::uint64_t cost_of(std::uint64_t items) const { return std::max(items, least_); }
   // Other arguments may mean far more work for each item, so what was learnt is then trusted only so far.
   void begin_launch(std::size_t hash_of_arguments);
   [[nodiscard]] std::uint64_t budget();

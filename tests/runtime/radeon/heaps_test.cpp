@@ -68,6 +68,18 @@ TEST_F(SmallHeaps, ConstantDataMayLieInAnotherHeapThanTheArguments) {
   EXPECT_THAT(first_of_each_vector(*out), ElementsAre(5, 6, 7));
 }
 
+// However few its items, each launch might take most of the watchdog's patience.
+TEST_F(SmallHeaps, SmallLaunchesOfAnUntimedKernelDoNotShareASubmission) {
+  const auto out = filled_with(0);
+  const auto executable = std::make_shared<compiler::Module>(
+      compiler::build("kernel void test(global int* out) { ++*out; }", "", compiler::kFewFeatures));
+  Kernel kernel(arena_, executable, executable->kernels.at(0));
+  const std::vector<ParameterValue> values{BufferValue{out.get(), 0, 64}};
+  for (int i = 0; i < 2; ++i) record_launch(recorder_, arena_, kernel, grid_of({1, 1, 1}, {1, 1, 1}), values);
+  EXPECT_EQ(recorder_.submissions(), 1);
+  EXPECT_THAT(first_of_each_vector(*out), ElementsAre(2, 0, 0));
+}
+
 TEST_F(SmallHeaps, RefuseWhatFitsInNoneUntilABufferIsFreed) {
   std::array buffers{filled_with(1), filled_with(2), filled_with(3)};
   EXPECT_THAT([&] { return filled_with(4); }, testing::ThrowsMessage<Error>(testing::HasSubstr("no room")));
