@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <exception>
+#include <span>
 
 #include "compiler/error.h"
 #include "tools/compile_command.h"
@@ -45,6 +46,7 @@ class CommandLine {
   }
 
   int run(int argc, char** argv) {
+    arguments_ = std::span(argv, argc);
     try {
       app_.parse(argc, argv);
       if (!app_.get_subcommands().empty()) return 0;
@@ -67,6 +69,16 @@ class CommandLine {
 
   void add_file(CLI::App& command, const char* formats) {
     command.add_option("file", file_, fmt::format("{}; - reads standard input", formats))->required()->type_name("");
+  }
+
+  // CLI11 would read a word such as [1,2] as a list, so it only counts the program's words.
+  void add_program(CLI::App& command, std::vector<std::string>& words, const std::function<void()>& run) {
+    const CLI::Option* program =
+        command.add_option("command", words, "The program and its arguments, after --")->required()->type_name("");
+    command.positionals_at_end()->callback([this, &command, &words, program, run] {
+      words.assign(arguments_.end() - std::ranges::count(command.parse_order(), program), arguments_.end());
+      run();
+    });
   }
 
   void add_report() {
@@ -126,8 +138,7 @@ class CommandLine {
            "Inject no-memory, refuse, reset, unplug, no-permission or old-kernel, at the Nth chance");
     option("--coverage", vgpu_.coverage, "FILE", "Append the names of the instructions, packets and registers used");
     option("--corrupt", vgpu_.corrupt, "NAME", "Execute one of those names wrongly");
-    command.add_option("command", vgpu_.command, "The program and its arguments, after --")->required()->type_name("");
-    command.callback([this] { run_with_virtual_card(vgpu_); });
+    add_program(command, vgpu_.command, [this] { run_with_virtual_card(vgpu_); });
   }
 
   void add_selftest() {
@@ -137,10 +148,7 @@ class CommandLine {
   }
 
   void add_inspected_program(CLI::App& command, int (*run)(const InspectOptions&)) {
-    command.add_option("command", inspect_.command, "The program and its arguments, after --")
-        ->required()
-        ->type_name("");
-    command.callback([this, run] { throw CLI::RuntimeError(run(inspect_)); });
+    add_program(command, inspect_.command, [this, run] { throw CLI::RuntimeError(run(inspect_)); });
   }
 
   void add_check() {
@@ -174,6 +182,7 @@ class CommandLine {
   }
 
   CLI::App app_{"The tools of TeraCL, an OpenCL driver for TeraScale Radeons and the CPU.", "teracl"};
+  std::span<char*> arguments_;
   std::string file_;
   CompileOptions compile_;
   VgpuOptions vgpu_;

@@ -1,5 +1,6 @@
 #include "compiler/check/backend.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
@@ -59,12 +60,26 @@ std::uint64_t stack_bytes_of(const llvm::Function& function) {
   return llvm::alignTo(bytes, 4096);
 }
 
+void prepare_for_inlining(llvm::Function& kernel, Purpose purpose, Hooks& hooks) {
+  llvm::SetVector<llvm::Function*> functions;
+  functions.insert(&kernel);
+  for (std::size_t next = 0; next < functions.size(); ++next) {
+    llvm::Function& function = *functions[next];
+    check_read(function.materialize());
+    for (const llvm::CallBase* call : instructions_of<llvm::CallBase>(function)) {
+      if (llvm::Function* callee = call->getCalledFunction()) functions.insert(callee);
+    }
+    mark_variables(function, purpose);
+    narrow_to_components(function);
+    if (purpose == Purpose::Checking) watch_divisions(function, hooks);
+  }
+}
+
 llvm::Function& lower(llvm::Module& module, const Module& executable, const KernelInfo& kernel, const Options& options,
-                      CompiledItem& result) {
+                      Hooks& hooks, CompiledItem& result) {
   const bool checks = options.purpose == Purpose::Checking;
   const BlockLayout block = lay_out_program_data(module);
   llvm::Function& entry = extract_kernel(module, kernel);
-  Hooks hooks(result.sites);
   PassRunner passes(entry);
   const auto step = [&](llvm::StringRef name, const auto& work) {
     passes.run(name, [&](llvm::Function&) { return work(), true; });
@@ -130,11 +145,12 @@ CompiledItem compile_item(const Module& executable, const KernelInfo& kernel, co
     const auto context = make_context();
     const auto module = read_bitcode_lazily(executable.bitcode, *context);
     llvm::Function& original = *module->getFunction(kernel.name);
-    mark_variables(original, options.purpose);
+    CompiledItem result;
+    Hooks hooks(result.sites);
+    prepare_for_inlining(original, options.purpose, hooks);
     llvm::DISubprogram* subprogram = original.getSubprogram();
 
-    CompiledItem result;
-    llvm::Function& entry = lower(*module, executable, kernel, options, result);
+    llvm::Function& entry = lower(*module, executable, kernel, options, hooks, result);
     llvm::Function& item = bind(entry, kernel, executable.address_bits, options.local_size, result);
     if (options.purpose == Purpose::Debugging && subprogram != nullptr) {
       attach_debug_information(item, *subprogram, options.source_path);
@@ -154,6 +170,22 @@ bool has_debug_information(const Module& executable) {
     const auto module = read_bitcode_lazily(executable.bitcode, *context);
     check_read(module->materializeMetadata());
     return !module->debug_compile_units().empty();
+  });
+}
+
+std::vector<std::string> base_type_names(const Module& executable, const KernelInfo& kernel) {
+  return with_large_stack([&] {
+    const auto context = make_context();
+    const auto module = read_bitcode_lazily(executable.bitcode, *context);
+    llvm::Function& function = *module->getFunction(kernel.name);
+    check_read(function.materialize());
+    std::vector<std::string> names(kernel.arguments.size());
+    if (const llvm::MDNode* list = function.getMetadata("kernel_arg_base_type")) {
+      for (auto [name, operand] : llvm::zip(names, list->operands())) {
+        if (const auto* text = llvm::dyn_cast_or_null<llvm::MDString>(operand)) name = text->getString();
+      }
+    }
+    return names;
   });
 }
 

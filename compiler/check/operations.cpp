@@ -79,12 +79,15 @@ void watch_image(llvm::CallInst& call, llvm::StringRef image_type, Operation ope
 
 }  // namespace
 
-void watch_operations(llvm::Function& entry, Hooks& hooks) {
-  for (llvm::BinaryOperator* division : instructions_of<llvm::BinaryOperator>(entry)) {
+void watch_divisions(llvm::Function& function, Hooks& hooks) {
+  for (llvm::BinaryOperator* division : instructions_of<llvm::BinaryOperator>(function)) {
     if (!division->isIntDivRem()) continue;
     llvm::IRBuilder<> builder(division);
     hooks.fault_if(builder, Operation::Division, builder.CreateIsNull(division->getOperand(1)));
   }
+}
+
+void watch_operations(llvm::Function& entry, Hooks& hooks) {
   for (llvm::CallInst* call : instructions_of<llvm::CallInst>(entry)) {
     const std::optional<builtins::Signature> signature = builtins::demangle(call->getCalledOperand()->getName());
     if (!signature) continue;

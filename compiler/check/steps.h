@@ -10,16 +10,19 @@ namespace teracl::compiler::check {
 // Where the front end keeps a program's source and embedded headers.
 inline constexpr llvm::StringLiteral kProgramFolder = "/<program>/";
 
-// Before inlining. Keeps arrays and structs in memory, and gives other variables a value that is known to be undefined.
-// For a debugger it keeps every named variable in memory.
-void mark_variables(llvm::Function& kernel, Purpose purpose);
-// Part of that: lets an access of some components of a vector touch no others.
+// These three take each function before it is inlined.
+// Keeps arrays, structs and variables whose address is used in memory, and makes each variable undefined where it is
+// declared. For a debugger it keeps every named variable in memory.
+void mark_variables(llvm::Function& function, Purpose purpose);
+// Lets an access of some components of a vector touch no others.
 void narrow_to_components(llvm::Function& function);
+void watch_divisions(llvm::Function& function, Hooks& hooks);
+
 void release_variables(llvm::Function& entry);
 // What is not a parameter: a variable of the function or of the module.
 [[nodiscard]] Object describe_variable(llvm::Value& variable);
 
-// Before the built-ins are lowered: divisions, asynchronous copies and image coordinates.
+// Before the built-ins are lowered: asynchronous copies and image coordinates.
 void watch_operations(llvm::Function& entry, Hooks& hooks);
 
 // After that: every access of memory, and every undefined value that reaches one or a branch.

@@ -1,4 +1,3 @@
-#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/DebugInfo.h>
 
 #include "compiler/bitcode.h"
@@ -12,6 +11,26 @@ bool holds_handle(const llvm::Type* type) {
   return type->isTargetExtTy() || llvm::any_of(type->subtypes(), holds_handle);
 }
 
+// Whether an access might miss the variable. SROA would delete such an access.
+bool may_be_missed(const llvm::AllocaInst& variable) {
+  const llvm::DataLayout& layout = variable.getDataLayout();
+  return llvm::any_of(variable.users(), [&](const llvm::User* user) {
+    return llvm::getLoadStorePointerOperand(user) != &variable ||
+           layout.getTypeStoreSize(llvm::getLoadStoreType(user)) > layout.getTypeAllocSize(variable.getAllocatedType());
+  });
+}
+
+void make_undefined(llvm::IRBuilderBase& builder, llvm::AllocaInst& variable) {
+  llvm::Type* type = variable.getAllocatedType();
+  if (type->isAggregateType()) {
+    Hooks::call(builder, hook::kDeclare,
+                {Hooks::call(builder, kObjectOf, {&variable}, builder.getInt32Ty()), &variable});
+  } else {
+    builder.CreateAlignedStore(Hooks::call(builder, kUndefined.str() + to_text(*type), {}, type), &variable,
+                               variable.getAlign());
+  }
+}
+
 void mark(llvm::AllocaInst& variable, Purpose purpose) {
   llvm::Type* type = variable.getAllocatedType();
   // Images, samplers and printf's strings are traced to their origins, which they cannot be through memory.
@@ -20,11 +39,17 @@ void mark(llvm::AllocaInst& variable, Purpose purpose) {
   if (holds_handle(type) || may_be_string) return;
   llvm::IRBuilder<> builder(variable.getParent(), variable.getParent()->getFirstNonPHIOrDbgOrAlloca());
   if (builder.GetInsertPoint()->comesBefore(&variable)) builder.SetInsertPoint(variable.getNextNode());
-  if (purpose == Purpose::Debugging ? !llvm::findDVRDeclares(&variable).empty() : type->isAggregateType()) {
+  const auto declarations = llvm::findDVRDeclares(&variable);
+  if (purpose == Purpose::Debugging ? !declarations.empty() : type->isAggregateType() || may_be_missed(variable)) {
     Hooks::call(builder, kKeep, {&variable});
-  } else if (purpose == Purpose::Checking) {
-    builder.CreateAlignedStore(Hooks::call(builder, kUndefined.str() + to_text(*type), {}, type), &variable,
-                               variable.getAlign());
+  }
+  if (purpose == Purpose::Debugging) return;
+  if (!type->isAggregateType()) make_undefined(builder, variable);
+  // A variable of a loop's body does not keep its value from the turn before.
+  for (llvm::DbgVariableRecord* declaration : declarations) {
+    if (declaration->getVariable()->isParameter()) continue;
+    builder.SetInsertPoint(declaration->getMarker()->MarkedInstr);
+    make_undefined(builder, variable);
   }
 }
 
@@ -68,18 +93,8 @@ Object describe_private(llvm::AllocaInst& variable) {
 
 }  // namespace
 
-void mark_variables(llvm::Function& kernel, Purpose purpose) {
-  llvm::SetVector<llvm::Function*> functions;
-  functions.insert(&kernel);
-  for (std::size_t next = 0; next < functions.size(); ++next) {
-    llvm::Function& function = *functions[next];
-    check_read(function.materialize());
-    for (const llvm::CallBase* call : instructions_of<llvm::CallBase>(function)) {
-      if (llvm::Function* callee = call->getCalledFunction()) functions.insert(callee);
-    }
-    narrow_to_components(function);
-    for (llvm::AllocaInst* variable : instructions_of<llvm::AllocaInst>(function)) mark(*variable, purpose);
-  }
+void mark_variables(llvm::Function& function, Purpose purpose) {
+  for (llvm::AllocaInst* variable : instructions_of<llvm::AllocaInst>(function)) mark(*variable, purpose);
 }
 
 void release_variables(llvm::Function& entry) {

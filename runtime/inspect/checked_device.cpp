@@ -53,7 +53,7 @@ struct CheckedKernel final : ForwardingKernel {
       : ForwardingKernel(std::move(inner), info),
         codes(std::move(executable), info,
               {.sub_group_size = device.features.sub_group_size,
-               .flushes_denormals = (device.float_config & CL_FP_DENORM) == 0},
+               .flushes_denormals = info.may_flush_denormals || (device.float_config & CL_FP_DENORM) == 0},
               Checker::hooks()) {}
 
   ItemCodes codes;

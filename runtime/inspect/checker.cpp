@@ -287,17 +287,25 @@ std::byte* Checker::shadow(std::byte* address) {
   return scratch(kLargestAccess) + kShadowDistance;
 }
 
+bool Checker::holds_undefined_value(const std::byte* start, std::uint64_t size) const {
+  const std::span shadow(start + kShadowDistance, size);
+  const std::uint64_t defined = std::ranges::count(shadow, std::byte{0});
+  if (defined == size) return false;
+  // Only a private variable's padding is known, so elsewhere a few undefined bytes prove nothing.
+  const ObjectId object = object_at(start);
+  if (object == kUnknownObject || !ranges_[object].is_private) return defined == 0;
+  // A copy from local memory may have made that padding undefined.
+  const std::span fields = compiled().objects[object].initial_shadow;
+  return fields.empty() || llvm::any_of(llvm::zip(shadow, fields.subspan(start - start_of(object))), [](auto byte) {
+           return std::get<0>(byte) != std::byte{0} && std::get<1>(byte) != 0;
+         });
+}
+
 void Checker::copy_bytes(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
                          std::uint32_t flags, std::uint64_t size) {
   const bool can_read = admit({site, from_object, from, size, kReads, flags});
   const bool has_shadow = can_read && arena().contains(from);
-  if (has_shadow && !arena().contains(to)) {
-    // Only a private variable's padding is known, so elsewhere a few undefined bytes prove nothing.
-    const std::span shadow(from + kShadowDistance, size);
-    const std::uint64_t defined = std::ranges::count(shadow, std::byte{0});
-    if (from >= local_memory().data() + local_memory().size() ? defined < size : defined == 0)
-      flags |= abi::kUndefinedValue;
-  }
+  if (has_shadow && !arena().contains(to) && holds_undefined_value(from, size)) flags |= abi::kUndefinedValue;
   const bool is_comparable = can_read && !arena().contains(to);
   if (!admit({site, to_object, to, size, kWrites, flags,
               is_comparable ? std::optional(digest_of(from, size)) : std::nullopt}))

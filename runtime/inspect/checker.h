@@ -105,6 +105,7 @@ class Checker final : public Stepper {
   [[nodiscard]] bool admit_outside_objects(const Access& access);
   [[nodiscard]] bool admit_unusual(const Access& access, bool is_misaligned);
   void note_race(const Access& access, Record earlier);
+  [[nodiscard]] bool holds_undefined_value(const std::byte* start, std::uint64_t size) const;
   void copy_bytes(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
                   std::uint32_t flags, std::uint64_t size);
   // True for the first item to arrive.

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "compiler/builtins/image_abi.h"
+#include "compiler/check/backend.h"
 #include "runtime/inspect/differences.h"
 #include "runtime/inspect/forwarding.h"
 #include "runtime/inspect/log.h"
@@ -25,22 +26,26 @@ double tolerance() {
 struct ComparedKernel final : ForwardingKernel {
   ComparedKernel(std::unique_ptr<DeviceKernel> on_card, std::unique_ptr<DeviceKernel> on_cpu,
                  const compiler::Module& executable, const compiler::KernelInfo& info)
-      : ForwardingKernel(std::move(on_card), info), on_cpu(std::move(on_cpu)), executable(executable) {}
+      : ForwardingKernel(std::move(on_card), info),
+        on_cpu(std::move(on_cpu)),
+        executable(executable),
+        type_names(compiler::check::base_type_names(executable, info)) {}
 
   std::unique_ptr<DeviceKernel> on_cpu;
   const compiler::Module& executable;
+  std::vector<std::string> type_names;
   std::atomic<std::uint64_t> launches = 0;
 };
 
-ElementType element_type_of(const compiler::KernelInfo& kernel, std::size_t argument,
+ElementType element_type_of(const ComparedKernel& kernel, std::size_t argument,
                             std::span<const ParameterValue> values) {
-  for (const auto [parameter, value] : llvm::zip_equal(kernel.parameters, values)) {
+  for (const auto [parameter, value] : llvm::zip_equal(kernel.info().parameters, values)) {
     if (parameter.source != Source::ImageDescriptor || parameter.argument != argument) continue;
     compiler::ImageDescriptor image{};
     std::memcpy(&image, std::get<std::span<const std::byte>>(value).data(), sizeof image);
     return inspect::element_type_of(image.channel_type, image.pixel_bytes);
   }
-  return inspect::element_type_of(kernel.arguments[argument].type_name);
+  return inspect::element_type_of(kernel.type_names[argument]);
 }
 
 void report(const ComparedKernel& kernel, std::size_t index, const ElementType& type, const Difference& difference) {
@@ -87,7 +92,7 @@ class ComparedStream final : public ForwardingStream {
       read(*buffer->memory, {buffer->offset}, actual.data(), {}, {actual.size(), 1, 1});
       finish();
       const std::span expected(copies.at(buffer->memory)->host_address() + buffer->offset, buffer->size);
-      const ElementType type = element_type_of(kernel.info(), index, values);
+      const ElementType type = element_type_of(kernel, index, values);
       if (const auto difference = find_difference(actual, expected, type, tolerance_))
         report(kernel, index, type, *difference);
     }

@@ -71,13 +71,16 @@ ElementType element_type_of(std::string_view type_name) {
                                                                                      {"half", {Kind::Real, 2}},
                                                                                      {"float", {Kind::Real, 4}},
                                                                                      {"double", {Kind::Real, 8}}});
-  const llvm::StringRef pointee = llvm::StringRef(type_name).rtrim("* ");
-  const llvm::StringRef scalar = pointee.rtrim("0123456789");
+  const llvm::StringRef pointee = llvm::StringRef(type_name).rtrim("*) ");
+  llvm::StringRef scalar = pointee.rtrim("0123456789");
+  const llvm::StringRef lanes = pointee.drop_front(scalar.size());
+  // Clang's spelling of a vector, once typedefs are resolved.
+  scalar.consume_back(" __attribute__((ext_vector_type(");
   const auto* row =
       std::ranges::find(kScalars, std::string_view(scalar), &std::pair<std::string_view, ElementType>::first);
   if (row == kScalars.end()) return {};
   ElementType type = row->second;
-  if (pointee.drop_front(scalar.size()).getAsInteger(10, type.lanes) || type.lanes == 0) type.lanes = 1;
+  if (lanes.getAsInteger(10, type.lanes) || type.lanes == 0) type.lanes = 1;
   return type;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -27,8 +28,8 @@ struct Clock {
   unsigned item_shift = 0;   // Items that agree above this bit count as one.
 };
 
-// Of a range of memory. It takes twice the size of what is touched in words, and eight times that of what is touched in
-// smaller pieces. Pages that several items share take twice as much again.
+// Of a range of memory. A page takes a record for each word, pair of bytes or byte, by the smallest piece of it that is
+// touched. Pages that several items share take two.
 class History {
  public:
   explicit History(std::uint64_t size) : pages_(size / kPageBytes + 1) {}
@@ -36,7 +37,7 @@ class History {
   // Calls `on_race` with each earlier record that `now` is not ordered with and conflicts with.
   template <typename OnRace>
   void note(std::uint64_t offset, std::uint64_t size, Record now, const Clock& clock, const OnRace& on_race) {
-    const unsigned shift = ((offset | size) & 3) != 0 ? 0 : 2;
+    const unsigned shift = std::countr_zero(offset | size | 4);
     for (const std::uint64_t end = offset + size; offset < end;) {
       Page& page = pages_[offset / kPageBytes];
       if (page.shift > shift) [[unlikely]]

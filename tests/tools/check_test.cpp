@@ -42,6 +42,9 @@ const Case kCases[] = {
     {"PastLocalArgument", "out-of-bounds", "s[l + 1] = 1;", "local argument 2 's'"},
     {"PastLocalVariable", "out-of-bounds", "t[l + 1] = 1;", "local variable 't'"},
     {"PastPrivateArray", "out-of-bounds", "int p[2] = {1, 2}; b[g] = *(p + 2);", "private variable 'p'"},
+    {"PastScalar", "out-of-bounds", "int x = g; int* p = &x; p[1] = 3; b[g] = x;", "private variable 'x'"},
+    {"WiderThanScalar", "out-of-bounds", "int x = g; b[g] = *(private long*)&x;", "private variable 'x'"},
+    {"ThroughAScalarsAddress", "", "float x; int y; b[g] = fract(g * 0.5f, &x) + frexp(x, &y) + y;"},
     {"PastConstant", "out-of-bounds", "b[g] = table[g];", "constant variable 'table'"},
     {"PastMember", "out-of-bounds", "Record r = {1, {2, 3}, 4}; b[g] = r.row[l % 3];", "row or member"},
     {"PartlyPast", "out-of-bounds", "b[g] = vload4(0, a + g).x;", "read of 16 bytes at offset 20"},
@@ -78,6 +81,9 @@ const Case kCases[] = {
      "v->w;"},
     {"ComponentsOfWriteOnly", "", "if (g < 2) ((global int4*)b)[g].wzyx = g;", "", "'int[8]' 'int[8]:write-only'"},
     {"ByteInWord", "data-race", "if (g == 0) b[0] = 1; if (g == 1) ((global char*)b)[3] = 9;"},
+    {"NeighbouringShorts", "", "((global short*)b)[g] += 1;"},
+    {"ByteInShort", "data-race", "((global short*)b)[g] = 1; if (g == 7) ((global char*)b)[3] = 9;",
+     "write by work-item (1)"},
     {"ReadThenWrite", "data-race", "b[g] = a[0]; if (g == 3) a[0] = 7;", "read by work-item (0)"},
     {"FirstReaderWrites", "data-race", "b[g] = g < 4 ? a[0] : 0; LOCAL_BARRIER; if (g == 0) a[0] = 7;",
      "read by work-item (1)"},
@@ -110,10 +116,21 @@ const Case kCases[] = {
     {"UnsetCounter", "uninitialised", "atomic_inc(s); LOCAL_BARRIER; b[g] = s[0];"},
     {"UnsetField", "uninitialised", "Record r; r.c = r.row[0] = r.row[1] = 1; if (g == 0) *(global Record*)b = r;"},
     {"Padding", "", "Record r; r.c = r.row[0] = r.row[1] = r.last = 1; if (g == 0) *(global Record*)b = r;"},
+    {"PaddingFromLocal", "",
+     "local Record* p = (local Record*)s; if (g == 0) { p->c = p->row[0] = p->row[1] = p->last = 1;"
+     "Record r = *p; *(global Record*)b = r; }"},
+    {"UnsetFieldFromLocal", "uninitialised",
+     "local Record* p = (local Record*)s; if (g == 0) { p->c = 1; Record r = *p; *(global Record*)b = r; }"},
+    {"UnsetInSecondTurn", "uninitialised", "for (int i = 0; i < 2; ++i) { int x; if (i == 0) x = 1; b[g] = x; }"},
+    {"UnsetElementInSecondTurn", "uninitialised", "for (int i = 0; i < 2; ++i) { int p[2]; p[i] = 1; b[g] = p[0]; }"},
+    {"SetInAnEarlierTurn", "",
+     "int x, p[2]; for (int i = 0; i < 2; ++i) { if (i == 0) p[0] = x = 1; b[g] = p[0] + x; }"},
     {"UnsetLaneUnused", "", "float4 v; v.xy = g; v = v * 2 + 1; b[g] = sin(v.y);"},
     {"UnsetMaskedOff", "", "int x; b[g] = (x << 8 | g) & 255;"},
 
     {"DivisionByZero", "division-by-zero", "b[g] = 9 / a[g];"},
+    {"DivisionByLiteralZero", "division-by-zero", "b[g] = a[g] / 0;"},
+    {"ZeroByZero", "division-by-zero", "b[g] = 0 / a[g];"},
     {"VectorRemainderByZero", "division-by-zero", "b[g] = ((int2)9 % (int2)(1, a[g])).x;"},
     {"Printf", "", R"(printf("%d %s\n", g, "x");)"},
 };
@@ -197,6 +214,14 @@ TEST_F(Check, PassesOnTheProgramsStatus) {
   EXPECT_THAT(errors_of("teracl check --chip tahiti -- true"), HasSubstr("tahiti"));
 }
 
+TEST_F(Check, PassesOnTheProgramsArgumentsUnchanged) {
+  for (const std::string tool : {"check --", "compare --chip cayman --", "trace -o t.json --", "vgpu --", "check"}) {
+    EXPECT_EQ(run("teracl " + tool + " printf '<%s>' '[1,2]' '[]' '' -- --chip check '[x]'").output,
+              "<[1,2]><[]><><--><--chip><check><[x]>")
+        << tool;
+  }
+}
+
 TEST_F(Check, AppliesAChipsLimits) {
   const std::string source = "kernel void k(global float* a, local int* s) { a[0] = sizeof(a); a[1] *= 1e-39f; }";
   EXPECT_EQ(run_source("check", source, "1 1 'float[2]' 'local[4]'").output, "8 1e-39\n");
@@ -205,6 +230,11 @@ TEST_F(Check, AppliesAChipsLimits) {
               HasSubstr("local memory"));
   EXPECT_THAT(run_source("check --chip cedar", "kernel void k(global double* a) {}", "1 1 null").errors,
               HasSubstr("fp64"));
+}
+
+TEST_F(Check, FlushesDenormalsIfTheBuildAsks) {
+  write("k.cl", "kernel void k(global float* a) { a[1] *= 1e-39f; }");
+  EXPECT_EQ(run("teracl check -- run_kernel -cl-denorms-are-zero k.cl k 1 1 'float[2]'").output, "0 0\n");
 }
 
 TEST_F(Check, FindsNothingInTheWorkloads) {
@@ -223,6 +253,16 @@ TEST_F(Compare, NamesTheFirstElementBeyondTheTolerance) {
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.errors,
               HasSubstr("kernel 'k', component 1 of element 1 of argument 0 'a' is 3 on the GPU and 3.002"));
+}
+
+TEST_F(Compare, SeesThroughTypedefs) {
+  const std::string body =
+      "kernel void k(global T* a) { a[0] = 1000000000 + (as_float(1 + (int)get_global_id(0)) * 1e36f > 0); }";
+  EXPECT_THAT(run_source("compare --chip cayman", "typedef uint T;" + body, "1 1 'int[1]'").errors,
+              HasSubstr("element 0 of argument 0 'a' is 1000000000 on the GPU and 1000000001 on the CPU"));
+  EXPECT_THAT(run_source("compare --chip cayman", "typedef ulong2 T;" + body, "1 1 'int[4]'").errors,
+              HasSubstr("component 0 of element 0 of argument 0 'a' is 1000000000 on the GPU"));
+  EXPECT_EQ(run_source("compare --chip cayman", "typedef double T;" + body, "1 1 'int[2]'").status, 0);
 }
 
 using Trace = Check;
