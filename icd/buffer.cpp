@@ -39,6 +39,21 @@ Region rectangle_in(MemoryObject& buffer, const size_t* origin, const Extent& bo
 
 void check_host_pointer(const void* host) { require(host != nullptr, CL_INVALID_VALUE, "the host pointer is null"); }
 
+cl_mem create_buffer(cl_context handle, const cl_mem_properties* properties, cl_mem_flags flags, size_t size,
+                     void* host, cl_int* code, const char* entry_point = __builtin_FUNCTION()) {
+  const auto create = [&] {
+    auto& context = checked<Context>(handle);
+    MemoryObject::Description description{
+        .flags = checked_flags(flags, host), .size = size, .properties = checked_memory_properties(properties)};
+    require(size != 0 && size <= largest_allocation(context), CL_INVALID_BUFFER_SIZE,
+            "a buffer has from 1 to {} bytes, not {}", largest_allocation(context), size);
+    require((flags & CL_MEM_USE_HOST_PTR) == 0 || size <= context.shared_memory().bytes_from(host).value_or(size),
+            CL_INVALID_BUFFER_SIZE, "the buffer reaches past the end of the shared virtual memory that it uses");
+    return make<MemoryObject>(context, std::move(description), host).give_to_host();
+  };
+  return guard(code, create, entry_point);
+}
+
 }  // namespace
 
 MemoryObject& buffer_of(const Enqueue& enqueue, cl_mem handle) {
@@ -59,20 +74,11 @@ using namespace teracl::icd;
 
 cl_mem clCreateBufferWithProperties(cl_context handle, const cl_mem_properties* properties, cl_mem_flags flags,
                                     size_t size, void* host, cl_int* code) {
-  return guard(code, [&] {
-    auto& context = checked<Context>(handle);
-    MemoryObject::Description description{
-        .flags = checked_flags(flags, host), .size = size, .properties = checked_memory_properties(properties)};
-    require(size != 0 && size <= largest_allocation(context), CL_INVALID_BUFFER_SIZE,
-            "a buffer has from 1 to {} bytes, not {}", largest_allocation(context), size);
-    require((flags & CL_MEM_USE_HOST_PTR) == 0 || size <= context.shared_memory().bytes_from(host).value_or(size),
-            CL_INVALID_BUFFER_SIZE, "the buffer reaches past the end of the shared virtual memory that it uses");
-    return make<MemoryObject>(context, std::move(description), host).give_to_host();
-  });
+  return create_buffer(handle, properties, flags, size, host, code);
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* code) {
-  return clCreateBufferWithProperties(context, nullptr, flags, size, host, code);
+  return create_buffer(context, nullptr, flags, size, host, code);
 }
 
 cl_mem clCreateSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type type, const void* info,

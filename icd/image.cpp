@@ -97,20 +97,10 @@ void check_parent(const MemoryObject& parent, MemoryObject::Description& descrip
           description.size, parent.size());
 }
 
-// The calls of OpenCL 1.0 report a bad pitch as a bad size.
-cl_mem create_old_image(cl_context context, cl_mem_flags flags, const cl_image_format* format,
-                        const cl_image_desc& image, void* host, cl_int* code) {
-  cl_mem result = clCreateImage(context, flags, format, &image, host, code);
-  if (code != nullptr && *code == CL_INVALID_IMAGE_DESCRIPTOR) *code = CL_INVALID_IMAGE_SIZE;
-  return result;
-}
-
-}  // namespace
-
-cl_mem clCreateImageWithProperties(cl_context handle, const cl_mem_properties* properties, cl_mem_flags flags,
-                                   const cl_image_format* format, const cl_image_desc* image, void* host,
-                                   cl_int* code) {
-  return guard(code, [&] {
+cl_mem create_image(cl_context handle, const cl_mem_properties* properties, cl_mem_flags flags,
+                    const cl_image_format* format, const cl_image_desc* image, void* host, cl_int* code,
+                    const char* entry_point = __builtin_FUNCTION()) {
+  const auto create = [&] {
     auto& context = checked<Context>(handle);
     const DeviceInfo* device = image_device(context);
     require(device != nullptr, CL_INVALID_OPERATION, "no device of the context has images");
@@ -130,12 +120,30 @@ cl_mem clCreateImageWithProperties(cl_context handle, const cl_mem_properties* p
     require(&parent->context() == &context, CL_INVALID_IMAGE_DESCRIPTOR, "the memory object is of another context");
     check_parent(*parent, description);
     return make<MemoryObject>(*parent, 0, std::move(description)).give_to_host();
-  });
+  };
+  return guard(code, create, entry_point);
+}
+
+// The calls of OpenCL 1.0 report a bad pitch as a bad size.
+cl_mem create_old_image(cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                        const cl_image_desc& image, void* host, cl_int* code,
+                        const char* entry_point = __builtin_FUNCTION()) {
+  cl_mem result = create_image(context, nullptr, flags, format, &image, host, code, entry_point);
+  if (code != nullptr && *code == CL_INVALID_IMAGE_DESCRIPTOR) *code = CL_INVALID_IMAGE_SIZE;
+  return result;
+}
+
+}  // namespace
+
+cl_mem clCreateImageWithProperties(cl_context handle, const cl_mem_properties* properties, cl_mem_flags flags,
+                                   const cl_image_format* format, const cl_image_desc* image, void* host,
+                                   cl_int* code) {
+  return create_image(handle, properties, flags, format, image, host, code);
 }
 
 cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* format, const cl_image_desc* image,
                      void* host, cl_int* code) {
-  return clCreateImageWithProperties(context, nullptr, flags, format, image, host, code);
+  return create_image(context, nullptr, flags, format, image, host, code);
 }
 
 cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* format, size_t width,

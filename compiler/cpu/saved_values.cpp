@@ -98,7 +98,8 @@ class Saver {
     const bool is_simple = llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::GetElementPtrInst, llvm::ICmpInst,
                                      llvm::SelectInst, llvm::InsertElementInst, llvm::ShuffleVectorInst>(instruction) &&
                            !instruction->getType()->isFPOrFPVectorTy() && !instruction->isIntDivRem();
-    return (is_simple || instruction->hasMetadata(llvm::LLVMContext::MD_invariant_load)) && --budget >= 0 &&
+    --budget;
+    return (is_simple || instruction->hasMetadata(llvm::LLVMContext::MD_invariant_load)) && budget >= 0 &&
            llvm::all_of(instruction->operands(), [&](const Value* operand) { return is_cheap(operand, budget); });
   }
 

@@ -11,7 +11,8 @@ using testing::HasSubstr;
 using testing::Not;
 
 // Lanes run along %x and rows along %y.
-constexpr LaneLayout kLayout{.width = 16, .rows = 2, .lane_argument = 0, .row_argument = 1, .lane_limit = 16, .spare_argument = 3};
+constexpr LaneLayout kLayout{
+    .width = 16, .rows = 2, .lane_argument = 0, .row_argument = 1, .lane_limit = 16, .spare_argument = 3};
 
 std::string function_with(const std::string& body) {
   return "define void @f(i32 %x, i32 %y, i32 %n, ptr %p) {\nentry:\n" + body + "\nret void\n}";
