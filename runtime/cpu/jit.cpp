@@ -75,7 +75,7 @@ Session& the_session() {
   return instance;
 }
 
-void remove(orc::JITDylib& library) { llvm::consumeError(the_session().session.removeJITDylib(library)); }
+void remove(orc::JITDylib& library) { llvm::consumeError(library.getExecutionSession().removeJITDylib(library)); }
 
 }  // namespace
 
