@@ -2,6 +2,19 @@
 
 namespace teracl::icd {
 
+const DeviceInfo* image_device(const Context& context) {
+  for (const ContextDevice* device : context.devices()) {
+    if (device->info().features.images) return &device->info();
+  }
+  return nullptr;
+}
+
+const DeviceInfo& checked_image_device(const Context& context) {
+  const DeviceInfo* device = image_device(context);
+  require(device != nullptr, CL_INVALID_OPERATION, "no device of the context has images");
+  return *device;
+}
+
 cl_name_version name_version(std::string_view name, cl_version version) {
   cl_name_version result{.version = version, .name = {}};
   name.copy(result.name, sizeof result.name - 1);

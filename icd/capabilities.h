@@ -25,6 +25,10 @@ inline void check_shared_memory(const Context& context) {
   require(context.host_device() != nullptr, CL_INVALID_OPERATION, "no device of the context has shared virtual memory");
 }
 
+// The first of the context's devices that has images. Without one, the first gives null and the second throws.
+[[nodiscard]] const DeviceInfo* image_device(const Context& context);
+const DeviceInfo& checked_image_device(const Context& context);
+
 // Those of the platform, and those of a device, which include them.
 [[nodiscard]] std::vector<cl_name_version> platform_extensions();
 [[nodiscard]] std::vector<cl_name_version> device_extensions(const DeviceInfo& device);

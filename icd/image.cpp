@@ -9,12 +9,6 @@ using namespace teracl::icd;
 
 namespace {
 
-const DeviceInfo* image_device(const Context& context) {
-  const auto found = std::ranges::find_if(context.devices(),
-                                          [](const ContextDevice* device) { return device->info().features.images; });
-  return found != context.devices().end() ? &(*found)->info() : nullptr;
-}
-
 bool is_image_type(cl_mem_object_type type) {
   return type >= CL_MEM_OBJECT_IMAGE2D && type <= CL_MEM_OBJECT_IMAGE1D_BUFFER;
 }
@@ -102,13 +96,12 @@ cl_mem create_image(cl_context handle, const cl_mem_properties* properties, cl_m
                     const char* entry_point = __builtin_FUNCTION()) {
   const auto create = [&] {
     auto& context = checked<Context>(handle);
-    const DeviceInfo* device = image_device(context);
-    require(device != nullptr, CL_INVALID_OPERATION, "no device of the context has images");
+    const DeviceInfo& device = checked_image_device(context);
     const bool has_parent =
         image != nullptr && (image->buffer != nullptr || image->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER);
     MemoryObject* parent = has_parent ? &checked<MemoryObject>(image->buffer, CL_INVALID_IMAGE_DESCRIPTOR) : nullptr;
     flags = has_parent ? inherited_flags(flags, *parent) : checked_flags(flags, host);
-    const ImageLayout layout = checked_layout(format, image, has_parent || host != nullptr, *device);
+    const ImageLayout layout = checked_layout(format, image, has_parent || host != nullptr, device);
     MemoryObject::Description description{image->image_type, flags, layout.slice_pitch * layout.size[2], layout,
                                           checked_memory_properties(properties)};
     if (!has_parent) {

@@ -1,5 +1,4 @@
-#include <algorithm>
-
+#include "icd/capabilities.h"
 #include "icd/enqueue.h"
 
 using namespace teracl::icd;
@@ -7,9 +6,7 @@ using namespace teracl::icd;
 namespace {
 
 cl_sampler create_sampler(Context& context, Sampler::Settings settings) {
-  require(std::ranges::any_of(context.devices(),
-                              [](const ContextDevice* device) { return device->info().features.images; }),
-          CL_INVALID_OPERATION, "no device of the context has images");
+  checked_image_device(context);
   require(settings.normalized <= CL_TRUE && settings.addressing >= CL_ADDRESS_NONE &&
               settings.addressing <= CL_ADDRESS_MIRRORED_REPEAT &&
               (settings.filter == CL_FILTER_NEAREST || settings.filter == CL_FILTER_LINEAR),
