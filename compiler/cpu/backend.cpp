@@ -2,16 +2,15 @@
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Verifier.h>
 
 #include "compiler/cache.h"
 #include "compiler/cpu/host.h"
 #include "compiler/cpu/item_function.h"
 #include "compiler/cpu/object_code.h"
 #include "compiler/debug.h"
-#include "compiler/error.h"
 #include "compiler/large_stack.h"
 #include "compiler/passes/lower_kernel.h"
+#include "compiler/passes/pass_runner.h"
 #include "compiler/passes/primitives.h"
 
 namespace teracl::compiler::cpu {
@@ -53,14 +52,6 @@ bool makes_pointer_from_data(const llvm::Instruction& instruction) {
          (instruction.mayReadFromMemory() && instruction.getType()->isPointerTy());
 }
 
-void check(const llvm::Function& function, std::string_view step) {
-  std::string faults;
-  llvm::raw_string_ostream stream(faults);
-  if (debug_enabled("verify") && llvm::verifyFunction(function, &stream)) {
-    throw CompileError("the IR is invalid after " + std::string(step) + ": " + faults);
-  }
-}
-
 // Lanes run in lock step, so only the optimiser needs holding back.
 bool remove_sub_group_barriers(llvm::Function& kernel) {
   bool found = false;
@@ -87,7 +78,7 @@ CompiledKernel generate(LoweredKernel lowered, const KernelInfo& info, unsigned 
   const auto [x, y, z] = variant.local_size;
   const Extent lane_space = has_sub_groups ? Extent{x * y * z, 1, 1} : variant.local_size;
   llvm::Function* function = bind_to_launch(*lowered.entry, info, variant, lane_space, result.arenas);
-  check(*function, "binding to the launch");
+  verify_after(*function, "binding to the launch");
 
   const Lanes lanes = has_sub_groups ? Lanes::Always : prefers_scalar ? Lanes::One : Lanes::WhereTheyPay;
   const BlockShape shape = choose_block_shape(*function, lane_space, lanes);
@@ -98,14 +89,14 @@ CompiledKernel generate(LoweredKernel lowered, const KernelInfo& info, unsigned 
   }
   result.arenas.private_arrays = place_private_arrays(*function, shape);
   resolve_pointer_values(*function, info, address_bits, result.arenas.private_arrays);
-  check(*function, "placing memory");
+  verify_after(*function, "placing memory");
 
   if (shape.lanes.width > 1) {
     function = widen(*function, shape.lanes, host().unit);
-    check(*function, "widening");
+    verify_after(*function, "widening");
   }
   function = loop_over_groups(*function, shape, result.arenas);
-  check(*function, "lowering barriers");
+  verify_after(*function, "lowering barriers");
   finish_group_function(*function, !is_reference());
   if (debug_enabled("cpu-ir")) llvm::errs() << "; " << info.name << "\n" << *function;
   result.object = emit_object_code(*function);

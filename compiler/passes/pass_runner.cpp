@@ -80,6 +80,15 @@ void register_analyses(Manager& manager) {
 
 }  // namespace
 
+void verify_after(const llvm::Function& function, llvm::StringRef step) {
+  if (!debug_enabled("verify")) return;
+  std::string findings;
+  llvm::raw_string_ostream stream(findings);
+  if (llvm::verifyFunction(function, &stream)) {
+    throw CompileError("internal compiler error: invalid IR after " + step.str() + ": " + findings);
+  }
+}
+
 PassRunner::PassRunner(llvm::Function& function) : function_(function) {
   register_analyses<llvm::PassInstrumentationAnalysis>(loops_);
   register_analyses<KernelAliasAnalysis, llvm::AssumptionAnalysis, llvm::BasicAA, llvm::BlockFrequencyAnalysis,
@@ -109,13 +118,7 @@ bool PassRunner::run(llvm::StringRef name, llvm::function_ref<bool(llvm::Functio
 
 bool PassRunner::finish(llvm::StringRef name, const llvm::PreservedAnalyses& preserved) {
   functions_.invalidate(function_, preserved);
-  if (debug_enabled("verify")) {
-    std::string findings;
-    llvm::raw_string_ostream stream(findings);
-    if (llvm::verifyFunction(function_, &stream)) {
-      throw CompileError("internal compiler error: invalid IR after " + name.str() + ": " + findings);
-    }
-  }
+  verify_after(function_, name);
   return !preserved.areAllPreserved();
 }
 

@@ -8,6 +8,9 @@ namespace teracl::compiler {
 // Marks a parameter that overlaps no other and no variable. Unlike noalias, it lets other work-items write the memory.
 inline constexpr llvm::StringLiteral kRestrictedAttribute = "teracl-restricted";
 
+// With TERACL_DEBUG=verify, throws CompileError, naming `step`, unless `function` is valid IR.
+void verify_after(const llvm::Function& function, llvm::StringRef step);
+
 // Runs passes one at a time, and keeps the analyses that they leave valid. It assumes no target and no C library, and
 // knows which address spaces cannot alias. With TERACL_DEBUG=verify it checks the IR after each pass.
 class PassRunner {
