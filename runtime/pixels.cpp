@@ -41,6 +41,26 @@ float to_srgb(float linear) {
   return linear <= 0.0031308F ? 12.92F * linear : 1.055F * std::pow(linear, 1 / 2.4F) - 0.055F;
 }
 
+std::uint32_t to_normalized(float real, float least, float largest) {
+  return std::isnan(real) ? 0 : static_cast<std::int32_t>(roundevenf(std::clamp(real * largest, least, largest)));
+}
+
+std::uint32_t component_bits(const void* color, unsigned component) {
+  std::uint32_t bits = 0;
+  std::memcpy(&bits, static_cast<const std::byte*>(color) + component * sizeof bits, sizeof bits);
+  return bits;
+}
+
+std::uint32_t pack_fields(const compiler::ImageDescriptor& image, const void* color) {
+  std::uint32_t pixel = 0;
+  for (int nibble = 12; nibble >= 0; nibble -= 4) {
+    const unsigned bits = image.field_bits >> nibble & 15;
+    const auto real = std::bit_cast<float>(component_bits(color, image.write_swizzle >> nibble & 3));
+    pixel = pixel << bits | to_normalized(real, 0, static_cast<float>((1U << bits) - 1));
+  }
+  return pixel;
+}
+
 std::uint32_t encode_channel(const compiler::ImageDescriptor& image, unsigned component, std::uint32_t bits) {
   const auto real = std::bit_cast<float>(bits);
   if (image.channel_type == CL_FLOAT) return bits;
@@ -51,10 +71,9 @@ std::uint32_t encode_channel(const compiler::ImageDescriptor& image, unsigned co
     const std::int64_t whole = is_signed ? std::int64_t{std::bit_cast<std::int32_t>(bits)} : std::int64_t{bits};
     return std::clamp(whole, -largest - 1, largest);
   }
-  if (std::isnan(real)) return 0;
-  const float scaled = (image.is_srgb != 0 && component != 3 ? to_srgb(real) : real) * static_cast<float>(largest);
-  const float least = is_signed ? static_cast<float>(-largest - 1) : 0;
-  return static_cast<std::int32_t>(roundevenf(std::clamp(scaled, least, static_cast<float>(largest))));
+  const bool is_srgb = image.channel_order == CL_sRGBA || image.channel_order == CL_sBGRA;
+  return to_normalized(is_srgb && component != 3 ? to_srgb(real) : real,
+                       is_signed ? static_cast<float>(-largest - 1) : 0, static_cast<float>(largest));
 }
 
 }  // namespace
@@ -86,13 +105,13 @@ std::size_t pixel_bytes(const cl_image_format& format) {
 
 std::vector<std::byte> encode_pixel(const cl_image_format& format, const void* color) {
   const compiler::ImageDescriptor image = compiler::describe_image(format, {1, 1, 1}, 0, 0);
-  const std::size_t channel_bytes = image.channel_bits / 8;
+  const std::size_t channel_bytes = std::min(image.channel_bits / 8, image.pixel_bytes);
   std::vector<std::byte> pixel(image.pixel_bytes);
   for (std::size_t channel = 0; channel * channel_bytes < pixel.size(); ++channel) {
     const unsigned component = image.write_swizzle >> (4 * channel) & 3;
-    std::uint32_t bits = 0;
-    std::memcpy(&bits, static_cast<const std::byte*>(color) + component * sizeof bits, sizeof bits);
-    bits = encode_channel(image, component, bits);
+    const std::uint32_t bits = image.field_bits != 0
+                                   ? pack_fields(image, color)
+                                   : encode_channel(image, component, component_bits(color, component));
     std::memcpy(&pixel[channel * channel_bytes], &bits, channel_bytes);
   }
   return pixel;

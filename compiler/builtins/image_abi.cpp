@@ -54,6 +54,20 @@ constexpr auto kTypes = std::to_array<ChannelType>({
     {CL_FLOAT, 4, Meaning::Real, false},
 });
 
+struct PackedFormat {
+  cl_channel_type type;
+  ChannelOrder fields;
+  std::uint32_t pixel_bytes;
+  std::uint32_t field_bits;
+};
+
+constexpr auto kPackedFormats = std::to_array<PackedFormat>({
+    {CL_UNORM_SHORT_565, {CL_RGB, 3, 0x5012, 0x012}, 2, 0x565},
+    {CL_UNORM_SHORT_555, {CL_RGB, 3, 0x5012, 0x012}, 2, 0x555},
+    {CL_UNORM_INT_101010, {CL_RGB, 3, 0x5012, 0x012}, 4, 0xaaa},
+    {CL_UNORM_INT_101010_2, {CL_RGBA, 4, 0x0123, 0x0123}, 4, 0xaaa2},
+});
+
 // The combinations that the standard defines.
 constexpr bool is_valid(cl_channel_order order, const ChannelType& type) {
   switch (order) {
@@ -76,7 +90,37 @@ std::vector<cl_image_format> list_formats() {
       if (is_valid(order.order, type)) formats.push_back({order.order, type.type});
     }
   }
+  for (const PackedFormat& packed : kPackedFormats) formats.push_back({packed.fields.order, packed.type});
   return formats;
+}
+
+void set_order(ImageDescriptor& image, const ChannelOrder& order) {
+  image.channel_order = order.order;
+  image.read_swizzle = order.read_swizzle;
+  image.write_swizzle = order.write_swizzle;
+}
+
+ImageDescriptor describe_format(const cl_image_format& format) {
+  ImageDescriptor image{};
+  image.channel_type = format.image_channel_data_type;
+  const auto* packed = std::ranges::find(kPackedFormats, image.channel_type, &PackedFormat::type);
+  if (packed != kPackedFormats.end()) {
+    set_order(image, packed->fields);
+    image.pixel_bytes = packed->pixel_bytes;
+    image.channel_bits = 32;
+    image.largest = ~0U;
+    image.field_bits = packed->field_bits;
+    return image;
+  }
+  const ChannelOrder& order = *std::ranges::find(kOrders, format.image_channel_order, &ChannelOrder::order);
+  const ChannelType& type = *std::ranges::find(kTypes, image.channel_type, &ChannelType::type);
+  set_order(image, order);
+  image.pixel_bytes = type.bytes * order.count;
+  image.channel_bits = 8 * type.bytes;
+  image.largest = ~0U >> (32 - image.channel_bits + (type.has_sign_bit ? 1 : 0));
+  image.sign_bit = type.has_sign_bit ? image.largest + 1 : 0;
+  image.unit = type.meaning == Meaning::Normalized ? 1.0F / static_cast<float>(image.largest) : 0.0F;
+  return image;
 }
 
 }  // namespace
@@ -88,25 +132,13 @@ std::span<const cl_image_format> image_formats() {
 
 ImageDescriptor describe_image(const cl_image_format& format, const Extent& size, std::uint64_t row_pitch,
                                std::uint64_t slice_pitch) {
-  const ChannelOrder& order = *std::ranges::find(kOrders, format.image_channel_order, &ChannelOrder::order);
-  const ChannelType& type = *std::ranges::find(kTypes, format.image_channel_data_type, &ChannelType::type);
-  const std::uint32_t bits = 8 * type.bytes;
-  const std::uint32_t largest = ~0U >> (32 - bits + (type.has_sign_bit ? 1 : 0));
-  return {.width = static_cast<std::uint32_t>(size[0]),
-          .height = static_cast<std::uint32_t>(size[1]),
-          .depth = static_cast<std::uint32_t>(size[2]),
-          .row_pitch = static_cast<std::uint32_t>(row_pitch),
-          .slice_pitch = slice_pitch,
-          .channel_order = order.order,
-          .channel_type = type.type,
-          .pixel_bytes = type.bytes * order.count,
-          .channel_bits = bits,
-          .sign_bit = type.has_sign_bit ? largest + 1 : 0,
-          .largest = largest,
-          .unit = type.meaning == Meaning::Normalized ? 1.0F / static_cast<float>(largest) : 0.0F,
-          .read_swizzle = order.read_swizzle,
-          .write_swizzle = order.write_swizzle,
-          .is_srgb = order.order == CL_sRGBA || order.order == CL_sBGRA};
+  ImageDescriptor image = describe_format(format);
+  image.width = static_cast<std::uint32_t>(size[0]);
+  image.height = static_cast<std::uint32_t>(size[1]);
+  image.depth = static_cast<std::uint32_t>(size[2]);
+  image.row_pitch = static_cast<std::uint32_t>(row_pitch);
+  image.slice_pitch = slice_pitch;
+  return image;
 }
 
 }  // namespace teracl::compiler

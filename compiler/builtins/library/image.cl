@@ -13,6 +13,7 @@ uint __clc_to_half_f32(float x, enum Rounding rounding);
 typedef const struct ImageDescriptor* Image;
 
 enum { kIdentitySwizzle = 0x3210, kAddressModeMask = 0xe };
+enum { kSrgba = 0x10C1, kSbgra = 0x10C2 };  // OpenCL C 1.2 has no names for these orders.
 
 static int3 size_of(Image image) { return (int3)(image->width, image->height, image->depth); }
 
@@ -58,6 +59,8 @@ static void store_channels(global uchar* address, Image image, uint4 channels) {
   }
 }
 
+static bool is_srgb(Image image) { return image->channel_order == kSrgba || image->channel_order == kSbgra; }
+
 // Both are within a hundredth of an 8-bit step of the standard's curves.
 static float from_srgb(float c) {
   const float slope = HORNER(float, c, -0.13459596f, 0.471750528f, -0.705307841f, 0.621776342f, -0.426567137f,
@@ -73,10 +76,38 @@ static float to_srgb(float c) {
 
 #define FOR_LANES(count) _Pragma("unroll") for (int lane = 0; lane < (count); ++lane)
 
+static uint field_bits(Image image, int lane) { return image->field_bits >> 4 * lane & 15; }
+
+static uint4 unpack(uint pixel, Image image) {
+  float4 values;
+  FOR_LANES(4) {
+    const uint bits = field_bits(image, lane);
+    const float unit = bits == 5 ? 1.0f / 31 : bits == 6 ? 1.0f / 63 : bits == 10 ? 1.0f / 1023 : 1.0f / 3;
+    values[lane] = (float)(int)(pixel & ((1 << bits) - 1)) * unit;
+    pixel >>= bits;
+  }
+  return as_uint4(values);
+}
+
+static uint to_normalized(float value, float lowest, float largest) {
+  const float scaled = value * largest;
+  return (int)rint(isnan(scaled) ? 0 : clamp(scaled, lowest, largest));
+}
+
+static uint pack(float4 values, Image image) {
+  uint pixel = 0;
+  FOR_LANES(4) {
+    const uint bits = field_bits(image, 3 - lane);
+    pixel = pixel << bits | to_normalized(values[3 - lane], 0, (1 << bits) - 1);
+  }
+  return pixel;
+}
+
 static uint4 decode(uint4 channels, Image image, enum Texels texels) {
+  if (image->field_bits != 0) return unpack(channels.x, image);
   if (image->unit != 0) {
     FOR_LANES(4) channels[lane] = as_uint((float)at_least((int)channels[lane], -(int)image->largest) * image->unit);
-    if (image->is_srgb) FOR_LANES(3) channels[lane] = as_uint(from_srgb(as_float(channels[lane])));
+    if (is_srgb(image)) FOR_LANES(3) channels[lane] = as_uint(from_srgb(as_float(channels[lane])));
   } else if (image->channel_bits == 16) {
     FOR_LANES(4) {
       const ushort bits = channels[lane];
@@ -87,14 +118,12 @@ static uint4 decode(uint4 channels, Image image, enum Texels texels) {
 }
 
 static uint4 encode_real(uint4 channels, Image image, enum Texels texels) {
+  if (image->field_bits != 0) return pack(as_float4(channels), image);
   if (image->unit != 0) {
     float4 values = as_float4(channels);
-    if (image->is_srgb) FOR_LANES(3) values[lane] = to_srgb(values[lane]);
+    if (is_srgb(image)) FOR_LANES(3) values[lane] = to_srgb(values[lane]);
     const float lowest = -(float)(int)image->sign_bit, largest = (int)image->largest;
-    FOR_LANES(4) {
-      const float scaled = values[lane] * largest;
-      channels[lane] = (int)rint(isnan(scaled) ? 0 : clamp(scaled, lowest, largest));
-    }
+    FOR_LANES(4) channels[lane] = to_normalized(values[lane], lowest, largest);
   } else if (image->channel_bits == 16) {
     FOR_LANES(4) {
       const float value = as_float(channels[lane]);

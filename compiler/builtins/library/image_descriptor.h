@@ -21,7 +21,8 @@ struct ImageDescriptor {
   float unit;              // What 1 in a normalised channel stands for, and otherwise 0.
   unsigned read_swizzle;   // A nibble for each of r, g, b and a: a stored channel, or 4 for zero, or 5 for one.
   unsigned write_swizzle;  // A nibble for each stored channel: the component of the colour that it takes.
-  unsigned is_srgb;
+  // A packed pixel is one channel of 32 bits, cut into normalised fields that the swizzles take for its channels.
+  unsigned field_bits;  // A nibble for the width of each, from the lowest. 0 unless the format is packed.
 };
 
 #ifdef __cplusplus

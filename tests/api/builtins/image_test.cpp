@@ -39,6 +39,15 @@ const std::map<cl_channel_order, std::vector<std::vector<int>>> kOrders = {{CL_R
                                                                            {CL_sRGBA, {{0}, {1}, {2}, {3}}},
                                                                            {CL_sBGRA, {{2}, {1}, {0}, {3}}}};
 
+struct Packed {
+  cl_image_format format;
+  std::array<int, 4> bits;  // Of red, green, blue and alpha, with red highest.
+};
+
+const std::array kPacked{
+    Packed{{CL_RGB, CL_UNORM_SHORT_565}, {5, 6, 5, 0}}, Packed{{CL_RGB, CL_UNORM_SHORT_555}, {5, 5, 5, 0}},
+    Packed{{CL_RGB, CL_UNORM_INT_101010}, {10, 10, 10, 0}}, Packed{{CL_RGBA, CL_UNORM_INT_101010_2}, {10, 10, 10, 2}}};
+
 bool is_srgb(const cl_image_format& format, int component) {
   return component < 3 && (format.image_channel_order == CL_sRGBA || format.image_channel_order == CL_sBGRA);
 }
@@ -104,7 +113,7 @@ class ImageFunctions : public BuiltinTest {
     if (device_value<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE) GTEST_SKIP() << "the device has no images";
   }
 
-  std::vector<cl_image_format> colour_formats() {
+  std::vector<cl_image_format> unpacked_colour_formats() {
     std::vector<cl_image_format> formats(256);
     cl_uint count = 0;
     EXPECT_EQ(clGetSupportedImageFormats(context_, CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE1D, formats.size(),
@@ -112,6 +121,10 @@ class ImageFunctions : public BuiltinTest {
               CL_SUCCESS);
     EXPECT_GT(count, 40U);
     formats.resize(count);
+    const auto is_packed = [](const cl_image_format& format) {
+      return !kChannels.contains(format.image_channel_data_type);
+    };
+    EXPECT_EQ(std::erase_if(formats, is_packed), kPacked.size());
     return formats;
   }
 
@@ -196,10 +209,45 @@ class ImageFunctions : public BuiltinTest {
 };
 
 TEST_F(ImageFunctions, EveryFormatReadsAndWrites) {
-  for (const cl_image_format& format : colour_formats()) {
+  for (const cl_image_format& format : unpacked_colour_formats()) {
     SCOPED_TRACE(fmt::format("order {:#x}, type {:#x}", format.image_channel_order, format.image_channel_data_type));
     check_reads(format);
     check_writes(format);
+  }
+}
+
+TEST_F(ImageFunctions, PackedFormatsAreWrittenFilledAndRead) {
+  std::vector<float> colours{0.1F, 0.4F, 0.8F, 0.3F, 1, 2, -1, 1, NAN, 1, 1, 0.7F};
+  const std::size_t count = colours.size() / 4;
+  for (const Packed& packed : kPacked) {
+    SCOPED_TRACE(fmt::format("type {:#x}", packed.format.image_channel_data_type));
+    cl_mem target = image(packed.format, CL_MEM_OBJECT_IMAGE2D, {static_cast<int>(count), 2, 1}, nullptr);
+    std::vector<float> out(colours.size());
+    execute(R"(kernel void k(global float4* in, read_write image2d_t image, global float4* out) {
+        const int x = get_global_id(0);
+        write_imagef(image, (int2)(x, 0), in[x]);
+        barrier(CLK_IMAGE_MEM_FENCE);
+        out[x] = read_imagef(image, (int2)(x, 0));
+      })",
+            {{count}}, colours, target, out);
+    for (std::size_t x = 0; x < count; ++x) {
+      std::uint32_t expected = 0;
+      for (std::size_t component = 0; component < 4; ++component) {
+        const double largest = (1 << packed.bits[component]) - 1;
+        const double field = std::nearbyint(std::fmin(std::fmax(colours[4 * x + component], 0), 1) * largest);
+        expected = expected << packed.bits[component] | static_cast<std::uint32_t>(field);
+        const double value = largest == 0 ? 1 : field / largest;
+        EXPECT_NEAR(out[4 * x + component], value, value == 1 ? 0 : 0x1.8p-23 * value);
+      }
+      const std::array<std::size_t, 3> written{x, 0, 0}, filled{x, 1, 0}, one{1, 1, 1};
+      check(clEnqueueFillImage(queue_, target, &colours[4 * x], filled.data(), one.data(), 0, nullptr, nullptr));
+      for (const auto& origin : {written, filled}) {
+        std::uint32_t pixel = 0;
+        check(
+            clEnqueueReadImage(queue_, target, CL_TRUE, origin.data(), one.data(), 0, 0, &pixel, 0, nullptr, nullptr));
+        EXPECT_EQ(pixel, expected) << "at " << x << ", " << origin[1];
+      }
+    }
   }
 }
 
