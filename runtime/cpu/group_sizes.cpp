@@ -22,9 +22,14 @@ Extent dividing_group_size(const Extent& global_size, unsigned width, unsigned c
 
 Extent free_group_size(const Extent& items, const compiler::cpu::KernelTraits& kernel, unsigned width, unsigned cores) {
   constexpr std::uint64_t kRows = 4;
+  constexpr std::uint64_t kSmallLaunchItems = 1024;
   const auto along = static_cast<unsigned>(items[0] >= 4 ? 0 : std::ranges::max_element(items) - items.begin());
   Extent size{1, 1, 1};
   size.at(along) = std::min<std::uint64_t>(std::bit_ceil(items.at(along)), width);
+  // Idle lanes cost a small launch far less than compiling a variant for each size would.
+  if (const std::uint64_t count = items[0] * items[1] * items[2]; count > 1 && count <= kSmallLaunchItems) {
+    size.at(along) = width;
+  }
   // Few kernels gain from more than one row at a time, and only while there are groups enough for every core.
   const std::uint64_t spare_rows = items[0] * items[1] * items[2] / (size.at(along) * cores * 2);
   if (!(kernel.has_loops || kernel.has_long_arithmetic) || spare_rows < kRows) return size;

@@ -54,6 +54,13 @@ TEST(GroupSizes, DivideAnyLaunch) {
   }
 }
 
+TEST(GroupSizes, SmallLaunchesShareOne) {
+  for (std::uint64_t count = 2; count <= 20; ++count) {
+    EXPECT_EQ(free_group_size({count, 2, 1}, {}, 16, 2), (Extent{16, 1, 1})) << count;
+  }
+  EXPECT_EQ(free_group_size({1, 1, 1}, {}, 16, 2), (Extent{1, 1, 1}));
+}
+
 TEST(AddressSpace32, KeepsAlignmentAndReusesWhatIsReleased) {
   const ZeroedBytes large(std::uint64_t{1500} << 20);
   const std::span<const std::byte> bytes(large.data() + 24, large.size() - 24);
