@@ -56,6 +56,11 @@ bool was_built_with(const Program& program, std::string_view option) {
   });
 }
 
+// The standard keeps them for kernels that come from source.
+bool shows_attributes(const Program& program) {
+  return program.origin() != Program::Origin::IL && program.origin() != Program::Origin::Binary;
+}
+
 cl_kernel_arg_address_qualifier address_qualifier(ArgumentKind kind) {
   switch (kind) {
     case ArgumentKind::Global:
@@ -168,7 +173,7 @@ cl_int clGetKernelInfo(cl_kernel handle, cl_kernel_info query, size_t capacity, 
       case CL_KERNEL_REFERENCE_COUNT: return answer.value<cl_uint>(kernel.host_references());
       case CL_KERNEL_CONTEXT: return answer.value<cl_context>(&kernel.context());
       case CL_KERNEL_PROGRAM: return answer.value<cl_program>(&kernel.program());
-      case CL_KERNEL_ATTRIBUTES: return answer.text(kernel.info().attributes);
+      case CL_KERNEL_ATTRIBUTES: return answer.text(shows_attributes(kernel.program()) ? kernel.info().attributes : "");
       default: Answer::unknown(query);
     }
   });

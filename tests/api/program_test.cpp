@@ -130,6 +130,19 @@ TEST_F(Programs, BinariesReloadWithOrWithoutABuild) {
   EXPECT_EQ(status, CL_INVALID_BINARY);
 }
 
+TEST_F(Programs, OnlyAKernelFromSourceShowsItsAttributes) {
+  const auto attributes_in = [&](const Program& program) {
+    build(program);
+    return query_text(clGetKernelInfo, kernel_of(program), CL_KERNEL_ATTRIBUTES);
+  };
+  const Program source = program_from_source("__attribute__((vec_type_hint(int4))) kernel void k() {}");
+  EXPECT_EQ(attributes_in(source), "vec_type_hint(int4)");
+  EXPECT_EQ(attributes_in(reloaded(source)), "");
+  std::string text = kStoreConstant;
+  text.insert(text.find("OpDecorate"), "OpExecutionMode %k LocalSize 1 1 1\n");
+  EXPECT_EQ(attributes_in(program_from_spirv(assemble(text))), "");
+}
+
 TEST_F(Programs, ObjectsHeadersAndLibrariesLink) {
   const Program header = program_from_source("int twice(int); int base(void);");
   const Program user =
