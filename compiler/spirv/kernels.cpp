@@ -134,6 +134,13 @@ llvm::MDNode* vector_type_hint(Translation& t, std::uint32_t code) {
                            {llvm::ConstantAsMetadata::get(llvm::PoisonValue::get(type)), number(t, is_signed)});
 }
 
+// In C++ for OpenCL the host enqueues this kernel itself, although llvm-spirv marks it as an initialiser.
+bool constructs_global_objects(const Translation& t, Id function) {
+  return llvm::any_of(t.binary.instructions(), [&](const Instruction& in) {
+    return in.op == spv::OpEntryPoint && in[1] == function && in.string(2).starts_with("_GLOBAL__sub_I_");
+  });
+}
+
 void apply_execution_mode(Translation& t, const Instruction& mode) {
   auto* kernel = llvm::dyn_cast_if_present<llvm::Function>(t.entry(mode[0]).value);
   t.require(kernel != nullptr, "it names no function");
@@ -149,6 +156,8 @@ void apply_execution_mode(Translation& t, const Instruction& mode) {
       return kernel->setMetadata("reqd_num_sub_groups", sizes(t, mode, 1));
     // These change what a kernel computes. Any other mode is a hint, or what the devices do anyway.
     case spv::ExecutionModeInitializer:
+      if (constructs_global_objects(t, mode[0])) return;
+      [[fallthrough]];
     case spv::ExecutionModeFinalizer:
     case spv::ExecutionModeDenormPreserve:
     case spv::ExecutionModeDenormFlushToZero:

@@ -152,6 +152,15 @@ TEST_P(ProducedSpirv, ComputesWhatTheHostDoes) {
   expect_results(program, "layout", [&](const Words&, std::size_t) { return record_size; });
 }
 
+TEST_P(ProducedSpirv, RunsCppForOpenCl) {
+  const auto low = [](const Words& in, std::size_t i) {
+    const uint32_t factor = in[i] | 1;
+    return in[i] + ((factor + in[i]) * factor + in[i + 1]) * factor + in[i + 2];
+  };
+  expect_results(built(produced_module(fmt::format("classes_{}", GetParam()))), "classes",
+                 [&](const Words& in, std::size_t i) { return low(in, i ^ 1) + ((in[i + 1] & 0xffff) ^ 7); });
+}
+
 INSTANTIATE_TEST_SUITE_P(Spirv, ProducedSpirv, ::testing::ValuesIn(kProducedModules),
                          [](const auto& test) { return test.param; });
 
@@ -338,6 +347,15 @@ TEST_F(Spirv, AForeignSubGroupSizeFailsTheBuild) {
                .binary());
   EXPECT_EQ(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
   EXPECT_THAT(build_log(program), HasSubstr("requires sub-groups of 3 items"));
+}
+
+TEST_F(Spirv, OnlyTheInitialiserThatTheHostEnqueuesIsAccepted) {
+  const auto build_with_initialiser = [&](std::string_view name) {
+    const std::string modes = fmt::format(R"(OpEntryPoint Kernel %test "{}"  OpExecutionMode %test Initializer)", name);
+    return clBuildProgram(load(KernelText{.modes = modes}.binary()), 0, nullptr, "", nullptr, nullptr);
+  };
+  EXPECT_EQ(build_with_initialiser("_GLOBAL__sub_I_objects.clcpp"), CL_SUCCESS);
+  EXPECT_EQ(build_with_initialiser("start"), CL_BUILD_PROGRAM_FAILURE);
 }
 
 TEST_F(Spirv, AnUnsupportedConstructFailsTheBuildAndIsNamed) {

@@ -11,7 +11,8 @@ namespace teracl::compiler::spirv::testing {
 
 using Bytes = std::vector<std::byte>;
 
-// language.cl by each producer, address width and level of optimisation.
+// language.cl by each producer, address width and level of optimisation. With "classes_" in front, each name
+// is that of classes.clcpp.
 inline constexpr std::array kProducedModules{"clang_32_O0",      "clang_32_O2",      "clang_64_O0",
                                              "clang_64_O2",      "translator_32_O0", "translator_32_O2",
                                              "translator_64_O0", "translator_64_O2"};
