@@ -27,6 +27,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_report();
     add_translate();
+    add_assemble();
     add_compile();
     add_disasm();
     add_vgpu();
@@ -92,6 +93,13 @@ class CommandLine {
                                     "  teracl translate kernels.spv > kernels.ll");
     add_file(command, "SPIR-V as binary, assembly or .spt text");
     command.callback([this] { print(translate(read_file(file_))); });
+  }
+
+  void add_assemble() {
+    CLI::App& command = add_command("assemble", "Print a SPIR-V module as the binary that clCreateProgramWithIL takes",
+                                    "  teracl assemble kernels.spt > kernels.spv");
+    add_file(command, "SPIR-V as binary, assembly or .spt text");
+    command.callback([this] { print(assemble(read_file(file_))); });
   }
 
   void add_chip(CLI::App& command) {

@@ -44,4 +44,9 @@ std::string translate(std::span<const std::byte> file) {
   return text;
 }
 
+std::string assemble(std::span<const std::byte> file) {
+  const std::vector<std::byte> binary = checked_binary(file);
+  return {reinterpret_cast<const char*>(binary.data()), binary.size()};
+}
+
 }  // namespace teracl::tools

@@ -9,5 +9,6 @@ namespace teracl::tools {
 
 [[nodiscard]] std::string report(std::span<const std::byte> file);
 [[nodiscard]] std::string translate(std::span<const std::byte> file);
+[[nodiscard]] std::string assemble(std::span<const std::byte> file);
 
 }  // namespace teracl::tools

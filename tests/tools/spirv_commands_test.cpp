@@ -55,6 +55,13 @@ Number of kernels: 1
 )");
 }
 
+TEST_F(Command, AssembleGivesTheBinaryOfAText) {
+  std::ignore = output_of(
+      "printf 'OpCapability Addresses OpCapability Kernel OpCapability Linkage "
+      "OpMemoryModel Physical64 OpenCL' | teracl assemble - > empty.spv");
+  EXPECT_THAT(output_of("spirv-dis empty.spv"), HasSubstr("OpMemoryModel Physical64 OpenCL"));
+}
+
 TEST_F(Command, TranslateGoesByContentAndReadsStandardInput) {
   write("misnamed.spv", kFlip);
   const std::string ir = output_of("teracl translate misnamed.spv");
