@@ -29,6 +29,10 @@ def add_device_options(parser: argparse.ArgumentParser, default_device: str | No
     parser.add_argument("--verbose", "-v", action="store_true", help="also list what passes or skips")
 
 
+def install_packages(*names: str) -> None:
+    subprocess.run(["bash", "-ec", 'source "$0"; install_packages "$@"', ROOT / "scripts/common.sh", *names], check=True)
+
+
 def label_of(device: str, chip: str) -> str:
     return "CPU" if device == "cpu" else f"virtual {chip.capitalize()}"
 
