@@ -19,6 +19,12 @@ struct Variant {
   bool aligned_start = false;  // Each LaunchHeader::first_item is a multiple of kStartAlignment.
   bool small_buffers = false;  // No buffer or arena is larger than kSmallBufferBytes.
 
+  bool private_tallies = false;  // Each thread is given its own copy of every Tally.
+  bool streams_outputs = false;  // The buffers are too large to stay in the caches.
+  // The dimension that SIMD lanes run along. It changes places with the first in the fields above, in the launch header
+  // and in the arguments of the GroupFunction.
+  std::uint8_t lane_axis = 0;
+
   auto operator<=>(const Variant&) const = default;
 };
 

@@ -1,6 +1,5 @@
 #include "compiler/cpu/backend.h"
 
-#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
 
 #include "compiler/cache.h"
@@ -25,15 +24,6 @@ LoweringOptions host_options() {
           .sub_group_size = host().width};
 }
 
-std::uint64_t private_bytes(const llvm::Function& kernel) {
-  std::uint64_t total = 0;
-  for (const llvm::Instruction& instruction : kernel.getEntryBlock()) {
-    const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
-    if (array != nullptr) total += *array->getAllocationSize(array->getDataLayout());
-  }
-  return total;
-}
-
 std::uint64_t strictest_alignment(const llvm::Function& kernel) {
   llvm::Align strictest(kBlockAlignment);
   for (const llvm::GlobalVariable& variable : kernel.getParent()->globals()) {
@@ -53,54 +43,22 @@ bool makes_pointer_from_data(const llvm::Instruction& instruction) {
 }
 
 // Lanes run in lock step, so only the optimiser needs holding back.
-bool remove_sub_group_barriers(llvm::Function& kernel) {
-  bool found = false;
+void remove_sub_group_barriers(llvm::Function& kernel) {
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(kernel))) {
     if (primitive_of(instruction) != Primitive::SubGroupBarrier) continue;
     llvm::IRBuilder<>(&instruction).CreateFence(llvm::AtomicOrdering::AcquireRelease, llvm::SyncScope::SingleThread);
     instruction.eraseFromParent();
-    found = true;
   }
-  return found;
 }
 
-CompiledKernel generate(LoweredKernel lowered, const KernelInfo& info, unsigned address_bits, const Variant& variant) {
-  CompiledKernel result;
-  retarget_to_host(*lowered.module);
-  result.arenas.alignment = strictest_alignment(*lowered.entry);
-  narrow_addresses(*lowered.entry, variant.small_buffers);
-  guard_divisions(*lowered.entry);
-  // A sub-group is one row of lanes, which must then run through the group's items in linear order.
-  const bool has_sub_groups = remove_sub_group_barriers(*lowered.entry);
-  // A copy of such arrays for each lane would fit no cache, and perhaps not the memory.
-  constexpr std::uint64_t kHugePrivateBytes = std::uint64_t{1} << 20;
-  const bool prefers_scalar = is_reference() || private_bytes(*lowered.entry) > kHugePrivateBytes;
-  const auto [x, y, z] = variant.local_size;
-  const Extent lane_space = has_sub_groups ? Extent{x * y * z, 1, 1} : variant.local_size;
-  llvm::Function* function = bind_to_launch(*lowered.entry, info, variant, lane_space, result.arenas);
-  verify_after(*function, "binding to the launch");
-
-  const Lanes lanes = has_sub_groups ? Lanes::Always : prefers_scalar ? Lanes::One : Lanes::WhereTheyPay;
-  const BlockShape shape = choose_block_shape(*function, lane_space, lanes);
-  if (shape.lanes.width > 1) {
-    if (unroll_row_walks(*function, shape.lanes)) narrow_addresses(*function, variant.small_buffers);
-    merge_common_values(*function);
-    merge_accesses(*function, shape.lanes);
-  }
-  result.arenas.private_arrays = place_private_arrays(*function, shape);
-  resolve_pointer_values(*function, info, address_bits, result.arenas.private_arrays);
-  verify_after(*function, "placing memory");
-
-  if (shape.lanes.width > 1) {
-    function = widen(*function, shape.lanes, host().unit);
-    verify_after(*function, "widening");
-  }
-  function = loop_over_groups(*function, shape, result.arenas);
-  verify_after(*function, "lowering barriers");
-  finish_group_function(*function, !is_reference());
-  if (debug_enabled("cpu-ir")) llvm::errs() << "; " << info.name << "\n" << *function;
-  result.object = emit_object_code(*function);
-  return result;
+// Gives the function of one block of items.
+llvm::Function* run_in_lanes(llvm::Function& item, const LaneLayout& lanes) {
+  outline_retry_loops(item);
+  keep_memory_order(item, lanes);
+  verify_after(item, "preparing to widen");
+  llvm::Function* block = widen(item, lanes, host().unit);
+  inline_retry_loops(*block);
+  return block;
 }
 
 }  // namespace
@@ -139,7 +97,7 @@ KernelCompiler::KernelCompiler(const Program& program, const KernelInfo& kernel,
                        bytes_of(assumptions_.known_words)};
     key_ = key.digest();
     const Cache cache;
-    const auto findings = std::tie(traits_, assumptions_.disjoint_buffers, reads_local_size_);
+    const auto findings = std::tie(traits_, assumptions_.disjoint_buffers, tallies_);
     if (cache.find(key, findings)) return;
     examine();
     cache.store(key, findings);
@@ -153,22 +111,9 @@ void KernelCompiler::examine() {
     unused_ = std::make_unique<LoweredKernel>(lower(std::nullopt));
   }
 
-  traits_.ignores_groups =
-      kernel_.local_bytes == 0 && llvm::none_of(kernel_.parameters, [](const Parameter& parameter) {
-        return parameter.kind == Parameter::Kind::Local;
-      });
-  for (const llvm::Instruction& instruction : llvm::instructions(*unused_->entry)) {
-    const std::optional<Primitive> primitive = primitive_of(instruction);
-    reads_local_size_ |= primitive == Primitive::LocalSize;
-    traits_.ignores_groups &= primitive != Primitive::LocalId && primitive != Primitive::LocalSize &&
-                              primitive != Primitive::GroupId && primitive != Primitive::Barrier &&
-                              primitive != Primitive::SubGroupBarrier;
-  }
-  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
-  llvm::FindFunctionBackedges(*unused_->entry, back_edges);
-  traits_.private_bytes = private_bytes(*unused_->entry);
-  traits_.has_loops = !back_edges.empty();
-  traits_.has_long_arithmetic = has_long_arithmetic(*unused_->entry);
+  traits_ = find_traits(*unused_->entry, kernel_);
+  traits_.has_output &= assumptions_.disjoint_buffers;
+  if (assumptions_.disjoint_buffers && !is_reference()) tallies_ = find_tallies(*unused_->entry);
 }
 
 KernelCompiler::~KernelCompiler() = default;
@@ -181,18 +126,63 @@ LoweredKernel KernelCompiler::lower(std::optional<Extent> local_size) const {
   return lower_kernel(executable_, kernel_, options);
 }
 
+CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& variant) const {
+  CompiledKernel result;
+  llvm::Function* function = lowered.entry;
+  retarget_to_host(*lowered.module);
+  result.arenas.alignment = strictest_alignment(*function);
+  if (variant.private_tallies) make_tallies_private(*function, tallies_);
+  if (variant.streams_outputs) stream_outputs(*function);
+  narrow_addresses(*function, variant.small_buffers);
+  remove_sub_group_barriers(*function);
+  // A copy of such arrays for each lane would fit no cache, and perhaps not the memory.
+  constexpr std::uint64_t kHugePrivateBytes = std::uint64_t{1} << 20;
+  const bool prefers_scalar = is_reference() || private_bytes(*function) > kHugePrivateBytes;
+  // A sub-group is one row of lanes, which must then run through the group's items in linear order.
+  const auto [x, y, z] = variant.local_size;
+  const Extent lane_space = traits_.has_sub_groups ? Extent{x * y * z, 1, 1} : variant.local_size;
+  function = bind_to_launch(*function, kernel_, variant, lane_space, result.arenas);
+  verify_after(*function, "binding to the launch");
+
+  const Lanes lanes = traits_.has_sub_groups ? Lanes::Always : prefers_scalar ? Lanes::One : Lanes::WhereTheyPay;
+  const BlockShape shape = choose_block_shape(*function, lane_space, lanes);
+  if (shape.lanes.width > 1) {
+    if (unroll_row_walks(*function, shape.lanes)) narrow_addresses(*function, variant.small_buffers);
+    merge_common_values(*function);
+    merge_accesses(*function, shape.lanes);
+  }
+  result.arenas.private_arrays = place_private_arrays(*function, shape);
+  resolve_pointer_values(*function, kernel_, executable_.address_bits, result.arenas.private_arrays);
+  verify_after(*function, "placing memory");
+  if (shape.lanes.width > 1) {
+    function = run_in_lanes(*function, shape.lanes);
+  } else if (!is_reference()) {
+    vectorize_loops(*function);
+  }
+  guard_divisions(*function);
+  verify_after(*function, "widening");
+
+  function = loop_over_groups(*function, shape, result.arenas);
+  verify_after(*function, "lowering barriers");
+  finish_group_function(*function, !is_reference());
+  if (debug_enabled("cpu-ir")) llvm::errs() << "; " << kernel_.name << "\n" << *function;
+  result.object = emit_object_code(*function);
+  return result;
+}
+
 CompiledKernel KernelCompiler::compile(const Variant& variant) {
   return with_large_stack([&] {
     const std::unique_ptr<LoweredKernel> unused = std::move(unused_);
-    const auto& [local_size, ragged, aligned_start, small_buffers] = variant;
-    const CacheKey key{
-        "cpu-code", key_, bytes_of(local_size), bytes_of(ragged), bytes_of(aligned_start), bytes_of(small_buffers)};
+    static_assert(std::has_unique_object_representations_v<Variant>);
+    const CacheKey key{"cpu-code", key_, bytes_of(variant)};
     const Cache cache;
     CompiledKernel compiled;
     const auto fields = std::tie(compiled.object, compiled.arenas);
     if (cache.find(key, fields)) return compiled;
-    const bool reusable = unused != nullptr && !reads_local_size_;
-    compiled = generate(reusable ? std::move(*unused) : lower(local_size), kernel_, executable_.address_bits, variant);
+    Extent local_size = variant.local_size;
+    std::swap(local_size[0], local_size.at(variant.lane_axis));
+    compiled =
+        generate(unused != nullptr && !traits_.reads_local_size ? std::move(*unused) : lower(local_size), variant);
     cache.store(key, fields);
     return compiled;
   });

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "compiler/cpu/abi.h"
+#include "compiler/cpu/kernel_traits.h"
 #include "compiler/module.h"
 #include "compiler/passes/known_words.h"
 
@@ -28,14 +29,6 @@ struct Assumptions {
   bool operator==(const Assumptions&) const = default;
 };
 
-struct KernelTraits {
-  // It cannot tell how items are grouped, so the runtime may group them as it likes.
-  bool ignores_groups = false;
-  bool has_loops = false;
-  bool has_long_arithmetic = false;
-  std::uint64_t private_bytes = 0;  // Of one item's arrays.
-};
-
 // An executable, and the digest that stands for it and for this processor in the cache.
 struct Program {
   explicit Program(std::shared_ptr<const Module> executable);
@@ -55,18 +48,20 @@ class KernelCompiler {
   ~KernelCompiler();
 
   [[nodiscard]] const KernelTraits& traits() const { return traits_; }
+  [[nodiscard]] const std::vector<Tally>& tallies() const { return tallies_; }
   [[nodiscard]] CompiledKernel compile(const Variant& variant);
 
  private:
   void examine();
   [[nodiscard]] LoweredKernel lower(std::optional<Extent> local_size) const;
+  [[nodiscard]] CompiledKernel generate(LoweredKernel lowered, const Variant& variant) const;
 
   const Module& executable_;
   const KernelInfo& kernel_;
   std::string key_;  // Stands for the kernel in the keys of its variants.
   Assumptions assumptions_;
   KernelTraits traits_;
-  bool reads_local_size_ = false;
+  std::vector<Tally> tallies_;
   std::unique_ptr<LoweredKernel> unused_;  // What the traits were read from, until a variant takes it.
 };
 

@@ -70,7 +70,7 @@ class Binder {
       const std::optional<Primitive> query = primitive_of(instruction);
       if (!query || query == Primitive::Barrier || query == Primitive::AddressSpaceOf) continue;
       const unsigned dimension =
-          query == Primitive::WorkDim ? 0 : dimension_of(llvm::cast<llvm::CallInst>(instruction));
+          query == Primitive::WorkDim ? 0 : place_of(dimension_of(llvm::cast<llvm::CallInst>(instruction)));
       Value*& known = answers[{*query, dimension}];
       if (known == nullptr) known = builder_.CreateZExtOrTrunc(answer(*query, dimension), instruction.getType());
       instruction.replaceAllUsesWith(known);
@@ -103,6 +103,10 @@ class Binder {
   }
 
  private:
+  [[nodiscard]] unsigned place_of(unsigned dimension) const {
+    return dimension == variant_.lane_axis ? 0 : dimension == 0 ? variant_.lane_axis : dimension;
+  }
+
   Value* load_word(std::size_t offset) { return load_from_launch(builder_, builder_.getInt64Ty(), offset); }
   Value* load_extent(std::size_t offset, unsigned dimension) {
     return load_word(offset + dimension * sizeof(std::uint64_t));

@@ -5,6 +5,7 @@
 
 #include "compiler/cpu/host.h"
 #include "compiler/cpu/item_function.h"
+#include "compiler/cpu/kernel_traits.h"
 #include "compiler/passes/divergence.h"
 #include "compiler/passes/primitives.h"
 
@@ -15,12 +16,6 @@ constexpr unsigned kMostRows = 4;
 // Rows multiply the code, and with it the time to compile.
 constexpr unsigned kInstructionBudget = 2400;
 constexpr unsigned kSmallGainBudget = 1000;
-
-// The first dimension, which is nearly always the one that runs along memory, unless it would leave most lanes idle.
-unsigned lane_dimension(const Extent& local_size) {
-  if (local_size[0] >= 4) return 0;
-  return std::ranges::max_element(local_size) - local_size.begin();
-}
 
 // Rows in another dimension share the loads that depend only on the lanes, which loops gain from. Straight code gains
 // more from running through memory in order.
@@ -83,7 +78,8 @@ bool rows_pay(llvm::Function& item, const BlockOrder& order, const LaneLayout& l
 
 LaneLayout refine(llvm::Function& item, LaneLayout layout, const Extent& local_size, Lanes lanes) {
   const BlockOrder order(item);
-  if (lanes == Lanes::WhereTheyPay && !order.loops().empty() && walks_ragged_rows(item, order, layout)) {
+  if (lanes == Lanes::WhereTheyPay && !order.loops().empty() &&
+      (waits_for_lock(order) || walks_rows_alone(item, order, layout))) {
     layout.width = 1;
     return layout;
   }
@@ -96,28 +92,15 @@ LaneLayout refine(llvm::Function& item, LaneLayout layout, const Extent& local_s
 
 }  // namespace
 
-bool has_long_arithmetic(const llvm::Function& function) {
-  constexpr unsigned kLongChain = 24;
-  llvm::DenseMap<const llvm::Value*, unsigned> chain_lengths;
-  for (const llvm::Instruction& instruction : llvm::instructions(function)) {
-    unsigned length = 0;
-    for (const llvm::Value* operand : instruction.operands()) length = std::max(length, chain_lengths.lookup(operand));
-    chain_lengths[&instruction] = length += instruction.getType()->isFloatingPointTy() ? 1 : 0;
-    if (length >= kLongChain) return true;
-  }
-  return false;
-}
-
 BlockShape choose_block_shape(llvm::Function& item, const Extent& local_size, Lanes lanes) {
-  const unsigned along = lane_dimension(local_size);
-  const auto size = static_cast<unsigned>(local_size.at(along));
+  const auto size = static_cast<unsigned>(local_size[0]);
   BlockShape shape{.lanes = {.width = lanes == Lanes::One ? 1 : std::min(host().width, std::bit_ceil(size)),
-                             .lane_argument = kLocalIdX + along,
-                             .row_argument = kLocalIdX + along,
+                             .lane_argument = kLocalIdX,
+                             .row_argument = kLocalIdX,
                              .lane_limit = size,
                              .spare_argument = kSpare}};
   if (shape.lanes.width > 1) shape.lanes = refine(item, shape.lanes, local_size, lanes);
-  shape.step.at(along) = shape.lanes.width;
+  shape.step[0] = shape.lanes.width;
   shape.step.at(shape.lanes.row_argument - kLocalIdX) *= shape.lanes.rows;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
     shape.count.at(dimension) = llvm::divideCeil(local_size.at(dimension), shape.step.at(dimension));

@@ -17,10 +17,10 @@
 namespace teracl::compiler::cpu {
 namespace {
 
-void simplify_local_atomics(llvm::Function& group) {
+void simplify_private_atomics(llvm::Function& group) {
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(group))) {
     if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
-      if (update->getPointerAddressSpace() == kLocal) llvm::lowerAtomicRMWInst(update);
+      if (is_private_to_thread(*update)) llvm::lowerAtomicRMWInst(update);
     } else if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
       if (exchange->getPointerAddressSpace() == kLocal) llvm::lowerAtomicCmpXchgInst(exchange);
     }
@@ -32,7 +32,7 @@ void relax_buffer_alignments(llvm::Function& group) {
   for (llvm::Instruction& access : llvm::instructions(group)) {
     if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) continue;
     const unsigned space = llvm::getLoadStoreAddressSpace(&access);
-    if (space == kPrivate || space == kLocal) continue;
+    if (space == kPrivate || space == kLocal || access.hasMetadata(llvm::LLVMContext::MD_nontemporal)) continue;
     llvm::setLoadStoreAlignment(&access, std::min(llvm::getLoadStoreAlignment(&access), llvm::Align(8)));
   }
 }
@@ -80,7 +80,7 @@ void skip_idle_updates(llvm::Function& group) {
 void merge_common_values(llvm::Function& item) { PassRunner(item).run(llvm::EarlyCSEPass()); }
 
 void finish_group_function(llvm::Function& group, bool optimize) {
-  simplify_local_atomics(group);
+  simplify_private_atomics(group);
   relax_buffer_alignments(group);
   if (host().width <= 4) keep_loads_out_of_rounding(group);
   if (!optimize) return;

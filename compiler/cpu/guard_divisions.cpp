@@ -1,3 +1,4 @@
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
 #include "compiler/cpu/item_function.h"
@@ -7,8 +8,7 @@ namespace teracl::compiler::cpu {
 void guard_divisions(llvm::Function& kernel) {
   for (llvm::Instruction& division : llvm::instructions(kernel)) {
     if (!division.isIntDivRem()) continue;
-    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(division.getOperand(1));
-    if (constant != nullptr && !constant->isZero() && !constant->isMinusOne()) continue;
+    if (llvm::isSafeToSpeculativelyExecute(&division)) continue;
 
     // Idle lanes divide too, and their operands may be poison.
     llvm::IRBuilder<> builder(&division);

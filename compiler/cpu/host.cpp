@@ -27,10 +27,14 @@ Host detect_host() {
   if (available["avx512vl"] && available["avx512bw"] && available["avx512dq"]) {
     result.width = 16;
     result.registers = 32;
-    result.unit = {.has_mask_registers = true, .has_gather = true, .has_scatter = true};
+    result.unit = {.has_mask_registers = true,
+                   .has_gather = true,
+                   .has_scatter = true,
+                   .converts_longs = true,
+                   .narrowest_masked_element = 1};
   } else if (available["avx2"]) {
     result.width = 8;
-    result.unit.has_gather = true;
+    result.unit = {.has_gather = true, .narrowest_masked_element = 4};
     features.AddFeature("fast-gather");
   }
   result.has_fused_multiply_add = available["fma"];

@@ -45,16 +45,16 @@ struct BlockShape {
   [[nodiscard]] std::uint64_t blocks() const { return count[0] * count[1] * count[2]; }
 };
 
-// Whether many floating-point operations each wait for the one before.
-[[nodiscard]] bool has_long_arithmetic(const llvm::Function& function);
-
 enum class Lanes : std::uint8_t { One, WhereTheyPay, Always };
 
 [[nodiscard]] BlockShape choose_block_shape(llvm::Function& item, const Extent& local_size, Lanes lanes);
 
-// Whether the loops do little but walk along rows whose length differs from item to item, as in a sparse matrix. That
-// is quicker one item at a time.
-[[nodiscard]] bool walks_ragged_rows(llvm::Function& item, const BlockOrder& order, const LaneLayout& lanes);
+// Whether the loops do little but walk along rows that are quicker done one item at a time: rows whose ends are read
+// from memory, as in a sparse matrix, or rows whose elements can themselves fill the lanes.
+[[nodiscard]] bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const LaneLayout& lanes);
+
+// Whether a loop tries the same exchange until it succeeds.
+[[nodiscard]] bool waits_for_lock(const BlockOrder& order);
 
 // Where each lane walks along a row of its own, unrolls the loop, so that merge_accesses() finds several steps at once.
 // Returns whether there was such a loop.
@@ -71,13 +71,23 @@ void merge_accesses(llvm::Function& item, const LaneLayout& lanes);
 void resolve_pointer_values(llvm::Function& item, const KernelInfo& info, unsigned address_bits,
                             std::uint64_t private_bytes);
 
+// Turns each loop that retries a compare-and-exchange into a call, which widening makes for one lane after another.
+void outline_retry_loops(llvm::Function& item);
+void inline_retry_loops(llvm::Function& block);
+
+// Marks the vector accesses that need no shuffles, with kInMemoryOrder.
+void keep_memory_order(llvm::Function& item, const LaneLayout& lanes);
+
+// Runs LLVM's vectorisers, for items that run one at a time.
+void vectorize_loops(llvm::Function& item);
+
 // Computes once what the steps above wrote out several times.
 void merge_common_values(llvm::Function& item);
 
 // Replaces the function of one block by the GroupFunction, and sets `arenas.saved`.
 [[nodiscard]] llvm::Function* loop_over_groups(llvm::Function& block, const BlockShape& shape, ArenaSizes& arenas);
 
-// Makes plain accesses of atomics on local memory, which only one thread touches, lets buffers lie at any address, and
+// Makes plain accesses of atomics that only one thread can see, lets buffers lie at any address, and
 // tidies up.
 void finish_group_function(llvm::Function& group, bool optimize);
 

@@ -45,6 +45,11 @@ class MachinePool {
   llvm::SmallVector<std::unique_ptr<llvm::TargetMachine>> idle_;
 };
 
+MachinePool& pool() {
+  static MachinePool& instance = *new MachinePool;
+  return instance;
+}
+
 std::string emit(llvm::TargetMachine& machine, llvm::Module& module, llvm::CodeGenFileType type) {
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
@@ -56,6 +61,18 @@ std::string emit(llvm::TargetMachine& machine, llvm::Module& module, llvm::CodeG
 
 }  // namespace
 
+HostMachine::HostMachine() : machine_(pool().take()) {}
+
+// A fatal error may have left the machine in any state.
+HostMachine::~HostMachine() {
+  if (std::uncaught_exceptions() == exceptions_) pool().give_back(std::move(machine_));
+}
+
+void HostMachine::tune(llvm::Function& function) {
+  function.addFnAttr("prefer-vector-width", "512");
+  function.addFnAttr("min-legal-vector-width", "512");
+}
+
 void retarget_to_host(llvm::Module& module) {
   module.setTargetTriple(host_triple());
   module.setDataLayout(host_triple().computeDataLayout());
@@ -64,18 +81,14 @@ void retarget_to_host(llvm::Module& module) {
 std::string emit_object_code(llvm::Function& entry) {
   entry.setName(kEntrySymbol);
   entry.setDoesNotThrow();
-  entry.addFnAttr("prefer-vector-width", "512");
-  entry.addFnAttr("min-legal-vector-width", "512");
+  HostMachine::tune(entry);
   entry.addFnAttr("probe-stack", "inline-asm");
 
-  static MachinePool& pool = *new MachinePool;
-  std::unique_ptr<llvm::TargetMachine> machine = pool.take();
+  const HostMachine machine;
   if (debug_enabled("cpu-asm")) {
     llvm::errs() << emit(*machine, *llvm::CloneModule(*entry.getParent()), llvm::CodeGenFileType::AssemblyFile);
   }
-  std::string object = emit(*machine, *entry.getParent(), llvm::CodeGenFileType::ObjectFile);
-  pool.give_back(std::move(machine));
-  return object;
+  return emit(*machine, *entry.getParent(), llvm::CodeGenFileType::ObjectFile);
 }
 
 }  // namespace teracl::compiler::cpu

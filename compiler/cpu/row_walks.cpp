@@ -1,7 +1,9 @@
 #include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/IVDescriptors.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -24,6 +26,10 @@ constexpr std::size_t kInstructionBudget = 320;
 // With half its lanes idle, a gather costs each busy lane about as much as this many scalar instructions.
 constexpr std::size_t kInstructionsPerGather = 12;
 
+constexpr unsigned kLongRow = 64;
+// The instructions that may run one item at a time for the sake of a loop.
+constexpr std::size_t kMostOutsideLoops = 64;
+
 // The size of what `instruction` accesses, if it has a row for each lane and moves one such element an iteration.
 std::optional<std::uint64_t> walked_bytes(llvm::Instruction& instruction, const llvm::Loop& loop,
                                           const Divergence& divergence, llvm::ScalarEvolution& evolution) {
@@ -45,10 +51,47 @@ std::optional<std::uint64_t> walked_bytes(llvm::Instruction& instruction, const 
   return step != nullptr && step->getAPInt().abs() * scale == bytes ? std::optional(bytes) : std::nullopt;
 }
 
+// As opposed to one that ids and arguments give, which tends to be long and about the same for neighbouring items.
+bool has_length_from_memory(const llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
+  const llvm::SCEV* length = evolution.getBackedgeTakenCount(&loop);
+  return llvm::isa<llvm::SCEVCouldNotCompute>(length) || llvm::SCEVExprContains(length, [](const llvm::SCEV* term) {
+           const auto* unknown = llvm::dyn_cast<llvm::SCEVUnknown>(term);
+           const auto* source = unknown != nullptr ? llvm::dyn_cast<llvm::Instruction>(unknown->getValue()) : nullptr;
+           return source != nullptr && source->mayReadFromMemory() &&
+                  !source->hasMetadata(llvm::LLVMContext::MD_invariant_load);
+         });
+}
+
+// Whether an iteration needs nothing of the one before, but for counters and integer reductions.
+bool has_independent_iterations(llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
+  return llvm::all_of(loop.getHeader()->phis(), [&](llvm::PHINode& phi) {
+    llvm::RecurrenceDescriptor reduction;
+    return phi.getType()->isIntOrPtrTy() && (llvm::isa<llvm::SCEVAddRecExpr>(evolution.getSCEV(&phi)) ||
+                                             llvm::RecurrenceDescriptor::isReductionPHI(&phi, &loop, reduction));
+  });
+}
+
+// Whether the loop may read what an earlier iteration wrote.
+bool rereads_memory(const llvm::Loop& loop) {
+  llvm::SmallDenseMap<const llvm::Value*, const llvm::Value*> stored;  // An address for each object.
+  for (const bool stores : {true, false}) {
+    for (const llvm::Instruction& access : *loop.getHeader()) {
+      const llvm::Value* address = llvm::getLoadStorePointerOperand(&access);
+      if (address == nullptr || access.mayWriteToMemory() != stores) continue;
+      const llvm::Value* object = llvm::getUnderlyingObject(address);
+      if (stores) stored.try_emplace(object, address);
+      if (stored.contains(object) && stored.at(object) != address) return true;
+    }
+  }
+  return false;
+}
+
 unsigned steps_to_unroll(const llvm::Loop& loop, const Divergence& divergence, llvm::ScalarEvolution& evolution) {
   // The body, and a latch that only jumps back.
   llvm::BasicBlock* body = loop.getHeader();
-  if (loop.getNumBlocks() != 2 || !divergence.shape_of(body->getTerminator()).uniform()) return 1;
+  if (loop.getNumBlocks() != 2 ||
+      (!divergence.shape_of(body->getTerminator()).uniform() && has_length_from_memory(loop, evolution)))
+    return 1;
   std::uint64_t steps = 1;
   for (llvm::Instruction& instruction : *body) {
     if (primitive_of(instruction) == Primitive::Barrier) return 1;
@@ -60,22 +103,30 @@ unsigned steps_to_unroll(const llvm::Loop& loop, const Divergence& divergence, l
 
 }  // namespace
 
-bool walks_ragged_rows(llvm::Function& item, const BlockOrder& order, const LaneLayout& lanes) {
+bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const LaneLayout& lanes) {
   const Divergence divergence(order, argument_shapes(item, lanes), lanes.width);
   PassRunner passes(item);
   auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
   const auto loops = passes.get<llvm::LoopAnalysis>().getLoopsInPreorder();
-  return llvm::all_of(loops, [&](const llvm::Loop* loop) {
+  return llvm::all_of(loops, [&](llvm::Loop* loop) {
     if (!loop->isInnermost()) return true;
     std::size_t size = 0;
     std::size_t walks = 0;
+    std::size_t accesses = 0;
     for (llvm::BasicBlock* block : loop->blocks()) {
       size += block->size();
-      for (llvm::Instruction& instruction : *block)
+      for (llvm::Instruction& instruction : *block) {
         walks += walked_bytes(instruction, *loop, divergence, evolution) ? 1 : 0;
+        accesses += instruction.mayReadOrWriteMemory() ? 1 : 0;
+      }
     }
-    const bool is_ragged = divergence.route(order.index_of(loop->getLoopLatch())).deferred;
-    return is_ragged && walks * kInstructionsPerGather >= size;
+    if (has_length_from_memory(*loop, evolution)) {
+      return divergence.route(order.index_of(loop->getLoopLatch())).deferred && walks * kInstructionsPerGather >= size;
+    }
+    const unsigned trips = evolution.getSmallConstantMaxTripCount(loop);
+    return walks != 0 && walks == accesses && loop->getNumBlocks() == 2 && (trips == 0 || trips >= kLongRow) &&
+           item.getInstructionCount() <= loops.size() * size + kMostOutsideLoops &&
+           has_independent_iterations(*loop, evolution) && !rereads_memory(*loop);
   });
 }
 

@@ -59,6 +59,7 @@ class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
   [[nodiscard]] llvm::Value* merged(const Masks& masks);
   [[nodiscard]] llvm::Value* mask_bits(llvm::Value* mask) { return CreateBitCast(mask, getIntNTy(width())); }
   [[nodiscard]] llvm::Value* any(llvm::Value* mask) { return CreateIsNotNull(mask_bits(mask)); }
+  [[nodiscard]] llvm::Value* all(llvm::Value* mask) { return CreateIsNull(CreateNot(mask_bits(mask))); }
   [[nodiscard]] static bool is_full(const llvm::Value* mask);
 
   [[nodiscard]] llvm::BasicBlock* new_block();
@@ -87,6 +88,7 @@ class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
 // Each gives one row of the widened instruction.
 Components widen_arithmetic(LaneBuilder& builder, llvm::Instruction& instruction, unsigned row);
 Components widen_atomic(LaneBuilder& builder, llvm::Instruction& instruction, unsigned row);
+Components widen_division(LaneBuilder& builder, llvm::Instruction& instruction, unsigned row);
 Components widen_memory_access(LaneBuilder& builder, llvm::Instruction& instruction, unsigned row);
 
 }  // namespace teracl::compiler

@@ -89,7 +89,9 @@ void verify_after(const llvm::Function& function, llvm::StringRef step) {
   }
 }
 
-PassRunner::PassRunner(llvm::Function& function) : function_(function) {
+PassRunner::PassRunner(llvm::Function& function, llvm::function_ref<void(llvm::FunctionAnalysisManager&)> customize)
+    : function_(function) {
+  if (customize) customize(functions_);
   register_analyses<llvm::PassInstrumentationAnalysis>(loops_);
   register_analyses<KernelAliasAnalysis, llvm::AssumptionAnalysis, llvm::BasicAA, llvm::BlockFrequencyAnalysis,
                     llvm::BranchProbabilityAnalysis, llvm::CycleAnalysis, llvm::DominatorTreeAnalysis,

@@ -15,7 +15,9 @@ void verify_after(const llvm::Function& function, llvm::StringRef step);
 // knows which address spaces cannot alias. With TERACL_DEBUG=verify it checks the IR after each pass.
 class PassRunner {
  public:
-  explicit PassRunner(llvm::Function& function);
+  // `customize` may register further analyses, or others in place of the usual ones.
+  explicit PassRunner(llvm::Function& function,
+                      llvm::function_ref<void(llvm::FunctionAnalysisManager&)> customize = {});
 
   // One of LLVM's function passes. Returns whether it changed anything.
   template <typename Pass>

@@ -199,15 +199,17 @@ class Widener {
       builder_.CreateStore(joins_others ? builder_.CreateOr(load_mask(variable), masks[row]) : masks[row], variable);
     }
     for (const llvm::PHINode& phi : to->phis()) {
+      // Lanes that take the other edge set the variables again if they ever come here, so the whole block's mask will
+      // do.
       Value* incoming = phi.getIncomingValueForBlock(from);
       for (unsigned row = 0; row < builder_.rows_of(&phi); ++row) {
         const Components values = builder_.shape_of(&phi).varying ? builder_.components(incoming, row)
                                                                   : Components{builder_.lane_zero(incoming, row)};
         for (auto [value, variable] : llvm::zip_equal(values, phi_variables_.at({&phi, row}))) {
-          builder_.CreateStore(
-              joins_others ? builder_.CreateSelect(masks[row], value, builder_.CreateLoad(value->getType(), variable))
-                           : value,
-              variable);
+          builder_.CreateStore(joins_others ? builder_.CreateSelect(builder_.masks()[row], value,
+                                                                    builder_.CreateLoad(value->getType(), variable))
+                                            : value,
+                               variable);
         }
       }
     }

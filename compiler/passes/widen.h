@@ -6,12 +6,21 @@
 #include "compiler/passes/vector_unit.h"
 
 namespace llvm {
+class AtomicRMWInst;
 class Function;
 }  // namespace llvm
 
 namespace teracl::compiler {
 
 inline constexpr unsigned kSpareBytes = 128;
+
+// Marks a vector load or store whose items lie back to back, and whose values may stay in memory order.
+inline constexpr const char* kInMemoryOrder = "teracl.memory_order";
+// Marks a store that should go past the caches where it fills whole lines. Its caller then needs a store fence.
+inline constexpr const char* kPastCaches = "teracl.past_caches";
+
+// Whether no other thread can reach what the atomic updates.
+[[nodiscard]] bool is_private_to_thread(const llvm::AtomicRMWInst& atomic);
 
 // The work-items that one call of a widened function runs: `rows` interleaved rows of `width` SIMD lanes.
 struct LaneLayout {
@@ -32,7 +41,7 @@ struct LaneLayout {
 [[nodiscard]] llvm::SmallVector<Shape> argument_shapes(const llvm::Function& function, const LaneLayout& layout);
 
 // Replaces `function`, which runs one work-item and obeys the contract of a lowered kernel, by one with the same
-// signature that runs a block of them in lock step. Its integer divisions must be safe for any operands.
+// signature that runs a block of them in lock step. Idle lanes divide too, by whatever they hold.
 [[nodiscard]] llvm::Function* widen(llvm::Function& function, const LaneLayout& layout, const VectorUnit& unit);
 
 }  // namespace teracl::compiler

@@ -28,22 +28,6 @@ Value* compute_lane_zero(LaneBuilder& builder, Instruction& instruction, unsigne
   return copy;
 }
 
-// SIMD units have no integer division. A floating-point quotient with more than the integers' bits truncates to the
-// exact one: it is off by less than its least distance from another whole number, 1 / divisor.
-Value* divide_as_floats(LaneBuilder& builder, const Instruction& division, Value* dividend, Value* divisor) {
-  const unsigned opcode = division.getOpcode();
-  const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
-  llvm::Type* real =
-      builder.lanes_of(division.getType()->getIntegerBitWidth() <= 16 ? builder.getFloatTy() : builder.getDoubleTy());
-  const auto to_real = is_signed ? Instruction::SIToFP : Instruction::UIToFP;
-  Value* ratio =
-      builder.CreateFDiv(builder.CreateCast(to_real, dividend, real), builder.CreateCast(to_real, divisor, real));
-  Value* quotient =
-      builder.CreateCast(is_signed ? Instruction::FPToSI : Instruction::FPToUI, ratio, dividend->getType());
-  if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
-  return builder.CreateSub(dividend, builder.CreateMul(quotient, divisor));
-}
-
 Components widen_call(LaneBuilder& builder, llvm::CallInst& call, unsigned row) {
   const llvm::Intrinsic::ID id = call.getIntrinsicID();
   if (!llvm::isTriviallyVectorizable(id) || call.getType()->isStructTy()) return builder.for_each_lane(call, row);
@@ -118,11 +102,7 @@ Components widen_arithmetic(LaneBuilder& builder, Instruction& instruction, unsi
   if (!llvm::VectorType::isValidElementType(instruction.getType())) {
     throw CompileError(std::string("cannot run '") + instruction.getOpcodeName() + "' of this type in SIMD lanes");
   }
-  if (instruction.isIntDivRem() && !llvm::isa<llvm::Constant>(instruction.getOperand(1)) &&
-      instruction.getType()->getIntegerBitWidth() <= 32) {
-    Value* dividend = builder.lanes(instruction.getOperand(0), row);
-    return {divide_as_floats(builder, instruction, dividend, builder.lanes(instruction.getOperand(1), row))};
-  }
+  if (instruction.isIntDivRem()) return widen_division(builder, instruction, row);
   return {widen_elementwise(builder, instruction, row)};
 }
 

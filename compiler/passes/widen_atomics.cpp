@@ -47,8 +47,8 @@ Components update_together(LaneBuilder& builder, AtomicRMWInst& atomic, const ll
   return {llvm::buildAtomicRMWValue(operation, builder, builder.CreateVectorSplat(width, old), moved_up(running, 1))};
 }
 
-// Only this thread reaches local memory, so an update there is cheap enough for idle lanes to make one in the spare
-// memory, which saves a loop whose length no processor can predict.
+// Where only this thread reaches the memory, an update is cheap enough for idle lanes to make one in the spare memory,
+// which saves a loop whose length no processor can predict.
 Components update_in_turn(LaneBuilder& builder, AtomicRMWInst& atomic, unsigned row) {
   Value* spare = builder.CreateAddrSpaceCast(builder.spare_address(), atomic.getPointerOperand()->getType());
   Value* pointers = builder.CreateSelect(builder.mask_for(atomic, row), builder.lanes(atomic.getPointerOperand(), row),
@@ -66,6 +66,10 @@ Components update_in_turn(LaneBuilder& builder, AtomicRMWInst& atomic, unsigned 
 
 }  // namespace
 
+bool is_private_to_thread(const AtomicRMWInst& atomic) {
+  return atomic.getPointerAddressSpace() == kLocal || atomic.getSyncScopeID() == llvm::SyncScope::SingleThread;
+}
+
 Components widen_atomic(LaneBuilder& builder, llvm::Instruction& instruction, unsigned row) {
   auto* atomic = llvm::dyn_cast<AtomicRMWInst>(&instruction);
   if (atomic == nullptr) return builder.for_each_lane(instruction, row);
@@ -77,7 +81,7 @@ Components widen_atomic(LaneBuilder& builder, llvm::Instruction& instruction, un
       return Components{llvm::Constant::getNullValue(builder.lanes_of(atomic->getType()))};
     });
   }
-  if (atomic->getPointerAddressSpace() == kLocal && address.varying) return update_in_turn(builder, *atomic, row);
+  if (is_private_to_thread(*atomic) && address.varying) return update_in_turn(builder, *atomic, row);
   return builder.for_each_lane(instruction, row);
 }
 

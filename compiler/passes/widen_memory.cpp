@@ -1,7 +1,9 @@
-// Widens loads and stores. No byte is touched on behalf of an inactive lane.
+// Widens loads and stores. No byte is written on behalf of an inactive lane, and none is read from a page that no
+// active lane reads.
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/kernel_info.h"
 #include "compiler/passes/lane_builder.h"
 
 namespace teracl::compiler {
@@ -12,6 +14,7 @@ using llvm::Value;
 
 // Items further apart than this many elements are quicker gathered than loaded whole and shuffled.
 constexpr std::int64_t kWidestShuffledStride = 4;
+constexpr std::int64_t kPageBytes = 4096;
 
 // False for an index that comes from memory, or that is multiplied by something like the length of a row.
 bool may_count_up(const LaneBuilder& builder, const Value* value, unsigned depth = 8) {
@@ -41,7 +44,8 @@ class Access {
         is_store_(llvm::isa<llvm::StoreInst>(instruction)),
         pointer_(llvm::getLoadStorePointerOperand(&instruction)),
         type_(llvm::getLoadStoreType(&instruction)),
-        mask_(builder.mask_for(instruction, row)) {}
+        mask_(builder.mask_for(instruction, row)),
+        in_memory_order_(instruction.hasMetadata(kInMemoryOrder)) {}
 
   Components widen() {
     const Shape address = builder_.shape_of(pointer_);
@@ -141,6 +145,10 @@ class Access {
         });
   }
 
+  Value* each_address(const Addresses& addresses) {
+    return builder_.CreatePtrAdd(addresses.first, builder_.steps(builder_.getInt32Ty(), addresses.stride));
+  }
+
   Components transfer(const Addresses& addresses) {
     llvm::Type* element = type_->getScalarType();
     const std::int64_t bytes = bytes_of(type_);
@@ -156,7 +164,8 @@ class Access {
       }
       return loaded;
     }
-    if (count == 1 || bytes > 8 || !llvm::isPowerOf2_64(bytes)) return transfer(addresses, element, count, values);
+    if (count == 1 || bytes > 8 || !llvm::isPowerOf2_64(bytes) || in_memory_order_)
+      return transfer(addresses, element, count, values);
     // A short vector moves as one integer.
     const Components packed =
         transfer(addresses, builder_.getIntNTy(bytes * 8), 1, is_store_ ? Components{builder_.pack(values)} : values);
@@ -171,10 +180,7 @@ class Access {
         return strided(addresses.first, stride, element, count, values);
       }
     }
-    Value* pointers =
-        addresses.first == nullptr
-            ? builder_.lanes(pointer_, row_)
-            : builder_.CreatePtrAdd(addresses.first, builder_.steps(builder_.getInt32Ty(), addresses.stride));
+    Value* pointers = addresses.first == nullptr ? builder_.lanes(pointer_, row_) : each_address(addresses);
     const VectorUnit& unit = builder_.unit();
     if (count > 1 || bytes_of(element) < 4 || !(is_store_ ? unit.has_scatter : unit.has_gather)) {
       return lane_by_lane(pointers, element, count, values);
@@ -203,26 +209,91 @@ class Access {
     return nullptr;
   }
 
-  // Each item's elements start `stride` elements after those of the one before.
-  Components strided(Value* first, unsigned stride, llvm::Type* element, unsigned count, Components values) {
+  Value* has_zero_bits(Value* address, std::int64_t bytes) {
+    return builder_.CreateIsNull(
+        builder_.CreateAnd(builder_.CreatePtrToInt(address, builder_.getInt64Ty()), bytes - 1));
+  }
+
+  Value* lies_in_one_page(Value* first, std::int64_t bytes) {
+    Value* offset = builder_.CreateAnd(builder_.CreatePtrToInt(first, builder_.getInt64Ty()), kPageBytes - 1);
+    return builder_.CreateICmpSLE(offset, builder_.getInt64(kPageBytes - bytes));
+  }
+
+  // Each item's elements start `stride` elements after those of the one before. A guard seldom turns any lane off, and
+  // a mask is slow or missing on most units, so an access without one is chosen at run time.
+  Components strided(Value* first, unsigned stride, llvm::Type* element, unsigned count, const Components& values) {
     const unsigned width = builder_.width();
-    values.resize(stride, is_store_ ? llvm::PoisonValue::get(builder_.lanes_of(element)) : nullptr);
-    Components chunks = is_store_ ? builder_.interleave(values) : values;
-    for (auto [index, chunk] : llvm::enumerate(chunks)) {
-      llvm::SmallVector<int> owners;
-      for (unsigned position = index * width; position < (index + 1) * width; ++position) {
-        owners.push_back(static_cast<int>(position % stride < count ? position / stride : width));
+    const std::int64_t chunk_bytes = width * bytes_of(element);
+    const bool has_masks = bytes_of(element) >= builder_.unit().narrowest_masked_element;
+    Components chunks = values;
+    chunks.resize(stride, is_store_ ? llvm::PoisonValue::get(builder_.lanes_of(element)) : nullptr);
+    if (is_store_ && !in_memory_order_) chunks = builder_.interleave(chunks);
+
+    const auto move = [&](auto move_chunk) {
+      Components moved;
+      for (const auto [index, chunk] : llvm::enumerate(chunks)) {
+        moved.push_back(move_chunk(advance(first, static_cast<std::int64_t>(index) * chunk_bytes), index, chunk));
       }
-      Value* mask = stride == 1
-                        ? mask_
-                        : builder_.CreateShuffleVector(mask_, llvm::Constant::getNullValue(mask_->getType()), owners);
-      chunk = consecutive(advance(first, static_cast<std::int64_t>(index) * width * bytes_of(element)), element, mask,
-                          chunk);
+      if (is_store_) return Components{};
+      if (!in_memory_order_) moved = builder_.deinterleave(moved);
+      moved.truncate(count);
+      return moved;
+    };
+    const auto whole = [&] {
+      Value* all = llvm::ConstantInt::getTrue(mask_->getType());
+      return move([&](Value* address, unsigned, Value* chunk) { return consecutive(address, element, all, chunk); });
+    };
+    const auto masked = [&] {
+      if (!has_masks) return each_item({first, stride * bytes_of(element)}, element, count, values);
+      return move([&](Value* address, unsigned index, Value* chunk) {
+        return consecutive(address, element, chunk_mask(index, stride, count), chunk);
+      });
+    };
+    const bool is_dense = stride == count;
+    const bool is_full = LaneBuilder::is_full(mask_);
+    if (is_dense && instruction_.hasMetadata(kPastCaches) && bytes_of(element) * count >= 4 && chunk_bytes >= 16) {
+      return builder_.branch(
+          builder_.CreateAnd(builder_.all(mask_), has_zero_bits(first, chunk_bytes)),
+          [&] {
+            return move([&](Value* address, unsigned, Value* chunk) { return store_past_caches(address, chunk); });
+          },
+          [&] { return is_full ? whole() : masked(); });
     }
-    if (is_store_) return {};
-    Components loaded = builder_.deinterleave(chunks);
-    loaded.truncate(count);
-    return loaded;
+    if (is_dense && is_full) return whole();
+    if (is_store_) {
+      // Only a store without a mask can take a cache line without first reading it from memory.
+      const unsigned space = pointer_->getType()->getPointerAddressSpace();
+      const bool is_cheap = builder_.unit().has_mask_registers && (space == kLocal || space == kPrivate);
+      return is_dense && !is_cheap ? builder_.branch(builder_.all(mask_), whole, masked) : masked();
+    }
+    if (has_masks) return masked();
+    Value* is_safe = lies_in_one_page(builder_.CreateFreeze(first), stride * chunk_bytes);
+    if (builder_.may_be_idle(instruction_)) is_safe = builder_.CreateAnd(is_safe, builder_.any(mask_));
+    return builder_.branch(is_safe, whole, masked);
+  }
+
+  // Which elements of a chunk belong to active lanes.
+  Value* chunk_mask(unsigned index, unsigned stride, unsigned count) {
+    const unsigned width = builder_.width();
+    llvm::SmallVector<int> owners;
+    for (unsigned position = index * width; position < (index + 1) * width; ++position) {
+      owners.push_back(static_cast<int>(position % stride < count ? position / stride : width));
+    }
+    return stride == 1 ? mask_
+                       : builder_.CreateShuffleVector(mask_, llvm::Constant::getNullValue(mask_->getType()), owners);
+  }
+
+  Value* store_past_caches(Value* address, Value* chunk) {
+    builder_.CreateAlignedStore(chunk, address, llvm::Align(bytes_of(chunk->getType())))
+        ->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                      llvm::MDNode::get(builder_.getContext(), llvm::ConstantAsMetadata::get(builder_.getInt32(1))));
+    return nullptr;
+  }
+
+  Components each_item(const Addresses& addresses, llvm::Type* element, unsigned count, const Components& values) {
+    if (!in_memory_order_) return lane_by_lane(each_address(addresses), element, count, values);
+    if (is_store_) return lane_by_lane(each_address(addresses), element, count, builder_.deinterleave(values));
+    return builder_.interleave(lane_by_lane(each_address(addresses), element, count, values));
   }
 
   Components reversed(Value* first, llvm::Type* element, const Components& values) {
@@ -277,6 +348,7 @@ class Access {
   Value* pointer_;
   llvm::Type* type_;
   Value* mask_;
+  bool in_memory_order_;
 };
 
 }  // namespace

@@ -5,6 +5,16 @@
 
 namespace teracl::runtime::cpu {
 
+namespace {
+
+// Idle lanes cost such a launch far less than compiling a variant for each of its sizes would.
+bool is_brief(const Extent& items, const compiler::cpu::KernelTraits& kernel) {
+  constexpr std::uint64_t kFewItems = 1024;
+  return !kernel.has_loops && items[0] * items[1] * items[2] <= kFewItems;
+}
+
+}  // namespace
+
 Extent dividing_group_size(const Extent& global_size, unsigned width, unsigned cores) {
   const std::uint64_t items = global_size[0] * global_size[1] * global_size[2];
   std::uint64_t room = std::clamp<std::uint64_t>(items / (std::uint64_t{2} * cores), width, 256);
@@ -20,25 +30,35 @@ Extent dividing_group_size(const Extent& global_size, unsigned width, unsigned c
   return local_size;
 }
 
-Extent free_group_size(const Extent& items, const compiler::cpu::KernelTraits& kernel, unsigned width, unsigned cores) {
-  constexpr std::uint64_t kRows = 4;
-  constexpr std::uint64_t kSmallLaunchItems = 1024;
-  const auto along = static_cast<unsigned>(items[0] >= 4 ? 0 : std::ranges::max_element(items) - items.begin());
-  Extent size{1, 1, 1};
-  size.at(along) = std::min<std::uint64_t>(std::bit_ceil(items.at(along)), width);
-  // Idle lanes cost a small launch far less than compiling a variant for each size would.
-  if (const std::uint64_t count = items[0] * items[1] * items[2]; count > 1 && count <= kSmallLaunchItems) {
-    size.at(along) = width;
-  }
-  // Few kernels gain from more than one row at a time, and only while there are groups enough for every core.
-  const std::uint64_t spare_rows = items[0] * items[1] * items[2] / (size.at(along) * cores * 2);
-  if (!(kernel.has_loops || kernel.has_long_arithmetic) || spare_rows < kRows) return size;
+unsigned lane_axis(const Extent& items, const compiler::cpu::KernelTraits& kernel, unsigned width) {
+  // A sub-group is a row of lanes, and holds consecutive items.
+  if (kernel.has_sub_groups) return 0;
+  if (kernel.ignores_groups && is_brief(items, kernel)) return 0;
+  // The costs are rough, and programs that did not think about it run through memory along the first.
+  constexpr float kDoubt = 1.25;
+  const auto cost_of_an_item = [&](unsigned axis) {
+    return kernel.axes.at(axis).cost * (axis == 0 ? 1 : kDoubt) /
+           static_cast<float>(std::min<std::uint64_t>(items.at(axis), width));
+  };
+  return std::ranges::min({0U, 1U, 2U}, {}, cost_of_an_item);
+}
 
-  // Items that are neighbours in two dimensions tend to read the same data.
-  if (kernel.has_loops && along == 0 && items[1] >= kRows) {
+Extent free_group_size(const Extent& items, const compiler::cpu::KernelTraits& kernel, unsigned axis, unsigned width,
+                       unsigned cores) {
+  constexpr std::uint64_t kRows = 4;
+  const std::uint64_t count = items[0] * items[1] * items[2];
+  if (is_brief(items, kernel)) return {count == 1 ? 1 : width, 1, 1};
+  // Cores come before lanes, since a few items with long loops may well run one at a time.
+  Extent size{std::min<std::uint64_t>({std::bit_ceil(items[0]), width, std::bit_ceil((count + cores - 1) / cores)}), 1,
+              1};
+  // Few kernels gain from more than one row at a time, and only while there are groups enough for every core.
+  const std::uint64_t spare_rows = count / (size[0] * cores * 2);
+  if (spare_rows < kRows) return size;
+  // Items that are neighbours in two dimensions tend to read the same data, or the same cache lines.
+  if ((kernel.has_loops || kernel.axes.at(axis).scatters) && items[1] >= kRows) {
     size[1] = items[1] >= 16 * kRows && spare_rows >= 16 * kRows ? 4 * kRows : kRows;
-  } else if (items.at(along) >= kRows * width) {
-    size.at(along) *= kRows;
+  } else if ((kernel.has_loops || kernel.has_long_arithmetic) && items[0] >= kRows * width) {
+    size[0] *= kRows;
   }
   return size;
 }

@@ -5,10 +5,13 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "compiler/cpu/host.h"
 #include "runtime/cpu/group_sizes.h"
+#include "runtime/cpu/machine.h"
 #include "runtime/cpu/memory.h"
+#include "runtime/cpu/tallies.h"
 
 namespace teracl::runtime::cpu {
 namespace {
@@ -72,15 +75,42 @@ bool buffers_overlap(std::span<const ParameterValue> values) {
   return false;
 }
 
-abi::Variant variant_for(const abi::KernelTraits& traits, const Grid& grid, const abi::LaunchHeader& header,
-                         std::span<const ParameterValue> values, unsigned cores) {
-  abi::Variant variant{.local_size = grid.local_size};
-  if (traits.ignores_groups) {
-    variant.local_size = free_group_size(header.item_count, traits, abi::host().width, cores);
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      variant.ragged[axis] = (header.item_count[axis] & (variant.local_size[axis] - 1)) != 0;
-    }
+// A launch that has only a few items for its buffers may well touch only a part of them.
+bool outgrows_caches(std::span<const ParameterValue> values, std::uint64_t items) {
+  constexpr std::uint64_t kMostBytesPerItem = 64;
+  std::uint64_t bytes = 0;
+  for (const ParameterValue& value : values) {
+    if (const auto* buffer = std::get_if<BufferValue>(&value)) bytes += buffer->size;
   }
+  return bytes > cache_bytes() && bytes / kMostBytesPerItem <= items;
+}
+
+Extent lanes_first(Extent extent, std::uint64_t axis) {
+  std::swap(extent[0], extent.at(axis));
+  return extent;
+}
+
+void put_lanes_first(abi::LaunchHeader& header, std::uint64_t axis) {
+  for (Extent* extent : {&header.first_item, &header.item_count, &header.first_group, &header.global_offset,
+                         &header.global_size, &header.num_groups, &header.enqueued_local_size}) {
+    *extent = lanes_first(*extent, axis);
+  }
+}
+
+abi::Variant variant_for(const abi::KernelTraits& traits, std::span<const abi::Tally> tallies, const Grid& grid,
+                         const abi::LaunchHeader& header, std::span<const ParameterValue> values, unsigned cores) {
+  const unsigned width = abi::host().width;
+  const unsigned along = lane_axis(traits.ignores_groups ? header.item_count : grid.local_size, traits, width);
+  const Extent items = lanes_first(header.item_count, along);
+  abi::Variant variant{.local_size = lanes_first(grid.local_size, along),
+                       .lane_axis = static_cast<std::uint8_t>(along)};
+  if (traits.ignores_groups) {
+    variant.local_size = free_group_size(items, traits, along, width, cores);
+    for (unsigned axis = 0; axis < 3; ++axis)
+      variant.ragged[axis] = (items[axis] & (variant.local_size[axis] - 1)) != 0;
+  }
+  variant.private_tallies = tallies_are_small(tallies, values, items[0] * items[1] * items[2], cores);
+  variant.streams_outputs = traits.has_output && outgrows_caches(values, items[0] * items[1] * items[2]);
   variant.aligned_start =
       std::ranges::all_of(header.first_item, [](std::uint64_t first) { return first % abi::kStartAlignment == 0; });
   variant.small_buffers = std::ranges::all_of(values, [](const ParameterValue& value) {
@@ -126,8 +156,8 @@ std::shared_ptr<Code> Kernel::code_for(const Grid& grid, const abi::LaunchHeader
       compiler::append_image_words(info_, index, *bytes, assumptions.known_words);
     }
   }
-  return variants_.code_for(assumptions, [&](const abi::KernelTraits& traits) {
-    return variant_for(traits, grid, header, values, pool_.cores());
+  return variants_.code_for(assumptions, [&](const abi::KernelTraits& traits, std::span<const abi::Tally> tallies) {
+    return variant_for(traits, tallies, grid, header, values, pool_.cores());
   });
 }
 
@@ -161,20 +191,29 @@ void Kernel::run(const Grid& grid, std::span<const ParameterValue> values, Zeroe
   abi::LaunchHeader header = header_for(grid);
   const std::shared_ptr<Code> code = code_for(grid, header, values);
 
+  if (code->variant.lane_axis != 0) put_lanes_first(header, code->variant.lane_axis);
   if (launch_block.size() < layout_.size) launch_block = ZeroedBytes(layout_.size);
   header.local_bytes = write_parameters(values, code->arenas.local, launch_block.data());
   std::memcpy(launch_block.data(), &header, sizeof header);
   Extent groups{};
   for (unsigned axis = 0; axis < 3; ++axis)
     groups[axis] = (header.item_count[axis] - 1) / code->variant.local_size[axis] + 1;
-  run_groups(*code, launch_block.data(), groups, header.local_bytes);
+  run_groups(*code, values, launch_block.data(), groups, header.local_bytes);
 }
 
-void Kernel::run_groups(Code& code, const std::byte* launch_block, const Extent& groups, std::uint64_t local_bytes) {
+void Kernel::run_groups(Code& code, std::span<const ParameterValue> values, const std::byte* launch_block,
+                        const Extent& groups, std::uint64_t local_bytes) {
   // A gap keeps the end of one arena from being the start of the next.
   const std::uint64_t private_offset = aligned(local_bytes + 1, code.arenas.alignment);
   const std::uint64_t saved_offset = aligned(private_offset + code.arenas.private_arrays + 1);
-  const auto run_range = [&](std::uint64_t begin, std::uint64_t end) {
+  std::vector<std::optional<PrivateTallies>> tallies(code.tallies.empty() ? 0 : pool_.cores());
+  const auto block_for = [&](unsigned worker) {
+    if (tallies.empty()) return launch_block;
+    std::optional<PrivateTallies>& own = tallies[worker];
+    return (own ? *own : own.emplace(code.tallies, values, layout_, launch_block)).launch_block();
+  };
+  const auto run_range = [&](std::uint64_t begin, std::uint64_t end, unsigned worker) {
+    const std::byte* block = block_for(worker);
     std::byte* arena = arena_of_this_thread(code.arenas.alignment + saved_offset + code.arenas.saved);
     arena += -reinterpret_cast<std::uintptr_t>(arena) & (code.arenas.alignment - 1);
     const KernelFloatMode mode(info_.may_flush_denormals);
@@ -182,12 +221,16 @@ void Kernel::run_groups(Code& code, const std::byte* launch_block, const Extent&
       const std::uint64_t row = begin / groups[0];
       const std::uint64_t first = begin % groups[0];
       const std::uint64_t count = std::min(groups[0] - first, end - begin);
-      code.loaded.function()(launch_block, arena, arena + private_offset, arena + saved_offset, first, first + count,
+      code.loaded.function()(block, arena, arena + private_offset, arena + saved_offset, first, first + count,
                              row % groups[1], row / groups[1]);
       begin += count;
     }
+    if (code.variant.streams_outputs) _mm_sfence();
   };
   pool_.run(groups[0] * groups[1] * groups[2], code.cost, std::cref(run_range));
+  for (const std::optional<PrivateTallies>& own : tallies) {
+    if (own) own->merge();
+  }
 }
 
 }  // namespace teracl::runtime::cpu

@@ -28,7 +28,8 @@ class Kernel final : public DeviceKernel {
   // Returns the end of the local memory, which is `local_bytes` before the arguments are added.
   std::uint64_t write_parameters(std::span<const ParameterValue> values, std::uint64_t local_bytes,
                                  std::byte* launch_block) const;
-  void run_groups(Code& code, const std::byte* launch_block, const Extent& groups, std::uint64_t local_bytes);
+  void run_groups(Code& code, std::span<const ParameterValue> values, const std::byte* launch_block,
+                  const Extent& groups, std::uint64_t local_bytes);
 
   std::shared_ptr<const compiler::cpu::Program> program_;
   const compiler::KernelInfo& info_;

@@ -60,6 +60,12 @@ std::optional<unsigned> core_quota(const std::filesystem::path& root, const std:
   }
 }
 
+std::uint64_t cache_bytes() {
+  static const std::uint64_t bytes =
+      std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 1L << 18});
+  return bytes;
+}
+
 DeviceInfo describe_machine() {
   const compiler::cpu::Host& host = compiler::cpu::host();
   const bool is_amd = __builtin_cpu_is("amd");
@@ -78,8 +84,7 @@ DeviceInfo describe_machine() {
               static_cast<std::uint32_t>(std::strtoul(find_line("/proc/cpuinfo", "cpu MHz\t\t:").c_str(), nullptr, 10)),
           .max_group_size = kMaxGroupSize,
           .preferred_group_multiple = host.width,
-          .cache_bytes =
-              static_cast<std::uint64_t>(std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE))),
+          .cache_bytes = cache_bytes(),
           .global_bytes = memory,
           .max_allocation_bytes = memory / 2,
           .max_constant_bytes = std::uint64_t{128} << 20,

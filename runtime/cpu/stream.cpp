@@ -4,12 +4,22 @@
 #include <cstring>
 
 #include "runtime/cpu/kernel.h"
+#include "runtime/cpu/large_copies.h"
+#include "runtime/cpu/machine.h"
 
 namespace teracl::runtime::cpu {
 namespace {
 
 // Transfers are shared between cores in pieces of about this size.
 constexpr std::uint64_t kPieceBytes = std::uint64_t{256} << 10;
+
+constexpr std::uint64_t kRunBytes = std::uint64_t{16} << 10;
+
+// Short rows would be mostly parts of cache lines.
+bool outgrows_caches(const Extent& box, unsigned places) {
+  constexpr std::uint64_t kLongRow = 1024;
+  return box[0] >= kLongRow && box[0] * box[1] * box[2] * places > cache_bytes();
+}
 
 std::uint64_t offset_of(const BoxLayout& layout, const Extent& position) {
   return layout.offset + position[0] + position[1] * layout.row_pitch + position[2] * layout.slice_pitch;
@@ -35,18 +45,18 @@ class HostStream final : public Stream {
   }
 
   void fill(std::span<const std::byte> pattern, Memory& to, const BoxLayout& to_layout, const Extent& box) override {
-    const bool is_one_byte = std::ranges::count(pattern, pattern.front()) == std::ssize(pattern);
+    const bool is_large = outgrows_caches(box, 1);
+    // Enough repeats of the pattern that copying them runs at full speed, and few enough to stay in the first cache.
+    std::vector<std::byte> run(std::min(box[0], kRunBytes / pattern.size() * pattern.size()));
+    std::ranges::copy(pattern, run.begin());
+    for (std::size_t done = pattern.size(); done < run.size(); done *= 2) {
+      std::memcpy(&run[done], run.data(), std::min(done, run.size() - done));
+    }
     for_each_span(box, pattern.size(), [&](const Extent& position, std::uint64_t size) {
       std::byte* start = to.host_address() + offset_of(to_layout, position);
-      if (is_one_byte) {
-        std::fill_n(start, size, pattern.front());
-        return;
-      }
-      // Doubles what is written until that is a cache's worth, and then repeats it.
-      std::ranges::copy(pattern, start);
-      for (std::uint64_t done = pattern.size(), step = done; done < size; done += step) {
-        step = std::min(done <= 8192 ? done : step, size - done);
-        std::memcpy(start + done, start, step);
+      for (std::uint64_t done = 0; done < size; done += run.size()) {
+        const auto part = std::span(run).first(std::min(run.size(), size - done));
+        is_large ? copy_past_caches(part, start + done) : static_cast<void>(std::ranges::copy(part, start + done));
       }
     });
   }
@@ -60,9 +70,14 @@ class HostStream final : public Stream {
  private:
   void transfer(const std::byte* from, const BoxLayout& from_layout, std::byte* to, const BoxLayout& to_layout,
                 const Extent& box) {
+    const bool is_large = outgrows_caches(box, 2);
     for_each_span(box, 1, [&](const Extent& position, std::uint64_t size) {
+      const std::byte* source = from + offset_of(from_layout, position);
+      std::byte* target = to + offset_of(to_layout, position);
       // A buffer that uses the host's memory may be read into that very memory.
-      std::memmove(to + offset_of(to_layout, position), from + offset_of(from_layout, position), size);
+      if (is_large && (source + size <= target || target + size <= source))
+        return copy_past_caches({source, size}, target);
+      std::memmove(target, source, size);
     });
   }
 
@@ -71,7 +86,7 @@ class HostStream final : public Stream {
   void for_each_span(const Extent& box, std::uint64_t unit, const Visit& visit) {
     const std::uint64_t piece = kPieceBytes / unit * unit;
     const std::uint64_t pieces_per_row = (box[0] + piece - 1) / piece;
-    const auto visit_pieces = [&](std::uint64_t begin, std::uint64_t end) {
+    const auto visit_pieces = [&](std::uint64_t begin, std::uint64_t end, unsigned) {
       while (begin < end) {
         const std::uint64_t row = begin / pieces_per_row;
         const std::uint64_t x = begin % pieces_per_row * piece;
@@ -81,7 +96,7 @@ class HostStream final : public Stream {
       }
     };
     const std::uint64_t pieces = pieces_per_row * box[1] * box[2];
-    if (box[0] * box[1] * box[2] <= kPieceBytes) return visit_pieces(0, pieces);
+    if (box[0] * box[1] * box[2] <= kPieceBytes) return visit_pieces(0, pieces, 0);
     WorkerPool::Cost unknown;
     pool_.run(pieces, unknown, std::cref(visit_pieces));
   }

@@ -33,6 +33,8 @@ std::shared_ptr<Code> Variants::code_in(Family& family, const compiler::cpu::Var
   return use(family.codes, kMostVariants, variant, &Code::variant, [&] {
     const compiler::cpu::CompiledKernel compiled = family.compiler.compile(variant);
     auto code = std::make_shared<Code>(variant, compiled);
+    if (variant.private_tallies) code->tallies = family.compiler.tallies();
+    code->cost.may_contend = family.compiler.traits().has_global_atomics && !variant.private_tallies;
     name_for_perf(code->loaded.function(), compiled.object, info_.name);
     return code;
   });

@@ -17,6 +17,7 @@ struct Code {
   compiler::cpu::Variant variant;
   compiler::cpu::ArenaSizes arenas;
   LoadedCode loaded;
+  std::vector<compiler::cpu::Tally> tallies;  // Those of which each thread needs a copy.
   WorkerPool::Cost cost;
 };
 
@@ -32,12 +33,12 @@ class Variants {
     return family_for(assumptions).compiler.traits();
   }
 
-  // `choose` turns the kernel's traits under those assumptions into the variant.
+  // `choose` turns the kernel's traits and tallies under those assumptions into the variant.
   template <typename Choose>
   [[nodiscard]] std::shared_ptr<Code> code_for(const Assumptions& assumptions, const Choose& choose) {
     const std::scoped_lock lock(mutex_);
     Family& family = family_for(assumptions);
-    return code_in(family, choose(family.compiler.traits()));
+    return code_in(family, choose(family.compiler.traits(), family.compiler.tallies()));
   }
 
  private:

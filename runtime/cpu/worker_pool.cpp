@@ -52,20 +52,46 @@ bool is_short(std::uint64_t count, const WorkerPool::Cost& cost) {
 }  // namespace
 
 void WorkerPool::run(std::uint64_t count, Cost& cost, const Work& work) {
-  if (count == 1 || cores() == 1) return work(0, count);
+  if (count == 1 || cores() == 1) return work(0, count, 0);
   std::uint64_t done = 0;
   const std::uint64_t part = (count + 3) / 4;
   if (is_short(count, cost)) {
     learn(cost, [&] {
-      work(0, part);
+      work(0, part, 0);
       return done = part;
     });
-    if (is_short(count - done, cost)) return work(done, count);
+    if (is_short(count - done, cost)) return work(done, count, 0);
   }
-  for (; done < count; done += part) {
-    if (const std::unique_lock lock(owner_, std::try_to_lock); lock) return run_on_all_cores(done, count, cost, work);
-    work(done, std::min(done + part, count));
+  share(cost.may_contend ? avoid_contention(done, count, cost, work) : done, count, cost, work);
+}
+
+// While another caller has the threads, this one goes on alone.
+void WorkerPool::share(std::uint64_t begin, std::uint64_t end, Cost& cost, const Work& work) {
+  for (const std::uint64_t part = (end - begin + 3) / 4; begin < end; begin += part) {
+    if (const std::unique_lock lock(owner_, std::try_to_lock); lock) return run_on_all_cores(begin, end, cost, work);
+    work(begin, std::min(begin + part, end), 0);
   }
+}
+
+std::uint64_t WorkerPool::avoid_contention(std::uint64_t begin, std::uint64_t end, Cost& cost, const Work& work) {
+  constexpr std::uint64_t kPartsPerCore = 32;
+  constexpr std::chrono::microseconds kShortestTrial{2};
+  const std::uint64_t part = (end - begin) / (kPartsPerCore * cores());
+  if (part == 0) return begin;
+  const auto time_alone = [&] {
+    const Clock::time_point start = Clock::now();
+    work(begin, begin + part, 0);
+    begin += part;
+    return Clock::now() - start;
+  };
+  Clock::duration alone = time_alone();
+  if (alone < kShortestTrial) return begin;
+  const Clock::time_point start = Clock::now();
+  share(begin, begin + part * cores(), cost, work);
+  begin += part * cores();
+  const Clock::duration together = (Clock::now() - start) / cores();
+  while (alone + alone / 4 < together && end - begin >= part) alone = time_alone();
+  return begin;
 }
 
 void WorkerPool::run_on_all_cores(std::uint64_t begin, std::uint64_t end, Cost& cost, const Work& work) {
@@ -125,7 +151,7 @@ std::uint64_t WorkerPool::take_part(unsigned index) noexcept {
       for (std::uint64_t begin = share.next.load(std::memory_order_relaxed); begin < share.end;) {
         const std::uint64_t end = std::min(begin + std::max((share.end - begin) / 8, least_part_), share.end);
         if (!share.next.compare_exchange_weak(begin, end, std::memory_order_relaxed)) continue;
-        (*work_)(begin, end);
+        (*work_)(begin, end, index);
         done += end - begin;
         begin = end;
       }

@@ -15,11 +15,13 @@ namespace teracl::runtime::cpu {
 // sleep when idle, and live as long as the process, as the pool must.
 class WorkerPool {
  public:
-  using Work = std::function<void(std::uint64_t begin, std::uint64_t end)>;
+  // `worker` is below cores(), and within one run no two threads have the same.
+  using Work = std::function<void(std::uint64_t begin, std::uint64_t end, unsigned worker)>;
 
   // What one number of a kind of work took last time, which the pool learns.
   struct Cost {
     std::atomic<std::uint64_t> picoseconds = std::uint64_t{1} << 40;
+    bool may_contend = false;  // Threads may fight over cache lines, so that one alone is quicker.
   };
 
   explicit WorkerPool(unsigned cores) : shares_(cores) {}
@@ -39,6 +41,9 @@ class WorkerPool {
 
   // Returns how many of the numbers this thread did.
   std::uint64_t take_part(unsigned index) noexcept;
+  void share(std::uint64_t begin, std::uint64_t end, Cost& cost, const Work& work);
+  // Does the numbers from `begin` for as long as one thread is quicker than all, and returns where it stopped.
+  std::uint64_t avoid_contention(std::uint64_t begin, std::uint64_t end, Cost& cost, const Work& work);
   void run_on_all_cores(std::uint64_t begin, std::uint64_t end, Cost& cost, const Work& work);
   void start_threads();
   [[noreturn]] void serve(unsigned index);

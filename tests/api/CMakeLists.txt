@@ -6,6 +6,7 @@ teracl_test_program(api_test
     fixture.cpp
     host_process_test.cpp
     image_object_test.cpp
+    lane_choices_test.cpp
     lanes_test.cpp
     language_test.cpp
     launch_test.cpp
@@ -34,7 +35,7 @@ set_tests_properties(api.both PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERA
 
 # Older processors get other instructions, some of which need aligned addresses.
 foreach(unit sse2 avx2)
-  add_test(NAME api.cpu.${unit} COMMAND api_test --gtest_filter=Lanes.*:-*Four*)
+  add_test(NAME api.cpu.${unit} COMMAND api_test --gtest_filter=Lane*:-*Four*)
   set_tests_properties(api.cpu.${unit} PROPERTIES TIMEOUT 600
                        ENVIRONMENT "${driver};TERACL_DEVICES=cpu;TERACL_DEBUG=cpu-${unit}")
 endforeach()

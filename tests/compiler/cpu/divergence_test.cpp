@@ -26,7 +26,7 @@ Shape shape_of_result(const std::string& body) {
   return shape;
 }
 
-std::string widened(const std::string& body, const VectorUnit& unit = {true, true, true}) {
+std::string widened(const std::string& body, const VectorUnit& unit = {true, true, true, true, 1}) {
   const ParsedFunction function(function_with(body));
   llvm::Function* result = widen(*function, kLayout, unit);
   check_valid(*result->getParent());

@@ -19,10 +19,10 @@ WorkerPool& five_cores() {
 TEST(WorkerPool, DoesEachNumberOnceForSeveralCallersAtATime) {
   const auto call = [](unsigned seed) {
     std::mt19937 random(seed);
-    WorkerPool::Cost cost;
+    WorkerPool::Cost cost{.may_contend = seed == 1};
     for (int run = 0; run < 100; ++run) {
       std::vector<std::atomic<int>> visits(1 + random() % 700);
-      five_cores().run(visits.size(), cost, [&](std::uint64_t begin, std::uint64_t end) {
+      five_cores().run(visits.size(), cost, [&](std::uint64_t begin, std::uint64_t end, unsigned) {
         for (; begin < end; ++begin) ++visits.at(begin);
       });
       ASSERT_EQ(std::ranges::count(visits, 1, [](const auto& count) { return count.load(); }), visits.size());
@@ -34,12 +34,12 @@ TEST(WorkerPool, DoesEachNumberOnceForSeveralCallersAtATime) {
 
 TEST(WorkerPool, RethrowsAFailureAndStaysUsable) {
   WorkerPool::Cost cost;
-  const auto fail = [](std::uint64_t, std::uint64_t end) {
+  const auto fail = [](std::uint64_t, std::uint64_t end, unsigned) {
     if (end == 1000) throw std::bad_alloc();
   };
   EXPECT_THROW(five_cores().run(1000, cost, fail), std::bad_alloc);
   std::atomic<std::uint64_t> done = 0;
-  five_cores().run(1000, cost, [&](std::uint64_t begin, std::uint64_t end) { done += end - begin; });
+  five_cores().run(1000, cost, [&](std::uint64_t begin, std::uint64_t end, unsigned) { done += end - begin; });
   EXPECT_EQ(done, 1000);
 }
 
@@ -56,9 +56,9 @@ TEST(GroupSizes, DivideAnyLaunch) {
 
 TEST(GroupSizes, SmallLaunchesShareOne) {
   for (std::uint64_t count = 2; count <= 20; ++count) {
-    EXPECT_EQ(free_group_size({count, 2, 1}, {}, 16, 2), (Extent{16, 1, 1})) << count;
+    EXPECT_EQ(free_group_size({count, 2, 1}, {}, 0, 16, 2), (Extent{16, 1, 1})) << count;
   }
-  EXPECT_EQ(free_group_size({1, 1, 1}, {}, 16, 2), (Extent{1, 1, 1}));
+  EXPECT_EQ(free_group_size({1, 1, 1}, {}, 0, 16, 2), (Extent{1, 1, 1}));
 }
 
 TEST(AddressSpace32, KeepsAlignmentAndReusesWhatIsReleased) {

@@ -1,0 +1,40 @@
+// Where items run one at a time, SIMD lanes are free for the iterations of a loop or the components of a vector.
+#include <llvm/Analysis/DemandedBits.h>
+#include <llvm/Analysis/LoopAccessAnalysis.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Scalar/LICM.h>
+#include <llvm/Transforms/Scalar/LoopPassManager.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Vectorize/LoopVectorize.h>
+#include <llvm/Transforms/Vectorize/SLPVectorizer.h>
+
+#include "compiler/cpu/item_function.h"
+#include "compiler/cpu/object_code.h"
+#include "compiler/passes/pass_runner.h"
+
+namespace teracl::compiler::cpu {
+
+void vectorize_loops(llvm::Function& item) {
+  // LLVM's vectorisers take more than linear time.
+  constexpr unsigned kLargestFunction = 4000;
+  if (item.getInstructionCount() > kLargestFunction) return;
+  const bool has_vectors = llvm::any_of(llvm::instructions(item),
+                                        [](const llvm::Instruction& step) { return step.getType()->isVectorTy(); });
+  const HostMachine machine;
+  HostMachine::tune(item);
+  PassRunner passes(item, [&](llvm::FunctionAnalysisManager& analyses) {
+    analyses.registerPass([&] { return machine->getTargetIRAnalysis(); });
+    analyses.registerPass([] { return llvm::DemandedBitsAnalysis(); });
+    analyses.registerPass([] { return llvm::ShouldRunExtraVectorPasses(); });
+    analyses.registerPass([] { return llvm::LoopAccessAnalysis(); });
+  });
+  if (passes.get<llvm::LoopAnalysis>().empty()) return;
+  passes.run(llvm::SimplifyCFGPass());
+  passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
+  passes.run(llvm::LoopVectorizePass());
+  if (has_vectors) passes.run(llvm::SLPVectorizerPass());
+}
+
+}  // namespace teracl::compiler::cpu

@@ -1,0 +1,235 @@
+// The ways of running a kernel that the CPU chooses for speed. Each must give what plain host code gives.
+#include <fmt/format.h>
+
+#include <limits>
+#include <numeric>
+#include <random>
+
+#include "tests/api/fixture.h"
+
+namespace teracl::test {
+namespace {
+
+using Words = std::vector<cl_uint>;
+
+// Of every magnitude.
+template <typename T>
+std::vector<T> random_integers(std::size_t count, unsigned seed) {
+  std::mt19937_64 random(seed);
+  std::vector<T> values(count);
+  for (T& value : values) value = static_cast<T>(static_cast<T>(random()) >> random() % (8 * sizeof(T)));
+  return values;
+}
+
+class LaneChoices : public ApiTest {
+ protected:
+  // Dividends lie on and beside multiples of the divisors, where a rounded quotient would go wrong.
+  template <typename T>
+  void expect_exact_division(const std::string& type) const {
+    constexpr std::size_t kDivisors = 24;
+    constexpr std::size_t kDividends = 64;
+    using Limits = std::numeric_limits<T>;
+    std::vector<T> divisors = random_integers<T>(kDivisors, 1);
+    std::ranges::copy(std::array<T, 5>{1, 3, 49, Limits::max(), Limits::min()}, divisors.begin());
+    std::ranges::replace_if(divisors, [](T value) { return value == 0 || value + 1 == 0; }, 7);
+    std::vector<T> dividends = random_integers<T>(kDivisors * kDividends, 2);
+    std::vector<T> each_divisor;
+    std::vector<T> expected;
+    for (std::size_t index = 0; index < dividends.size(); ++index) {
+      const T divisor = each_divisor.emplace_back(divisors[index / kDividends]);
+      T& dividend = dividends[index];
+      if (index % kDividends < 16) dividend &= 0x7fff'ffff;
+      if (index % kDividends >= 58) dividend = index % 2 == 0 ? Limits::max() : Limits::min();
+      if (index % 3 != 0) dividend -= dividend % divisor;
+      if (index % 3 == 2 && dividend > 0) --dividend;
+      expected.insert(expected.end(),
+                      {T(dividend / divisor), T(dividend % divisor), T(dividend / divisor), T(dividend % 101)});
+    }
+    EXPECT_EQ(
+        run<T>("#define T " + type + R"(
+      kernel void k(global T* out, global const T* a, global const T* each, global const T* shared) {
+        const size_t i = get_global_id(1) * get_global_size(0) + get_global_id(0);
+        const T b = shared[get_global_id(1)];
+        out[4 * i] = a[i] / b;
+        out[4 * i + 1] = a[i] % b;
+        out[4 * i + 2] = a[i] / each[i];
+        out[4 * i + 3] = a[i] % 101;
+      })",
+               expected.size(), {{kDividends, kDivisors}}, buffer(dividends), buffer(each_divisor), buffer(divisors)),
+        expected)
+        << type;
+  }
+};
+
+TEST_F(LaneChoices, DivisionIsExactAtEveryWidth) {
+  expect_exact_division<cl_uchar>("uchar");
+  expect_exact_division<cl_short>("short");
+  expect_exact_division<cl_ushort>("ushort");
+  expect_exact_division<cl_int>("int");
+  expect_exact_division<cl_uint>("uint");
+  expect_exact_division<cl_long>("long");
+  expect_exact_division<cl_ulong>("ulong");
+}
+
+TEST_F(LaneChoices, IdsAndSizesStayTrueWhicheverAxisRunsAlongMemory) {
+  const Range range{{6, 20, 18}, {2, 10, 6}, {1, 2, 3}};
+  for (const unsigned last : {1, 2}) {
+    for (const bool uses_groups : {false, true}) {
+      const unsigned middle = 3 - last;
+      Words expected;
+      for (std::size_t index = 0; index < 6 * 20 * 18; ++index) {
+        std::array<std::size_t, 3> id{index / (20 * 18)};
+        id.at(middle) = index / range.global[last] % range.global[middle];
+        id.at(last) = index % range.global[last];
+        cl_uint& digest = expected.emplace_back();
+        for (unsigned axis = 0; axis < 3; ++axis) {
+          const std::size_t size = range.local[axis];
+          digest = digest * 97 + id.at(axis) + range.offset[axis] + 3 * (range.global[axis] / size);
+          if (uses_groups) digest += 5 * (id.at(axis) % size) + 7 * (id.at(axis) / size) + 11 * size;
+        }
+      }
+      EXPECT_EQ(run<cl_uint>(fmt::format(R"(
+        #define ID(d) (get_global_id(d) - get_global_offset(d))
+        #define PART(d) (get_global_id(d) + 3 * get_num_groups(d) + \
+                         {2} * (5 * get_local_id(d) + 7 * get_group_id(d) + 11 * get_local_size(d)))
+        kernel void k(global uint* out) {{
+          out[(ID(0) * get_global_size({0}) + ID({0})) * get_global_size({1}) + ID({1})] =
+              (PART(0) * 97 + PART(1)) * 97 + PART(2);
+        }})",
+                                         middle, last, int{uses_groups}),
+                             expected.size(), range),
+                expected);
+    }
+  }
+}
+
+TEST_F(LaneChoices, AtomicsWhoseResultsAreIgnoredAddToWhatTheBufferHeld) {
+  const auto values = random_integers<cl_int>(3000, 3);
+  const std::vector<std::pair<std::string, cl_int (*)(cl_int, cl_int)>> operations{
+      {"atomic_sub(p, x)", [](cl_int a, cl_int b) { return cl_int(cl_uint(a) - b); }},
+      {"atomic_and(p, x | 0xfff0)", [](cl_int a, cl_int b) { return a & (b | 0xfff0); }},
+      {"atomic_or(p, x & 0x8100)", [](cl_int a, cl_int b) { return a | (b & 0x8100); }},
+      {"atomic_xor(p, x)", [](cl_int a, cl_int b) { return a ^ b; }},
+      {"atomic_min(p, x & 0xffff)", [](cl_int a, cl_int b) { return std::min(a, b & 0xffff); }},
+      {"atomic_max(p, x | 1 << 31)", [](cl_int a, cl_int b) { return std::max(a, b | 1 << 31); }},
+      {"atomic_min((global uint*)p, x)", [](cl_int a, cl_int b) { return cl_int(std::min<cl_uint>(a, b)); }},
+      {"atomic_max((global uint*)p, x)", [](cl_int a, cl_int b) { return cl_int(std::max<cl_uint>(a, b)); }}};
+  for (const auto& [call, combine] : operations) {
+    auto expected = random_integers<cl_int>(70, 4);
+    const Buffer totals = buffer(expected);
+    for (const cl_int value : values) expected[value & 63] = combine(expected[value & 63], value);
+    launch(kernel("kernel void k(global int* totals, global const int* in) { const int x = in[get_global_id(0)]; "
+                  "global int* p = totals + (x & 63); " +
+                  call + "; }"),
+           {{values.size()}}, totals, buffer(values));
+    EXPECT_EQ(read<cl_int>(totals), expected) << call;
+  }
+}
+
+TEST_F(LaneChoices, RetriedExchangesLoseNoUpdate) {
+  const Buffer sums = zeros(3 * sizeof(cl_float));
+  Words tickets = run<cl_uint>(R"(
+    float add(volatile global uint* sum, float value) {
+      uint old;
+      do old = *sum; while (atomic_cmpxchg(sum, old, as_uint(as_float(old) + value)) != old);
+      return as_float(old);
+    }
+    kernel void k(global uint* out, global uint* sums) {
+      const uint i = get_global_id(0);
+      if (i % 2 == 1) out[i / 2] = add(sums, 1);
+      add(sums + 1 + i % 2, i);
+    })",
+                               100, {{200}}, sums);
+  std::ranges::sort(tickets);
+  Words expected(100);
+  std::iota(expected.begin(), expected.end(), 0);
+  EXPECT_EQ(tickets, expected);
+  EXPECT_THAT(read<cl_float>(sums), testing::ElementsAre(100, 9900, 10000));
+}
+
+TEST_F(LaneChoices, ASpinLockLetsEveryItemThrough) {
+  if (on_gpu()) GTEST_SKIP() << "a wave waits for all its lanes, and the standard promises no progress";
+  EXPECT_THAT(run<cl_uint>(R"(
+    kernel void k(volatile global uint* words) {
+      while (atomic_cmpxchg(words, 0, 1) != 0) {}
+      words[1] += 1;
+      atomic_xchg(words, 0);
+    })",
+                           2, {{500}}),
+              testing::ElementsAre(0, 500));
+}
+
+TEST_F(LaneChoices, ComponentsStayWithTheirItemsBehindAGuard) {
+  const Words words = random_integers<cl_uint>(800, 5);
+  const std::vector<cl_uchar> bytes(words.begin(), words.end());
+  for (const unsigned size : {2, 3, 16}) {
+    Words expected(words.size());
+    for (std::size_t index = 0; index < 50 * size; ++index) {
+      if (index / size != 20) expected[index] = std::min(words[index], cl_uint{1000}) * 3 + bytes[index];
+    }
+    EXPECT_EQ(run<cl_uint>(fmt::format(R"(
+      kernel void k(global uint* out, global const uint* words, global const uchar* bytes, uint factor) {{
+        const size_t i = get_global_id(0);
+        if (i != 20) vstore{0}(min(vload{0}(i, words), 1000u) * factor + convert_uint{0}(vload{0}(i, bytes)), i, out);
+      }})",
+                                       size),
+                           expected.size(), {{50}}, buffer(words), buffer(bytes), cl_uint{3}),
+              expected);
+  }
+}
+
+TEST_F(LaneChoices, ChunksOfAnyLengthAreWalkedWhole) {
+  const Words in = random_integers<cl_uint>(1000, 6);
+  for (const char* step : {"sum += in[i]", "sum = sum * 3 + in[i]"}) {
+    const Kernel walk = kernel(std::string(R"(
+      kernel void k(global uint* sums, global uint* out, global const uint* in, uint chunk, uint count) {
+        const uint first = get_global_id(0) * chunk;
+        uint sum = 0;
+        for (uint i = first; i < min(first + chunk, count); ++i) { out[i] = ~in[i]; )") +
+                               step + "; } sums[get_global_id(0)] = sum; }");
+    for (const cl_uint chunk : {3, 27, 333}) {
+      Words sums(in.size() / chunk + 2);
+      Words expected(in.size());
+      for (std::size_t index = 0; index < in.size(); ++index) {
+        sums[index / chunk] = sums[index / chunk] * (step[4] == '+' ? 1 : 3) + in[index];
+        expected[index] = ~in[index];
+      }
+      const Buffer sums_buffer = zeros(4 * sums.size());
+      const Buffer out = zeros(4 * in.size());
+      launch(walk, {{sums.size()}}, sums_buffer, out, buffer(in), chunk, cl_uint{1000});
+      EXPECT_EQ(read<cl_uint>(sums_buffer), sums) << step << chunk;
+      EXPECT_EQ(read<cl_uint>(out), expected) << step << chunk;
+    }
+  }
+}
+
+TEST_F(LaneChoices, WritesLargerThanTheCachesStartAndEndAtAnyByte) {
+  if (on_gpu()) GTEST_SKIP() << "only the CPU writes past its caches";
+  const std::size_t words = query<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE) / 4 + 77;
+  const Buffer first = zeros(4 * words);
+  const Buffer second = zeros(4 * words);
+  const auto ends_of = [&](cl_mem whole) {
+    Words ends(6);
+    for (const std::size_t part : {0, 1, 2}) {
+      check(clEnqueueReadBuffer(queue_, whole, CL_TRUE, 4 * ((words - 2) * part / 2), 8, &ends[2 * part], 0, nullptr,
+                                nullptr));
+    }
+    return ends;
+  };
+  const cl_uint middle = (words - 2) / 2;
+  const Kernel count =
+      kernel("kernel void k(global uint* out, uint shift) { uint i = get_global_id(0); out[i + shift] = i; }");
+  for (const cl_uint shift : {0, 1}) {
+    launch(count, {{words - 2}}, first, shift);
+    EXPECT_THAT(ends_of(first),
+                testing::ElementsAre(0, 1 - shift, middle - shift, middle + 1 - shift, shift * (words - 3), 0));
+  }
+  const cl_uint pattern = 9;
+  check(clEnqueueFillBuffer(queue_, second, &pattern, 4, 4, 4 * words - 8, 0, nullptr, nullptr));
+  EXPECT_THAT(ends_of(second), testing::ElementsAre(0, 9, 9, 9, 9, 0));
+  check(clEnqueueCopyBuffer(queue_, first, second, 8, 4, 4 * words - 12, 0, nullptr, nullptr));
+  EXPECT_THAT(ends_of(second), testing::ElementsAre(0, 1, middle, middle + 1, 9, 0));
+}
+
+}  // namespace
+}  // namespace teracl::test
