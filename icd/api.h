@@ -81,6 +81,16 @@ cl_int release(Base* handle, const char* entry_point = __builtin_FUNCTION()) {
       entry_point);
 }
 
+// For a call with two arguments of a kind: a failure of `check` says which is at fault.
+template <typename Check>
+decltype(auto) about(const char* argument, const Check& check) {
+  try {
+    return check();
+  } catch (const Error& error) {
+    fail(error.code(), "in the {}, {}", argument, error.what());
+  }
+}
+
 // Null stands for ours.
 void check_platform(cl_platform_id platform);
 [[nodiscard]] ContextDevice& device_in(const Context& context, cl_device_id device);

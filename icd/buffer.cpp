@@ -124,8 +124,9 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_
                            size_t size, cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
   return guard([&] {
     Enqueue enqueue(queue, wait_count, wait_list, event);
-    submit_copy(enqueue, CL_COMMAND_COPY_BUFFER, range_in(buffer_of(enqueue, from), from_offset, size),
-                range_in(buffer_of(enqueue, to), to_offset, size), {size, 1, 1});
+    Region source = about("source", [&] { return range_in(buffer_of(enqueue, from), from_offset, size); });
+    Region target = about("destination", [&] { return range_in(buffer_of(enqueue, to), to_offset, size); });
+    submit_copy(enqueue, CL_COMMAND_COPY_BUFFER, std::move(source), std::move(target), {size, 1, 1});
   });
 }
 
@@ -190,11 +191,13 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem from, cl_mem to, c
                                const cl_event* wait_list, cl_event* event) {
   return guard([&] {
     Enqueue enqueue(queue, wait_count, wait_list, event);
-    MemoryObject& from_buffer = buffer_of(enqueue, from);
-    MemoryObject& to_buffer = buffer_of(enqueue, to);
     const Extent box = box_of(region);
-    Region source = rectangle_in(from_buffer, from_origin, box, from_row_pitch, from_slice_pitch);
-    Region target = rectangle_in(to_buffer, to_origin, box, to_row_pitch, to_slice_pitch);
+    Region source = about("source", [&] {
+      return rectangle_in(buffer_of(enqueue, from), from_origin, box, from_row_pitch, from_slice_pitch);
+    });
+    Region target = about("destination", [&] {
+      return rectangle_in(buffer_of(enqueue, to), to_origin, box, to_row_pitch, to_slice_pitch);
+    });
     require(from != to || source.layout.row_pitch == target.layout.row_pitch ||
                 source.layout.slice_pitch == target.layout.slice_pitch,
             CL_INVALID_VALUE, "a copy within one buffer must keep its pitches");

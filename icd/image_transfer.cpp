@@ -94,8 +94,8 @@ cl_int clEnqueueCopyImage(cl_command_queue queue, cl_mem from, cl_mem to, const 
                           cl_event* event) {
   return guard([&] {
     Enqueue enqueue(queue, wait_count, wait_list, event);
-    Pixels source = pixels_of(enqueue, from, from_origin, region);
-    Pixels target = pixels_of(enqueue, to, to_origin, region);
+    Pixels source = about("source", [&] { return pixels_of(enqueue, from, from_origin, region); });
+    Pixels target = about("destination", [&] { return pixels_of(enqueue, to, to_origin, region); });
     require(std::memcmp(&source.image().format, &target.image().format, sizeof(cl_image_format)) == 0,
             CL_IMAGE_FORMAT_MISMATCH, "the images' formats differ");
     // The layers of a 1D array pair with the rows of any other image.
@@ -111,9 +111,9 @@ cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem b
                                   cl_event* event) {
   return guard([&] {
     Enqueue enqueue(queue, wait_count, wait_list, event);
-    const Pixels from = pixels_of(enqueue, image, origin, region);
-    submit_copy(enqueue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, from.region,
-                packed_in(buffer_of(enqueue, buffer), offset, from), from.box);
+    const Pixels from = about("source", [&] { return pixels_of(enqueue, image, origin, region); });
+    Region to = about("destination", [&] { return packed_in(buffer_of(enqueue, buffer), offset, from); });
+    submit_copy(enqueue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, from.region, std::move(to), from.box);
   });
 }
 
@@ -122,9 +122,9 @@ cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem 
                                   const cl_event* wait_list, cl_event* event) {
   return guard([&] {
     Enqueue enqueue(queue, wait_count, wait_list, event);
-    const Pixels to = pixels_of(enqueue, image, origin, region);
-    submit_copy(enqueue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, packed_in(buffer_of(enqueue, buffer), offset, to), to.region,
-                to.box);
+    const Pixels to = about("destination", [&] { return pixels_of(enqueue, image, origin, region); });
+    Region from = about("source", [&] { return packed_in(buffer_of(enqueue, buffer), offset, to); });
+    submit_copy(enqueue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, std::move(from), to.region, to.box);
   });
 }
 

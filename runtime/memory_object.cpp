@@ -29,7 +29,10 @@ MemoryObject::MemoryObject(MemoryObject& parent, std::uint64_t offset, Descripti
       storage_(parent.storage_),
       offset_(parent.offset_ + offset) {}
 
-MemoryObject::~MemoryObject() { destructor_callbacks_.run(); }
+MemoryObject::~MemoryObject() {
+  for (const auto& [pointer, mapping] : mappings_) count_in_parent(mapping, -1);
+  destructor_callbacks_.run();
+}
 
 void* MemoryObject::host_pointer() const {
   return (flags() & CL_MEM_USE_HOST_PTR) != 0 ? storage_->host_view() + offset_ : nullptr;
@@ -46,12 +49,14 @@ Memory& MemoryObject::acquire(ContextDevice& device, const BoxLayout& layout, co
 void MemoryObject::add_mapping(const void* pointer, const Mapping& mapping) {
   const std::lock_guard lock(mutex_);
   mappings_.emplace(pointer, mapping);
+  count_in_parent(mapping, 1);
 }
 
 std::optional<MemoryObject::Mapping> MemoryObject::take_mapping(const void* pointer) {
   const std::lock_guard lock(mutex_);
   const auto found = mappings_.find(pointer);
   if (found == mappings_.end()) return std::nullopt;
+  count_in_parent(found->second, -1);
   return mappings_.extract(found).mapped();
 }
 
@@ -60,8 +65,17 @@ cl_uint MemoryObject::mapping_count() {
   return mappings_.size();
 }
 
+void MemoryObject::count_in_parent(const Mapping& mapping, int change) const {
+  if (parent_) (mapping.writes ? parent_->parts_mapped_for_writing_ : parent_->parts_mapped_for_reading_) += change;
+}
+
 std::uint8_t MemoryObject::restrictions() {
-  unsigned bits = parent_ ? parent_->restrictions() : 0;
+  return inherited_restrictions() | (parts_mapped_for_reading_ != 0 ? BufferValue::kMapped : 0) |
+         (parts_mapped_for_writing_ != 0 ? BufferValue::kMappedForWriting : 0);
+}
+
+std::uint8_t MemoryObject::inherited_restrictions() {
+  unsigned bits = parent_ ? parent_->inherited_restrictions() : 0;
   if ((flags() & CL_MEM_READ_ONLY) != 0) bits |= BufferValue::kReadOnly;
   if ((flags() & CL_MEM_WRITE_ONLY) != 0) bits |= BufferValue::kWriteOnly;
   const std::lock_guard lock(mutex_);

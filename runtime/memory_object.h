@@ -69,6 +69,10 @@ class MemoryObject : public Object<MemoryObject, _cl_mem, HandleKind::Memory> {
   [[nodiscard]] std::uint8_t restrictions();
 
  private:
+  void count_in_parent(const Mapping& mapping, int change) const;
+  // Those that also hold for the objects that are made from this one.
+  [[nodiscard]] std::uint8_t inherited_restrictions();
+
   Ref<Context> context_;
   Description description_;
   Ref<MemoryObject> parent_;
@@ -79,6 +83,8 @@ class MemoryObject : public Object<MemoryObject, _cl_mem, HandleKind::Memory> {
 
   std::mutex mutex_;
   std::multimap<const void*, Mapping> mappings_;
+  std::atomic<int> parts_mapped_for_reading_ = 0;
+  std::atomic<int> parts_mapped_for_writing_ = 0;
 };
 
 // The distance from a box's first byte to just past its last.

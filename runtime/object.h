@@ -54,6 +54,10 @@ struct _cl_kernel : teracl::runtime::Handle {};
 
 namespace teracl::runtime {
 
+// Frees the memory of a destroyed object. Under the checker it waits a while, so that a call with the stale handle gets
+// past the loader and fails, instead of crashing or reaching a newer object.
+void free_object(HandleKind kind, void* memory) noexcept;
+
 // A counted object behind a handle. The host's references are counted apart from the driver's own, so that the host
 // sees the count that it made, and cannot free an object that the driver still uses.
 template <typename Derived, typename Base, HandleKind Kind>
@@ -63,6 +67,8 @@ class Object : public Base {
 
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
+
+  static void operator delete(void* memory) { free_object(Kind, memory); }
 
   void retain_for_host() { counts_.fetch_add(kHostUnit, std::memory_order_relaxed); }
   void release_for_host() { drop(kHostUnit); }

@@ -37,12 +37,13 @@ enum class Operation : std::uint8_t {
   ImageWrite,
   Branch,
   Division,
+  Component,
 };
 
 // A place in the kernel that calls a hook.
 struct Site {
   Operation operation = Operation::Load;
-  std::uint32_t size = 0;  // Of an access, or of a copy's elements.
+  std::uint32_t size = 0;  // Of an access, of a copy's elements or of a wait's events.
   std::uint32_t alignment = 1;
   bool releases = false;
   bool needs_shadow = false;  // The pointer is a local or a private one.
@@ -63,6 +64,10 @@ struct Object {
 using ObjectId = std::uint32_t;
 inline constexpr ObjectId kUnknownObject = UINT32_MAX;  // The pointer came from memory or from an integer.
 
+// What an event_t begins with. Zero is the absent event.
+using Event = std::uint32_t;
+inline constexpr Event kUnknownEvent = UINT32_MAX;  // It may be any copy's.
+
 // What the kernel itself has found wrong with an access.
 enum AccessFlags : std::uint32_t { kUndefinedAddress = 1, kUndefinedValue = 2, kIndexOutsideArray = 4 };
 
@@ -79,15 +84,17 @@ inline constexpr const char* kDeclare = "teracl_declare";
 inline constexpr const char* kAccess = "teracl_access";
 // address (address): the shadow of what kAccess gave for a generic pointer.
 inline constexpr const char* kShadow = "teracl_shadow";
-// void (site, object, to, object, from, flags, count, stride of `to`, stride of `from`), in elements.
+// void (site, object, to, object, from, flags, count of bytes)
 inline constexpr const char* kCopy = "teracl_copy";
+// event (site, object, to, object, from, count, stride of `to`, stride of `from`, event), in elements.
+inline constexpr const char* kStartCopy = "teracl_start_copy";
 // void (site, object, to, flags, count, byte)
 inline constexpr const char* kFill = "teracl_fill";
 // void (site, object, events, count)
 inline constexpr const char* kWait = "teracl_wait";
 // void (site, object, descriptor, sampler, x, y, z), with coordinates as doubles.
 inline constexpr const char* kImage = "teracl_image";
-// void (site): a branch on an undefined value, or a division by zero.
+// void (site): a branch on an undefined value, a division by zero, or an index outside a vector.
 inline constexpr const char* kFault = "teracl_fault";
 // void ()
 inline constexpr const char* kRelease = "teracl_release";

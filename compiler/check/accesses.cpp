@@ -86,7 +86,7 @@ class Watcher {
     const Value* pointer = nullptr;
     if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst, llvm::MemIntrinsic>(instruction)) {
       pointer = instruction.getOperand(0);
-    } else if (llvm::isa<llvm::StoreInst>(instruction) || is_call_of(instruction, hook::kCopy)) {
+    } else if (llvm::isa<llvm::StoreInst>(instruction) || is_call_of(instruction, hook::kStartCopy)) {
       pointer = instruction.getOperand(llvm::isa<llvm::StoreInst>(instruction) ? 1 : 2);
     } else {
       return;
@@ -247,8 +247,14 @@ class Watcher {
   }
 
   void visit_exchange(llvm::AtomicCmpXchgInst& exchange) {
-    redirect(exchange, Operation::CompareExchange, exchange.getSuccessOrdering(), exchange.getNewValOperand(),
-             exchange.getCompareOperand());
+    Value* shadow = redirect(exchange, Operation::CompareExchange, exchange.getSuccessOrdering(),
+                             exchange.getNewValOperand(), exchange.getCompareOperand());
+    // Whether it stores is a branch on both values.
+    Value* compared = defined_.shadow_of(exchange.getCompareOperand());
+    if (shadow != nullptr) {
+      compared = builder_.CreateOr(builder_.CreateAlignedLoad(compared->getType(), shadow, llvm::Align(1)), compared);
+    }
+    hooks_.fault_if(builder_, Operation::Branch, compared);
   }
 
   void visit_block(llvm::MemIntrinsic& block) {
@@ -257,10 +263,9 @@ class Watcher {
     Value* count = builder_.CreateZExt(block.getLength(), builder_.getInt64Ty());
     if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&block)) {
       Value* from = copy->getRawSource();
-      Hooks::call(
-          builder_, hook::kCopy,
-          {site, object_of(to), to, object_of(from), from, builder_.CreateOr(address_flags(to), address_flags(from)),
-           count, builder_.getInt64(1), builder_.getInt64(1)});
+      Hooks::call(builder_, hook::kCopy,
+                  {site, object_of(to), to, object_of(from), from,
+                   builder_.CreateOr(address_flags(to), address_flags(from)), count});
     } else {
       Value* byte = builder_.CreateZExt(llvm::cast<llvm::MemSetInst>(block).getValue(), builder_.getInt32Ty());
       Hooks::call(builder_, hook::kFill, {site, object_of(to), to, address_flags(to), count, byte});

@@ -47,17 +47,18 @@ void replace_barriers(llvm::Function& entry, Hooks& hooks, CompiledItem& result)
   }
 }
 
-// Enough even if every value were spilled to a place of its own.
-std::uint64_t stack_bytes_of(const llvm::Function& function) {
+// The stack is enough even if every value were spilled to a place of its own.
+void measure_stack(const llvm::Function& function, CompiledItem& result) {
   const llvm::DataLayout& layout = function.getDataLayout();
   std::uint64_t bytes = kSpareStackBytes;
   for (const llvm::Instruction& instruction : llvm::instructions(function)) {
     if (const auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
-      bytes += variable->getAllocationSize(layout).value_or(llvm::TypeSize::getZero()) + variable->getAlign().value();
+      result.variable_bytes +=
+          variable->getAllocationSize(layout).value_or(llvm::TypeSize::getZero()) + variable->getAlign().value();
     }
     if (instruction.getType()->isSized()) bytes += llvm::alignTo(layout.getTypeAllocSize(instruction.getType()), 8);
   }
-  return llvm::alignTo(bytes, 4096);
+  result.stack_bytes = llvm::alignTo(bytes + result.variable_bytes, 4096);
 }
 
 void prepare_for_inlining(llvm::Function& kernel, Purpose purpose, Hooks& hooks) {
@@ -70,6 +71,7 @@ void prepare_for_inlining(llvm::Function& kernel, Purpose purpose, Hooks& hooks)
       if (llvm::Function* callee = call->getCalledFunction()) functions.insert(callee);
     }
     mark_variables(function, purpose);
+    if (purpose == Purpose::Checking) watch_components(function, hooks);
     narrow_to_components(function);
     if (purpose == Purpose::Checking) watch_divisions(function, hooks);
   }
@@ -131,7 +133,7 @@ llvm::Function& bind(llvm::Function& entry, const KernelInfo& kernel, unsigned a
   cpu::ArenaSizes arenas;
   llvm::Function& item = *cpu::bind_to_launch(entry, kernel, {.local_size = local_size}, local_size, arenas);
   result.local_bytes = arenas.local;
-  result.stack_bytes = stack_bytes_of(item);
+  measure_stack(item, result);
   cpu::resolve_pointer_values(item, kernel, address_bits, result.stack_bytes);
   llvm::BasicBlock& start = item.getEntryBlock();
   for (llvm::AllocaInst* variable : instructions_of<llvm::AllocaInst>(item)) variable->moveBefore(start, start.begin());

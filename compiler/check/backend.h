@@ -22,6 +22,7 @@ struct CompiledItem {
   std::vector<Object> objects;
   std::uint64_t local_bytes = 0;
   std::uint64_t stack_bytes = 0;
+  std::uint64_t variable_bytes = 0;  // The part of that which holds private variables.
   bool has_barriers = false;
   bool has_sub_group_barriers = false;
 };

@@ -10,13 +10,14 @@ namespace teracl::compiler::check {
 // Where the front end keeps a program's source and embedded headers.
 inline constexpr llvm::StringLiteral kProgramFolder = "/<program>/";
 
-// These three take each function before it is inlined.
+// These four take each function before it is inlined.
 // Keeps arrays, structs and variables whose address is used in memory, and makes each variable undefined where it is
 // declared. For a debugger it keeps every named variable in memory.
 void mark_variables(llvm::Function& function, Purpose purpose);
 // Lets an access of some components of a vector touch no others.
 void narrow_to_components(llvm::Function& function);
 void watch_divisions(llvm::Function& function, Hooks& hooks);
+void watch_components(llvm::Function& function, Hooks& hooks);
 
 void release_variables(llvm::Function& entry);
 // What is not a parameter: a variable of the function or of the module.

@@ -73,7 +73,7 @@ class CheckedStream final : public ForwardingStream {
     }
     Checker(*arena_, codes, grid, values, *launch_, is_live_).run();
     launch_->reports.log_repeats();
-    if (launch_->groups.size() == volume_of(grid.num_groups)) launch_.reset();
+    if (launch_->groups == volume_of(grid.num_groups)) launch_.reset();
   }
 
  private:

@@ -41,8 +41,8 @@ Checker::Checker(Arena& arena, ItemCodes& kernel, const Grid& grid, std::span<co
       ranges_(compiled().objects.size()),
       private_starts_(item_count() * ranges_.size()),
       states_(item_count()),
-      local_history_(local_memory().size()) {
-  launch.boxes.push_back({grid, &compiled(), launch.groups.size()});
+      local_history_(local_memory().size(), std::nullopt, item_count()) {
+  launch.boxes.push_back({grid, &compiled(), launch.groups});
   // What a sub-group's barrier orders is not followed, so such a kernel's sub-groups count as single items.
   if (compiled().has_sub_group_barriers) {
     local_clock_.item_shift = global_clock_.item_shift = std::countr_zero(kernel.options().sub_group_size);
@@ -56,6 +56,7 @@ Checker::Checker(Arena& arena, ItemCodes& kernel, const Grid& grid, std::span<co
       range.is_buffer = true;
       range.is_image = index < arguments.size() && arguments[index].kind == compiler::ArgumentKind::Image;
     }
+    if (object.kind == Kind::Constant) range.restrictions = BufferValue::kReadOnly;
     if (object.belongs_to_builtins) continue;
     if (object.kind == Kind::Local || (index < values.size() && std::holds_alternative<LocalValue>(values[index]))) {
       range.history = &local_history_;
@@ -87,7 +88,10 @@ void Checker::attach_global_histories() {
     }
     for (; first != last; ++first) {
       if (!is_written) continue;
-      (*first)->history = &launch_.histories.try_emplace(start, end - start).first->second;
+      (*first)->history =
+          &launch_.histories
+               .try_emplace(start, end - start, volume_of(grid().num_groups), volume_of(grid().enqueued_local_size))
+               .first->second;
       (*first)->history_start = start;
       (*first)->clock = &global_clock_;
     }
@@ -95,11 +99,11 @@ void Checker::attach_global_histories() {
 }
 
 void Checker::begin_group() {
-  const std::uint32_t epoch = ++launch_.epoch;
-  launch_.groups.push_back({.first_epoch = epoch});
-  local_clock_.epoch = local_clock_.group_start = local_clock_.oldest = epoch;
-  global_clock_.epoch = global_clock_.group_start = epoch;
-  has_acquired_ = has_copied_ = false;
+  launch_.progress.show(launch_.reports.kernel().name, launch_.groups, volume_of(grid().num_groups));
+  local_clock_.epoch = global_clock_.epoch = ++launch_.epoch;
+  global_clock_.group = launch_.groups++;
+  global_clock_.follows_release = has_acquired_ = false;
+  released_ = last_event_ = 0;
   std::memset(local_memory().data(), 0, local_memory().size());
   std::memset(local_memory().data() + kShadowDistance, 0xff, local_memory().size());
 }
@@ -115,15 +119,18 @@ void Checker::end_interval(bool ends_group) {
   const std::uint32_t fences = std::exchange(fences_, 0);
   if (fences != 0) ++launch_.epoch;
   if ((fences & abi::kLocalFence) != 0) local_clock_.epoch = launch_.epoch;
-  if ((fences & abi::kGlobalFence) != 0) global_clock_.epoch = launch_.epoch;
-  if (ends_group && unwaited_copy_) {
-    launch_.reports.plain(Fault::UnwaitedCopy, actor(unwaited_copy_->site, unwaited_copy_->first_item));
-    unwaited_copy_.reset();
+  if ((fences & abi::kGlobalFence) != 0) {
+    global_clock_.epoch = launch_.epoch;
+    global_clock_.follows_release = released_ != 0;
+  }
+  if (!ends_group) return continue_transfers();
+  for (const Transfer& transfer : std::exchange(transfers_, {})) {
+    launch_.reports.plain(Fault::UnwaitedCopy, actor(transfer.start.site, transfer.start.first_item));
   }
 }
 
 Actor Checker::actor(std::uint32_t site, std::uint32_t item) const {
-  return {&grid(), &compiled(), launch_.groups.size() - 1 - launch_.boxes.back().first_group, item, site};
+  return {&grid(), &compiled(), global_clock_.group - launch_.boxes.back().first_group, item, site};
 }
 
 Target Checker::target_of(const Access& access) const {
@@ -165,7 +172,8 @@ void Checker::declare(ObjectId object, std::byte* address) {
   } else if (range.start == nullptr) {
     // A program-scope variable shares the history of the block that it lies in.
     if (const ObjectId block = object_at(address); block != kUnknownObject && ranges_[block].is_buffer) {
-      range = {address, range.size, ranges_[block].history, ranges_[block].history_start, &global_clock_};
+      range = {address,        range.size,        ranges_[block].history, ranges_[block].history_start,
+               &global_clock_, range.restrictions};
     }
     range.start = address;
   }
@@ -173,6 +181,10 @@ void Checker::declare(ObjectId object, std::byte* address) {
 
 // Shared virtual memory can be reached through pointers that lie in other memory.
 bool Checker::admit_outside_objects(const Access& access) {
+  if ((access.flags & abi::kUndefinedAddress) != 0) {
+    launch_.reports.access(Fault::UndefinedAddress, actor(access.site, item()), target_of(access));
+    return false;
+  }
   const abi::Site& site = sites_[access.site];
   const bool is_live = !site.needs_shadow && is_live_({access.address, access.size});
   if (is_live && number_of(access.address) % site.alignment == 0) return true;
@@ -211,6 +223,41 @@ bool Checker::admit_outside_objects(const Access& access) {
   return true;
 }
 
+// Judges the conflicts of one access, and reports the first that is a race.
+class Checker::Races final : public RaceListener {
+ public:
+  Races(Checker& checker, const Access& access) : checker_(checker), access_(access) {}
+
+  bool is_ordered_with(const Record& earlier) override {
+    if (checker_.is_handed_over(earlier, *checker_.ranges_[access_.object].clock)) return true;
+    // Items that all store one value, as to a flag, get it whichever wins.
+    if (earlier.touch == kWrites && changes_nothing()) return false;
+    if (!std::exchange(has_reported_, true)) checker_.report_race(access_, earlier);
+    return false;
+  }
+
+ private:
+  bool changes_nothing() {
+    if (!access_.digest) return false;
+    if (!digest_) digest_ = digest_of(access_.address, access_.size);
+    return digest_ == access_.digest;
+  }
+
+  Checker& checker_;
+  const Access& access_;
+  std::optional<std::uint64_t> digest_;  // Of what the memory holds.
+  bool has_reported_ = false;
+};
+
+// The access is inside its object, which has a history.
+inline void Checker::note(const Access& access) {
+  const Range& range = ranges_[access.object];
+  Races races(*this, access);
+  range.history->note(access.address - range.history_start, access.size, access.touch, access.site,
+                      sites_[access.site].operation == Operation::AsyncCopy ? Witness::kWholeGroup : item(),
+                      *range.clock, races);
+}
+
 [[gnu::always_inline]] inline bool Checker::admit(Access access) {
   if (access.object == kUnknownObject) [[unlikely]] {
     access.object = object_at(access.address);
@@ -230,33 +277,29 @@ bool Checker::admit_outside_objects(const Access& access) {
     if (!admit_unusual(access, is_misaligned)) return false;
     if (!is_inside) return true;
   }
-  if (range.history == nullptr) return true;
-  const Record now{range.clock->epoch, access.touch,
-                   site.operation == Operation::AsyncCopy ? Record::kWholeGroup : item(),
-                   std::min(access.site, Record::kLastSite)};
-  bool has_raced = false;
-  range.history->note(access.address - range.history_start, access.size, now, *range.clock, [&](Record earlier) {
-    if (!std::exchange(has_raced, true)) note_race(access, earlier);
-  });
+  if (range.history != nullptr) note(access);
   return true;
 }
 
-[[gnu::noinline]] void Checker::note_race(const Access& access, Record earlier) {
-  // Items that all store one value, as to a flag, get it whichever wins.
-  if (earlier.touch == kWrites && access.digest == digest_of(access.address, access.size)) return;
-  const auto group =
-      std::ranges::upper_bound(launch_.groups, earlier.epoch, {}, &CheckedLaunch::Group::first_epoch) - 1;
-  const bool is_handed_over = group + 1 != launch_.groups.end() ? has_acquired_ && group->released >= earlier.epoch
-                                                                : earlier.item != Record::kWholeGroup &&
-                                                                      states_[earlier.item].released >= earlier.epoch &&
-                                                                      states_[item()].acquired >= earlier.epoch;
-  if (is_handed_over) return;
-  const std::uint64_t index = group - launch_.groups.begin();
-  const CheckedLaunch::Box& box =
-      *(std::ranges::upper_bound(launch_.boxes, index, {}, &CheckedLaunch::Box::first_group) - 1);
-  const std::uint32_t site = earlier.site != Record::kLastSite ? earlier.site : UINT32_MAX;
-  launch_.reports.race(actor(access.site, item()), target_of(access),
-                       {&box.grid, box.code, index - box.first_group, earlier.item, site}, earlier.touch);
+bool Checker::is_handed_over(const Record& earlier, const Clock& clock) const {
+  if (earlier.is_anonymous) return has_acquired_ && !launch_.releases[0].empty();
+  if (earlier.group != clock.group) {
+    const std::vector<bool>& groups = launch_.releases[earlier.follows_release ? 1 : 0];
+    return has_acquired_ && earlier.group < groups.size() && groups[earlier.group];
+  }
+  return earlier.item != Witness::kWholeGroup && states_[earlier.item].released >= clock.epoch &&
+         states_[item()].acquired >= clock.epoch;
+}
+
+void Checker::report_race(const Access& access, const Record& earlier) {
+  std::optional<Actor> other;
+  if (!earlier.is_anonymous) {
+    const std::uint64_t group = ranges_[access.object].clock == &local_clock_ ? global_clock_.group : earlier.group;
+    const CheckedLaunch::Box& box =
+        *(std::ranges::upper_bound(launch_.boxes, group, {}, &CheckedLaunch::Box::first_group) - 1);
+    other = {&box.grid, box.code, group - box.first_group, earlier.item, earlier.site};
+  }
+  launch_.reports.race(actor(access.site, item()), target_of(access), other, earlier.touch);
 }
 
 std::byte* Checker::access(std::uint32_t site, ObjectId object, std::byte* address, std::uint32_t flags,
@@ -301,8 +344,9 @@ bool Checker::holds_undefined_value(const std::byte* start, std::uint64_t size) 
          });
 }
 
-void Checker::copy_bytes(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
-                         std::uint32_t flags, std::uint64_t size) {
+void Checker::copy(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
+                   std::uint32_t flags, std::uint64_t size) {
+  if (size == 0) return;
   const bool can_read = admit({site, from_object, from, size, kReads, flags});
   const bool has_shadow = can_read && arena().contains(from);
   if (has_shadow && !arena().contains(to) && holds_undefined_value(from, size)) flags |= abi::kUndefinedValue;
@@ -316,21 +360,43 @@ void Checker::copy_bytes(std::uint32_t site, ObjectId to_object, std::byte* to, 
              : std::memset(to + kShadowDistance, 0, size);
 }
 
-void Checker::copy(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
-                   std::uint32_t flags, std::uint64_t count, std::uint64_t to_stride, std::uint64_t from_stride) {
-  if (sites_[site].operation == Operation::Copy) {
-    if (count != 0) copy_bytes(site, to_object, to, from_object, from, flags, count);
-    return;
+abi::Event Checker::start_copy(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object,
+                               std::byte* from, std::uint64_t count, std::uint64_t to_stride, std::uint64_t from_stride,
+                               Event event) {
+  if (const Meeting* first = meet(site, llvm::hash_combine(to, from, count, to_stride, from_stride))) {
+    return first->event;
   }
-  if (!meet(site, llvm::hash_combine(to, from, count, to_stride, from_stride))) return;
-  has_copied_ = true;
-  unwaited_copy_ = meetings_.back();
-  // One side is local memory, so any element past this is as wrong as the one before.
-  count = std::min<std::uint64_t>(count, local_memory().size() + 1);
+  meetings_.back().event = event != 0 && event <= last_event_ ? event : ++last_event_;
   const std::uint64_t size = sites_[site].size;
-  for (std::uint64_t index = 0; index < count; ++index) {
-    copy_bytes(site, to_object, to + index * to_stride * size, from_object, from + index * from_stride * size, flags,
-               size);
+  const auto side = [&](ObjectId object, std::byte* address, Touch touch) {
+    return Access{site, object != kUnknownObject ? object : object_at(address), address, size, touch};
+  };
+  // One side is local memory, so any element past its size is as wrong as the one before.
+  const Transfer& transfer = transfers_.emplace_back(
+      Transfer{meetings_.back(), side(from_object, from, kReads), side(to_object, to, kWrites),
+               std::min<std::uint64_t>(count, local_memory().size() + 1), from_stride * size, to_stride * size});
+  for (std::uint64_t index = 0; index < transfer.count; ++index) {
+    copy(site, to_object, to + index * transfer.to_step, from_object, from + index * transfer.from_step, 0, size);
+  }
+  return transfer.start.event;
+}
+
+// No barrier orders a copy that has not been waited for.
+void Checker::continue_transfers() {
+  struct Deaf final : RaceListener {
+    bool is_ordered_with(const Record& /*earlier*/) override { return false; }
+  } already_judged;
+  for (const Transfer& transfer : transfers_) {
+    for (auto [access, step] : {std::pair(transfer.from, transfer.from_step), {transfer.to, transfer.to_step}}) {
+      if (access.object == kUnknownObject || ranges_[access.object].history == nullptr) continue;
+      const Range& range = ranges_[access.object];
+      for (std::uint64_t index = 0; index < transfer.count; ++index, access.address += step) {
+        const std::uint64_t offset = number_of(access.address) - number_of(range.start);
+        if (access.size > range.size || offset > range.size - access.size) break;
+        range.history->note(access.address - range.history_start, access.size, access.touch, access.site,
+                            Witness::kWholeGroup, *range.clock, already_judged);
+      }
+    }
   }
 }
 
@@ -341,23 +407,35 @@ void Checker::fill(std::uint32_t site, ObjectId object, std::byte* to, std::uint
   if (arena().contains(to)) std::memset(to + kShadowDistance, 0, count);
 }
 
-bool Checker::meet(std::uint32_t site, std::uint64_t operands) {
+const Checker::Meeting* Checker::meet(std::uint32_t site, std::uint64_t operands) {
   const std::uint32_t index = states_[item()].meetings++;
   if (index == meetings_.size()) {
     meetings_.push_back({site, item(), operands});
-    return true;
+    return nullptr;
   }
-  if (const Meeting& first = meetings_[index]; first.site != site || first.operands != operands) {
+  const Meeting& first = meetings_[index];
+  if (first.site != site || first.operands != operands) {
     launch_.reports.divergence(actor(first.site, first.first_item), actor(site, item()), false);
   }
-  return false;
+  return &first;
 }
 
-void Checker::wait(std::uint32_t site, ObjectId object, std::byte* events, std::uint64_t count) {
-  const std::uint64_t offset = object != kUnknownObject ? events - start_of(object) : 0;
-  if (!meet(site, llvm::hash_combine(offset, count)) || count == 0) return;
-  if (!has_copied_) launch_.reports.plain(Fault::InvalidWait, actor(site, item()));
-  unwaited_copy_.reset();
+void Checker::wait(std::uint32_t site, ObjectId object, std::byte* list, std::uint64_t count) {
+  std::vector<Event> events;
+  for (std::uint64_t index = 0; index < count; ++index) {
+    std::byte* place = list + index * sites_[site].size;
+    if (!admit({site, object, place, sites_[site].size})) break;
+    Event& event = events.emplace_back();
+    if (!arena().contains(place) || place[kShadowDistance] == std::byte{0}) std::memcpy(&event, place, sizeof event);
+  }
+  if (meet(site, llvm::hash_combine_range(events)) != nullptr) return;
+  const auto is_listed = [&](Event event) { return llvm::is_contained(events, event); };
+  if (is_listed(abi::kUnknownEvent)) return transfers_.clear();
+  const auto event_of = [](const Transfer& transfer) { return transfer.start.event; };
+  if (llvm::any_of(events, [&](Event event) { return std::ranges::count(transfers_, event, event_of) == 0; })) {
+    launch_.reports.plain(Fault::InvalidWait, actor(site, item()));
+  }
+  std::erase_if(transfers_, [&](const Transfer& transfer) { return is_listed(event_of(transfer)); });
 }
 
 void Checker::image(std::uint32_t site, ObjectId object, const std::byte* descriptor, std::uint32_t sampler, double x,
@@ -379,11 +457,19 @@ void Checker::image(std::uint32_t site, ObjectId object, const std::byte* descri
 }
 
 void Checker::fault(std::uint32_t site) {
-  const bool divides = sites_[site].operation == Operation::Division;
-  launch_.reports.plain(divides ? Fault::DivisionByZero : Fault::UndefinedBranch, actor(site, item()));
+  const Operation operation = sites_[site].operation;
+  const Fault fault = operation == Operation::Division    ? Fault::DivisionByZero
+                      : operation == Operation::Component ? Fault::OutsideVector
+                                                          : Fault::UndefinedBranch;
+  launch_.reports.plain(fault, actor(site, item()));
 }
 
-void Checker::release() { states_[item()].released = launch_.groups.back().released = launch_.epoch; }
+void Checker::release() {
+  states_[item()].released = released_ = launch_.epoch;
+  std::vector<bool>& groups = launch_.releases[global_clock_.follows_release ? 1 : 0];
+  groups.resize(launch_.groups);
+  groups.back() = true;
+}
 
 void Checker::barrier(std::uint32_t site, std::uint32_t fences) {
   meet(site, 0);
@@ -407,12 +493,17 @@ struct Checker::Hook<kMethod> {
 
 HookTable Checker::hooks() {
   namespace hook = abi::hook;
-  HookTable table{
-      {hook::kDeclare, Hook<&Checker::declare>::address()}, {hook::kAccess, Hook<&Checker::access>::address()},
-      {hook::kShadow, Hook<&Checker::shadow>::address()},   {hook::kCopy, Hook<&Checker::copy>::address()},
-      {hook::kFill, Hook<&Checker::fill>::address()},       {hook::kWait, Hook<&Checker::wait>::address()},
-      {hook::kImage, Hook<&Checker::image>::address()},     {hook::kFault, Hook<&Checker::fault>::address()},
-      {hook::kRelease, Hook<&Checker::release>::address()}, {hook::kBarrier, Hook<&Checker::barrier>::address()}};
+  HookTable table{{hook::kDeclare, Hook<&Checker::declare>::address()},
+                  {hook::kAccess, Hook<&Checker::access>::address()},
+                  {hook::kShadow, Hook<&Checker::shadow>::address()},
+                  {hook::kCopy, Hook<&Checker::copy>::address()},
+                  {hook::kStartCopy, Hook<&Checker::start_copy>::address()},
+                  {hook::kFill, Hook<&Checker::fill>::address()},
+                  {hook::kWait, Hook<&Checker::wait>::address()},
+                  {hook::kImage, Hook<&Checker::image>::address()},
+                  {hook::kFault, Hook<&Checker::fault>::address()},
+                  {hook::kRelease, Hook<&Checker::release>::address()},
+                  {hook::kBarrier, Hook<&Checker::barrier>::address()}};
   table.merge(Stepper::hooks());
   return table;
 }

@@ -14,20 +14,19 @@ struct CheckedLaunch {
   struct Box {
     Grid grid;
     const compiler::check::CompiledItem* code = nullptr;
-    std::uint64_t first_group = 0;  // In `groups`.
-  };
-  struct Group {
-    std::uint32_t first_epoch = 0;
-    std::uint32_t released = 0;  // What it did up to this epoch, another may have acquired.
+    std::uint64_t first_group = 0;  // In the order in which the launch runs them.
   };
 
   explicit CheckedLaunch(const compiler::KernelInfo& kernel) : reports(kernel) {}
 
   Reports reports;
+  Progress progress;
   std::deque<Box> boxes;
-  std::vector<Group> groups;
+  std::uint64_t groups = 0;  // That have begun.
+  // Whether each group has released in one epoch, and in a second. Each ends at the last group that has.
+  std::array<std::vector<bool>, 2> releases;
   std::map<const std::byte*, History> histories;  // Of global memory, by the first byte.
-  std::uint32_t epoch = 0;
+  std::uint64_t epoch = 0;
 };
 
 // Whether the bytes lie in an allocation that still exists.
@@ -42,6 +41,7 @@ class Checker final : public Stepper {
   [[nodiscard]] static HookTable hooks();
 
  private:
+  using Event = compiler::check::Event;
   using ObjectId = compiler::check::ObjectId;
 
   struct Range {
@@ -69,15 +69,26 @@ class Checker final : public Stepper {
     std::uint32_t site = 0;
     std::uint32_t first_item = 0;
     std::uint64_t operands = 0;
+    Event event = 0;  // Of a copy.
+  };
+  // An asynchronous copy, which may touch its memory at any time until it is waited for.
+  struct Transfer {
+    Meeting start;
+    Access from;  // Of the first element.
+    Access to;
+    std::uint64_t count = 0;
+    std::uint64_t from_step = 0;  // In bytes.
+    std::uint64_t to_step = 0;
   };
   struct ItemState {
     std::uint32_t meetings = 0;
-    std::uint32_t released = 0;  // Both are epochs.
-    std::uint32_t acquired = 0;
+    std::uint64_t released = 0;  // Both are epochs.
+    std::uint64_t acquired = 0;
   };
 
   template <auto kMethod>
   struct Hook;
+  class Races;
 
   void attach_global_histories();
   void begin_group() override;
@@ -88,10 +99,12 @@ class Checker final : public Stepper {
   std::byte* access(std::uint32_t site, ObjectId object, std::byte* address, std::uint32_t flags, std::uint64_t digest);
   std::byte* shadow(std::byte* address);
   void copy(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
-            std::uint32_t flags, std::uint64_t count, std::uint64_t to_stride, std::uint64_t from_stride);
+            std::uint32_t flags, std::uint64_t size);
+  Event start_copy(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
+                   std::uint64_t count, std::uint64_t to_stride, std::uint64_t from_stride, Event event);
   void fill(std::uint32_t site, ObjectId object, std::byte* to, std::uint32_t flags, std::uint64_t count,
             std::uint32_t byte);
-  void wait(std::uint32_t site, ObjectId object, std::byte* events, std::uint64_t count);
+  void wait(std::uint32_t site, ObjectId object, std::byte* list, std::uint64_t count);
   void image(std::uint32_t site, ObjectId object, const std::byte* descriptor, std::uint32_t sampler, double x,
              double y, double z);
   void fault(std::uint32_t site);
@@ -104,12 +117,13 @@ class Checker final : public Stepper {
   [[nodiscard]] bool admit(Access access);
   [[nodiscard]] bool admit_outside_objects(const Access& access);
   [[nodiscard]] bool admit_unusual(const Access& access, bool is_misaligned);
-  void note_race(const Access& access, Record earlier);
+  void note(const Access& access);
+  [[nodiscard]] bool is_handed_over(const Record& earlier, const Clock& clock) const;
+  void report_race(const Access& access, const Record& earlier);
+  void continue_transfers();
   [[nodiscard]] bool holds_undefined_value(const std::byte* start, std::uint64_t size) const;
-  void copy_bytes(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object, std::byte* from,
-                  std::uint32_t flags, std::uint64_t size);
-  // True for the first item to arrive.
-  bool meet(std::uint32_t site, std::uint64_t operands);
+  // Null for the first item to arrive.
+  const Meeting* meet(std::uint32_t site, std::uint64_t operands);
   [[nodiscard]] std::byte* scratch(std::uint64_t size) const;
   [[nodiscard]] Actor actor(std::uint32_t site, std::uint32_t item) const;
   [[nodiscard]] Target target_of(const Access& access) const;
@@ -127,8 +141,9 @@ class Checker final : public Stepper {
   std::vector<Meeting> meetings_;  // Since the last barrier.
   std::uint32_t fences_ = 0;
   bool has_acquired_ = false;
-  bool has_copied_ = false;
-  std::optional<Meeting> unwaited_copy_;
+  std::uint64_t released_ = 0;  // The epoch of the group's last release, if it has made one.
+  std::vector<Transfer> transfers_;
+  Event last_event_ = 0;
 };
 
 }  // namespace teracl::runtime::inspect

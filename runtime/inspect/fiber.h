@@ -13,6 +13,8 @@ class Fiber {
   void prepare(std::byte* stack_end, Body body, void* argument);
   // From outside: runs it until it pauses.
   void resume();
+  // While it is paused, all that it needs of its stack lies from here up.
+  [[nodiscard]] std::byte* stack_pointer() const { return static_cast<std::byte*>(other_stack_); }
   // From inside.
   void pause() { resume(); }
 

@@ -1,94 +1,80 @@
 #pragma once
 
-#include <bit>
-#include <cstdint>
-#include <memory>
+#include <array>
+#include <optional>
 #include <vector>
+
+#include "runtime/inspect/cells.h"
 
 // Remembers enough of who has touched each byte to find a race whichever side runs first.
 namespace teracl::runtime::inspect {
 
 enum Touch : std::uint32_t { kReads = 0, kWrites = 1, kAtomic = 2 };
 
-// Time passes in epochs: a new one begins with each group, and with each barrier that orders the memory in question.
+// One side of a race.
 struct Record {
-  static constexpr std::uint32_t kWholeGroup = (1U << 13) - 1;  // The item of an asynchronous copy.
-  static constexpr std::uint32_t kLastSite = (1U << 17) - 1;
+  static constexpr std::uint32_t kUnknownSite = UINT32_MAX;
 
-  std::uint32_t epoch = 0;
-  std::uint32_t touch : 2 = kReads;
-  std::uint32_t item : 13 = 0;
-  std::uint32_t site : 17 = 0;
+  std::uint32_t touch = kReads;
+  std::uint32_t site = kUnknownSite;
+  std::uint32_t item = 0;
+  std::uint64_t group = 0;
+  bool follows_release = false;  // Its group had released in an earlier epoch.
+  bool is_anonymous = false;     // Only `touch` is known.
 };
 
+// Time passes in epochs: a new one begins with each group, and with each barrier that orders the memory in question.
 struct Clock {
-  std::uint32_t epoch = 1;
-  std::uint32_t group_start = 1;
-  std::uint32_t oldest = 1;  // Earlier records are void.
-  unsigned item_shift = 0;   // Items that agree above this bit count as one.
+  std::uint64_t epoch = 1;
+  std::uint64_t group = 0;
+  bool follows_release = false;
+  unsigned item_shift = 0;  // Items that agree above this bit count as one.
 };
 
-// Of a range of memory. A page takes a record for each word, pair of bytes or byte, by the smallest piece of it that is
-// touched. Pages that several items share take two.
+class RaceListener {
+ public:
+  // An earlier access conflicts with this one, and no barrier orders them. True if something else does.
+  virtual bool is_ordered_with(const Record& earlier) = 0;
+
+ protected:
+  ~RaceListener() = default;
+};
+
+// Of a range of memory. It takes under 8 times the size of the pages that are touched: a cell of 8 bytes for each word
+// or pair of bytes, or of 7 for each byte, by the smallest piece of the page that is touched. Atomic accesses have
+// cells of their own, for each word; beside cells for bytes, both kinds shrink to 6.
 class History {
  public:
-  explicit History(std::uint64_t size) : pages_(size / kPageBytes + 1) {}
+  // Without `groups`, it is of local memory, where each epoch voids all that came before.
+  History(std::uint64_t size, std::optional<std::uint64_t> groups, std::uint32_t items);
+  History(const History&) = delete;
+  History& operator=(const History&) = delete;
 
-  // Calls `on_race` with each earlier record that `now` is not ordered with and conflicts with.
-  template <typename OnRace>
-  void note(std::uint64_t offset, std::uint64_t size, Record now, const Clock& clock, const OnRace& on_race) {
-    const unsigned shift = std::countr_zero(offset | size | 4);
-    for (const std::uint64_t end = offset + size; offset < end;) {
-      Page& page = pages_[offset / kPageBytes];
-      if (page.shift > shift) [[unlikely]]
-        refine(page, shift);
-      const std::uint64_t cell = offset % kPageBytes >> page.shift;
-      offset += std::uint64_t{1} << page.shift;
-      Record& first = page.first[cell];
-      if (first.epoch < clock.oldest) {
-        first = now;
-        continue;
-      }
-      if (races(first, now, clock)) [[unlikely]]
-        on_race(first);
-      if (page.second && races(page.second[cell], now, clock)) [[unlikely]]
-        on_race(page.second[cell]);
-
-      const bool is_foreign = first.epoch < clock.group_start;
-      const bool is_own = first.epoch == now.epoch && first.item == now.item;
-      if ((is_own || (!is_foreign && first.epoch < now.epoch)) && covers(now, first)) {
-        first = now;
-      } else if (!(is_own || is_foreign) || !covers(first, now)) {
-        note_second(page, cell, now, clock);
-      }
-    }
-  }
+  void note(std::uint64_t offset, std::uint64_t size, std::uint32_t touch, std::uint32_t site, std::uint32_t item,
+            const Clock& clock, RaceListener& listener);
 
  private:
   static constexpr std::uint64_t kPageBytes = 4096;
+  static constexpr std::uint64_t kLineBytes = 64;
 
-  // A cell is 2^shift bytes. Its second record is for what the first cannot stand for.
   struct Page {
-    std::unique_ptr<Record[]> first;
-    std::unique_ptr<Record[]> second;
-    unsigned shift = 3;
+    Cells plain;
+    Cells atomic;
+    std::unique_ptr<std::uint64_t[]> epochs;  // In which each line was last touched.
   };
+  class Visit;
 
-  static bool races(Record old, Record now, const Clock& clock) {
-    if (((old.touch | now.touch) & kWrites) == 0 || (old.touch & now.touch & kAtomic) != 0) return false;
-    if (old.epoch == now.epoch) return (old.item ^ now.item) >> clock.item_shift != 0;
-    return old.epoch < clock.group_start && old.epoch >= clock.oldest;
-  }
+  [[nodiscard]] std::uint32_t number_site(std::uint32_t site);
+  [[nodiscard]] std::uint64_t size_of(const Page& page) const;
+  void refine(Page& page, bool is_atomic, unsigned shift);
+  void end_epoch(Page& page, std::uint64_t line) const;
 
-  // Whether all that conflicts with `weak` conflicts with `strong` too.
-  static bool covers(Record strong, Record weak) {
-    return strong.touch == weak.touch || strong.touch == kWrites || weak.touch == kAtomic;
-  }
-
-  static void refine(Page& page, unsigned shift);
-  static void note_second(Page& page, std::uint64_t cell, Record now, const Clock& clock);
-
+  std::uint64_t size_;
+  bool is_local_;
+  std::array<CellFormat, 3> formats_;  // Of 6, 7 and 8 bytes.
   std::vector<Page> pages_;
+  std::vector<std::uint16_t> numbers_;  // By site. Zero for one that has none yet.
+  std::vector<std::uint32_t> sites_;    // By number.
 };
 
 }  // namespace teracl::runtime::inspect

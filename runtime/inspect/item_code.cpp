@@ -45,7 +45,7 @@ class ItemCode::Linker final : public llvm::SectionMemoryManager {
 
 ItemCode::ItemCode(compiler::check::CompiledItem compiled, const HookTable& hooks)
     : compiled_(std::move(compiled)),
-      linker_(std::make_unique<Linker>(compiled_.object, hooks)),
+      linker_(std::make_unique<Linker>(std::exchange(compiled_.object, {}), hooks)),
       function_(reinterpret_cast<compiler::check::ItemFunction>(linker_->entry)) {}
 
 ItemCode::~ItemCode() = default;

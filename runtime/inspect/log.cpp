@@ -73,6 +73,14 @@ bool is_new(const std::string& id) {
   return seen.ids.insert(id).second;
 }
 
+std::string error_name(int code) {
+  static constexpr auto kNames = std::to_array<std::pair<int, const char*>>({
+#include "generated/error_names.inc"
+  });
+  const auto row = std::ranges::find(kNames, code, &std::pair<int, const char*>::first);
+  return row != kNames.end() ? row->second : std::to_string(code);
+}
+
 double now_microseconds() {
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
@@ -103,7 +111,7 @@ void log_repeats(const std::string& id, std::uint64_t count) { append(json::Obje
 void log_failed_call(std::string_view entry_point, int code, std::string_view message) noexcept {
   try {
     const std::string whole =
-        fmt::format("{} failed with {}: {}", entry_point, code, llvm::StringRef(message).rtrim().str());
+        fmt::format("{} failed with {}: {}", entry_point, error_name(code), llvm::StringRef(message).rtrim().str());
     log_finding({.kind = "api", .key = whole, .what = {whole}});
   } catch (const std::bad_alloc&) {
     std::fputs("teracl: error: a call failed, and there is no memory to say more\n", stderr);
@@ -111,6 +119,14 @@ void log_failed_call(std::string_view entry_point, int code, std::string_view me
 }
 
 void log_launch() { append(json::Object{{"launches", 1}}); }
+
+void Progress::show(std::string_view kernel, std::uint64_t groups_done, std::uint64_t groups) {
+  static const bool kHasTerminal = isatty(STDERR_FILENO) != 0;
+  if (!kHasTerminal || std::chrono::steady_clock::now() < due_) return;
+  due_ = std::chrono::steady_clock::now() + kInterval;
+  std::fputs(fmt::format("teracl check: kernel '{}' is at group {} of {}\n", kernel, groups_done, groups).c_str(),
+             stderr);
+}
 
 Span::Span(const char* category, std::string_view name, std::string_view detail, double least_microseconds)
     : category_(category), least_microseconds_(least_microseconds) {

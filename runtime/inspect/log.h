@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -36,6 +37,17 @@ std::string log_finding(const Finding& finding);
 void log_repeats(const std::string& id, std::uint64_t count);
 void log_failed_call(std::string_view entry_point, int code, std::string_view message) noexcept;
 void log_launch();
+
+// Tells a terminal, every few seconds, how far a long launch has got. Not thread-safe.
+class Progress {
+ public:
+  void show(std::string_view kernel, std::uint64_t groups_done, std::uint64_t groups);
+
+ private:
+  static constexpr std::chrono::seconds kInterval{3};
+
+  std::chrono::steady_clock::time_point due_ = std::chrono::steady_clock::now() + kInterval;
+};
 
 // While tracing, logs the stretch of time for which it lives, if that is long enough.
 class Span {

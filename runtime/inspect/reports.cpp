@@ -35,11 +35,15 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"uninitialised", "{0} stores an uninitialised value"},
     {"uninitialised", "a branch depends on an uninitialised value"},
     {"division-by-zero", "integer division by zero"},
+    {"out-of-bounds", "an index is past the last component of a vector"},
     {"out-of-bounds", ""},
     {"divergence", ""},
     {"async-copy", "the group ends without waiting for this asynchronous copy"},
-    {"async-copy", "a wait for events, but no asynchronous copy has begun"},
+    {"async-copy", "a wait for an event that belongs to no asynchronous copy in progress"},
 });
+
+// By Touch.
+constexpr std::array kTouchNames{"read", "write", "atomic read", "atomic write"};
 
 const Wording& wording_of(Fault fault) { return kWordings.at(static_cast<std::size_t>(fault)); }
 const Site& site_of(const Actor& actor) {
@@ -50,7 +54,7 @@ const Site& site_of(const Actor& actor) {
 std::string_view touch_name(const Actor& actor, std::uint32_t touch) {
   if (site_of(actor).operation == Operation::AsyncCopy)
     return touch == kWrites ? "asynchronous write" : "asynchronous read";
-  return std::array{"read", "write", "atomic read", "atomic write"}.at(touch);
+  return kTouchNames.at(touch);
 }
 
 std::string_view meeting_name(const Actor& actor) {
@@ -62,7 +66,7 @@ Remark remark_of(const Actor& actor) {
   const Grid& grid = *actor.grid;
   Remark remark{.message = {}, .location = site_of(actor).location};
   const Extent group = position_in(grid.group_count, actor.group);
-  const Extent item = position_in(grid.local_size, actor.item == Record::kWholeGroup ? 0 : actor.item);
+  const Extent item = position_in(grid.local_size, actor.item == Witness::kWholeGroup ? 0 : actor.item);
   for (unsigned axis = 0; axis < grid.dimensions; ++axis) {
     remark.group.push_back(grid.first_group[axis] + group[axis]);
     remark.item.push_back(grid.global_offset[axis] + remark.group.back() * grid.enqueued_local_size[axis] + item[axis]);
@@ -127,14 +131,21 @@ void Reports::access(Fault fault, const Actor& actor, const Target& target) {
   add(fault, actor, target.object, [&](Finding& finding) { describe(finding, fault, actor, target); });
 }
 
-void Reports::race(const Actor& actor, const Target& target, const Actor& other, std::uint32_t other_touch) {
+void Reports::race(const Actor& actor, const Target& target, const std::optional<Actor>& other,
+                   std::uint32_t other_touch) {
   add(Fault::Race, actor, target.object, [&](Finding& finding) {
     describe(finding, Fault::Race, actor, target);
-    Remark& remark = finding.other.emplace(remark_of(other));
+    if (!other) {
+      finding.other = {fmt::format("{} by another work-item, before this", kTouchNames.at(other_touch))};
+      return;
+    }
+    Remark& remark = finding.other.emplace(remark_of(*other));
     const bool is_same_group = remark.group == finding.what.group;
-    remark.message = fmt::format(
-        "{} by {}, {}", touch_name(other, other_touch), who(remark),
-        is_same_group ? "with no barrier between them that fences this memory" : "and no barrier can order two groups");
+    remark.message =
+        fmt::format("{} by {}, {}", touch_name(*other, other_touch), who(remark),
+                    !is_same_group                        ? "and no barrier can order two groups"
+                    : other->item == Witness::kWholeGroup ? "which has not been waited for"
+                                                          : "with no barrier between them that fences this memory");
   });
 }
 

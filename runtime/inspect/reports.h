@@ -22,6 +22,7 @@ enum class Fault : std::uint8_t {
   UndefinedValue,
   UndefinedBranch,
   DivisionByZero,
+  OutsideVector,
   OutsideImage,
   Divergence,
   UnwaitedCopy,
@@ -53,8 +54,10 @@ class Reports {
   Reports(const Reports&) = delete;
   Reports& operator=(const Reports&) = delete;
 
+  [[nodiscard]] const compiler::KernelInfo& kernel() const { return kernel_; }
+
   void access(Fault fault, const Actor& actor, const Target& target);
-  void race(const Actor& actor, const Target& target, const Actor& other, std::uint32_t other_touch);
+  void race(const Actor& actor, const Target& target, const std::optional<Actor>& other, std::uint32_t other_touch);
   void image(const Actor& actor, compiler::check::ObjectId image, std::span<const double> at, const Extent& size);
   void plain(Fault fault, const Actor& actor);
   // `other` is at another place, or at the same with other operands, or else `is_absent`.

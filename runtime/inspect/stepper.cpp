@@ -37,8 +37,12 @@ Stepper::Stepper(Arena& arena, ItemCodes& kernel, const Grid& grid, std::span<co
       items_(volume_of(grid.local_size)) {
   write_launch_block(kernel, values);
   stacks_ = local_.data() + aligned(local_.size() + 1);
-  // Without barriers all items use one stack. An odd pitch spreads the others over the cache.
-  stack_pitch_ = compiled().has_barriers ? compiled().stack_bytes + 3 * abi::kBlockAlignment : 0;
+  // A stack costs whole pages, so items share one unless that means much copying at each barrier. An odd pitch spreads
+  // the others over the cache.
+  constexpr std::uint64_t kMostCopiedBytes = 2048;
+  if (compiled().has_barriers && compiled().variable_bytes > kMostCopiedBytes) {
+    stack_pitch_ = compiled().stack_bytes + 3 * abi::kBlockAlignment;
+  }
   require(arena.contains(stack_of(items_.size()) + compiled().stack_bytes), CL_OUT_OF_RESOURCES,
           "a group of kernel '{}' needs more than 1 GiB of private memory", kernel.info().name);
   for (std::size_t index = 0; index < items_.size(); ++index) {
@@ -95,14 +99,34 @@ void Stepper::run_group() {
     State earliest = State::Done;
     for (item_ = 0; item_ < items_.size(); ++item_) {
       Item& item = items_[item_];
-      if (item.state == State::New) item.fiber.prepare(stack_of(item_) + compiled().stack_bytes, run_item, this);
-      if (item.state <= State::Ready) item.fiber.resume();
+      if (item.state <= State::Ready) resume(item);
       if (failure_) std::rethrow_exception(failure_);
       earliest = std::min(earliest, item.state);
     }
     if (earliest != State::AtSubGroupBarrier) end_interval(earliest == State::Done);
     if (earliest == State::Done) return;
     for (Item& item : items_) item.state = item.state == earliest ? State::Ready : item.state;
+  }
+}
+
+void Stepper::resume(Item& item) {
+  std::byte* stack_end = stack_of(item_) + compiled().stack_bytes;
+  const std::int64_t parts = compiled().variable_bytes != 0 ? 2 : 1;
+  const auto for_each_part = [&](const auto& move) {
+    const std::int64_t size = stack_end - item.fiber.stack_pointer();
+    item.frames.resize(parts * size);
+    for (std::int64_t part = 0; part < parts; ++part) {
+      move(item.fiber.stack_pointer() + part * kShadowDistance, &item.frames[part * size], size);
+    }
+  };
+  if (item.state == State::New) {
+    item.fiber.prepare(stack_end, run_item, this);
+  } else if (stack_pitch_ == 0) {
+    for_each_part([](std::byte* stack, std::byte* saved, std::size_t size) { std::memcpy(stack, saved, size); });
+  }
+  item.fiber.resume();
+  if (item.state != State::Done && stack_pitch_ == 0) {
+    for_each_part([](std::byte* stack, std::byte* saved, std::size_t size) { std::memcpy(saved, stack, size); });
   }
 }
 

@@ -68,10 +68,12 @@ class Stepper {
     Fiber fiber;
     State state = State::New;
     std::array<std::uint32_t, 3> id{};
+    std::vector<std::byte> frames;  // Its part of a shared stack, and then any shadow of that.
   };
 
   void write_launch_block(const ItemCodes& kernel, std::span<const ParameterValue> values);
   void run_group();
+  void resume(Item& item);
   [[nodiscard]] std::byte* stack_of(std::uint32_t item) const { return stacks_ + item * stack_pitch_; }
   static void run_item(void* stepper) noexcept;
 

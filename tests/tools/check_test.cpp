@@ -47,6 +47,8 @@ const Case kCases[] = {
     {"ThroughAScalarsAddress", "", "float x; int y; b[g] = fract(g * 0.5f, &x) + frexp(x, &y) + y;"},
     {"PastConstant", "out-of-bounds", "b[g] = table[g];", "constant variable 'table'"},
     {"PastMember", "out-of-bounds", "Record r = {1, {2, 3}, 4}; b[g] = r.row[l % 3];", "row or member"},
+    {"PastVector", "out-of-bounds", "int4 v = 1; v[l] = 2; b[g] = v[g];", "component of a vector"},
+    {"InsideVector", "", "int4 v = 1; v[l] = 2; b[g] = v[3 - l];"},
     {"PartlyPast", "out-of-bounds", "b[g] = vload4(0, a + g).x;", "read of 16 bytes at offset 20"},
     {"StructPast", "out-of-bounds", "Record r = ((global Record*)a)[l]; b[g] = r.last;"},
     {"AtomicPast", "out-of-bounds", "atomic_inc(b + 8);"},
@@ -67,6 +69,7 @@ const Case kCases[] = {
     {"Wild", "invalid-pointer", "b[g] = *(global int*)(size_t)(a[g] + 65536 & ~3);"},
     {"PointerInMemory", "", "global int* p[2] = {a, b}; p[l & 1][g] = 1;"},
     {"ReadOnly", "read-only", "a[g] = 1;", "", "'int[8]:read-only' 'int[8]'"},
+    {"Constant", "read-only", "*(global int*)(size_t)table = 9;", "constant variable 'table'"},
     {"WriteOnly", "write-only", "b[g] += a[g];", "", "'int[8]:read-only' 'int[8]:write-only'"},
     {"Mapped", "mapped", "b[g] = a[g];", "argument 0 'a', which the host has mapped", "'int[8]:mapped' 'int[8]'"},
     {"MappedAndRead", "mapped", "b[g] = 1;", "a transfer reads a memory object", "'int[8]:mapped' 'int[8]'"},
@@ -96,6 +99,17 @@ const Case kCases[] = {
     {"AtomicAndPlain", "data-race", "atomic_inc(a); if (g == 7) b[0] = a[0];"},
     {"Lock", "", "while (atomic_cmpxchg(a, 0, 1)); b[0] += 1; mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_xchg(a, 0);"},
     {"LockWithoutFence", "data-race", "while (atomic_cmpxchg(a, 0, 1)); b[0] += 1; atomic_xchg(a, 0);"},
+    {"SecondHolderWithoutFence", "data-race",
+     "while (atomic_cmpxchg(a, 0, 1)); if (l == 0) b[0] += 1; if (g != 4) mem_fence(CLK_GLOBAL_MEM_FENCE);"
+     "atomic_xchg(a, 0); if (g == 5) a[1] = b[0];"},
+    {"WriteAfterHandOver", "data-race",
+     "if (l == 0) { mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_inc(a); } GLOBAL_BARRIER; if (l == 0) b[0] = g + 1;"},
+    {"ReadersAfterAWrite", "data-race",
+     "if (g == 3) a[0] = 5; GLOBAL_BARRIER; b[g] = g < 4 ? a[0] : 0; LOCAL_BARRIER; if (g == 0) a[0] = 7;",
+     "note: read by another work-item"},
+    {"SameValueThenAnother", "data-race", "if (g % 4 == 0) b[0] = 5; if (g == 4) b[0] = 7;", "write by work-item (0)"},
+    {"BytesBesideAtomics", "", "((global char*)b)[g] = 1; atomic_inc(b + 2); ((global char*)b)[g + 12] = 1;"},
+    {"ByteInAtomic", "data-race", "atomic_inc(b); if (g == 7) ((global char*)b)[2] = 1;", "atomic write by"},
     {"GroupFunctions", "", "b[g] = work_group_scan_inclusive_add(a[g]) + work_group_broadcast(g, 1);"},
     {"SubGroupFunctions", "",
      "t[l] = sub_group_reduce_add(g); sub_group_barrier(CLK_LOCAL_MEM_FENCE); b[g] = t[l ^ 1];"},
@@ -107,10 +121,31 @@ const Case kCases[] = {
     {"CopyUnwaited", "async-copy", "async_work_group_copy(s, a, 4, 0);"},
     {"ReadBeforeWait", "data-race",
      "event_t e = async_work_group_copy(s, a, 4, 0); b[g] = s[l]; wait_group_events(1, &e);"},
+    {"BarrierForWait", "data-race",
+     "event_t e = async_work_group_copy(s, a, 4, 0); LOCAL_BARRIER; b[g] = s[l]; wait_group_events(1, &e);",
+     "which has not been waited for"},
+    {"TwoCopies", "",
+     "event_t e[2] = {async_work_group_copy(s, a, 4, 0), async_work_group_copy(t, a + 4, 4, 0)};"
+     "wait_group_events(1, e); b[g] = s[l]; wait_group_events(1, e + 1); b[g] += t[l];"},
+    {"CopiesOfOneEvent", "",
+     "event_t e = 0; for (int i = 0; i < 4; ++i) e = async_work_group_copy(s + i, a + i, 1, e);"
+     "wait_group_events(1, &e); b[g] = s[l];"},
+    {"SecondCopyUnwaited", "async-copy",
+     "event_t e = async_work_group_copy(s, a, 4, 0); async_work_group_copy(t, a, 4, 0); wait_group_events(1, &e);"},
+    {"WaitedTwice", "async-copy",
+     "event_t e = async_work_group_copy(s, a, 4, 0); wait_group_events(1, &e); wait_group_events(1, &e);"},
+    {"WaitPastItsList", "out-of-bounds", "event_t e = async_work_group_copy(s, a, 4, 0); wait_group_events(2, &e);"},
+    {"PrivateAcrossBarriers", "",
+     "int p[2] = {g, 0}; LOCAL_BARRIER; p[1] = l; LOCAL_BARRIER; b[g] = 1 / (p[l & 1] == (l & 1 ? l : g));"},
+    {"LargePrivateAcrossBarriers", "", "int p[999]; p[g] = g; LOCAL_BARRIER; b[g] = 1 / (p[g] == g);"},
+    {"UnsetAcrossABarrier", "uninitialised", "int p[2]; if (l != 1) p[l & 1] = 1; LOCAL_BARRIER; b[g] = p[l & 1];",
+     "work-item (1) of group (0)"},
+    {"UnsetLock", "uninitialised", "atomic_cmpxchg(s, 0, 1);", "a branch depends"},
 
     {"UnsetStored", "uninitialised", "int x; if (g < 7) x = 1; b[g] = x * 2;", "work-item (7) of group (1)"},
     {"UnsetBranch", "uninitialised", "int x; if (x > 0) b[g] = 1;", "a branch depends"},
     {"UnsetAddress", "uninitialised", "int x; b[g] = a[x & 1];", "at an address"},
+    {"UnsetPointer", "uninitialised", "global int* p; *p = 1;", "at an address"},
     {"UnsetElement", "uninitialised", "int p[2]; p[0] = 1; b[g] = p[l & 1];"},
     {"UnsetLocal", "uninitialised", "if (g < 7) t[l] = 1; LOCAL_BARRIER; b[g] = t[3 - l];", "of group (1)"},
     {"UnsetCounter", "uninitialised", "atomic_inc(s); LOCAL_BARRIER; b[g] = s[0];"},
@@ -230,6 +265,47 @@ TEST_F(Check, AppliesAChipsLimits) {
               HasSubstr("local memory"));
   EXPECT_THAT(run_source("check --chip cedar", "kernel void k(global double* a) {}", "1 1 null").errors,
               HasSubstr("fp64"));
+}
+
+TEST_F(Check, NamesTheErrorOfAFailedCall) {
+  EXPECT_THAT(run_source("check", "kernel void k(long n) {}", "1 1 int=1").errors,
+              HasSubstr("clSetKernelArg failed with CL_INVALID_ARG_SIZE: argument 0"));
+}
+
+// A host program that asks for a GPU, as most do.
+constexpr const char* kHost = R"(from ctypes import *
+cl = CDLL("libOpenCL.so.1")
+def create(what, *arguments):
+    function = getattr(cl, "clCreate" + what)
+    function.restype = c_void_p
+    return c_void_p(function(*arguments, None))
+device, zero, four = c_void_p(), c_size_t(0), c_size_t(4)
+context = create("ContextFromType", None, c_uint64(4), None, None)
+cl.clGetContextInfo(context, 0x1081, c_size_t(8), byref(device), None)
+queue = create("CommandQueue", context, device, zero)
+def copy(source, target): return cl.clEnqueueCopyBuffer(queue, source, target, zero, zero, four, 0, None, None)
+)";
+
+TEST_F(Check, SurvivesStaleHandlesAndSaysWhichSideOfACopyIsWrong) {
+  write("host.py", std::string(kHost) + R"(old = create("Buffer", context, zero, four, None)
+cl.clReleaseMemObject(old)
+new = create("Buffer", context, zero, four, None)
+print(cl.clReleaseMemObject(old), copy(new, old)))");
+  const Outcome outcome = run("teracl check -- python3 host.py");
+  EXPECT_EQ(outcome.output, "-38 -38\n");
+  EXPECT_THAT(outcome.errors, HasSubstr("clEnqueueCopyBuffer failed with CL_INVALID_MEM_OBJECT: in the destination"));
+}
+
+TEST_F(Check, FindsAUseOfAMappedBuffersParentButNotOfItsSibling) {
+  write("host.py",
+        std::string(kHost) + R"(whole, other = (create("Buffer", context, zero, c_size_t(n), None) for n in (2048, 4))
+first, second = (create("SubBuffer", whole, zero, 0x1220, (c_size_t * 2)(start, 4)) for start in (0, 1024))
+cl.clEnqueueMapBuffer.restype = c_void_p
+place = c_void_p(cl.clEnqueueMapBuffer(queue, first, 1, c_uint64(2), zero, four, 0, None, None, None))
+copy(second, other), copy(whole, other), cl.clFinish(queue)
+cl.clEnqueueUnmapMemObject(queue, first, place, 0, None, None), copy(whole, other), cl.clFinish(queue))");
+  EXPECT_THAT(run("teracl check -- python3 host.py").errors,
+              testing::ContainsRegex("2048 bytes, which the host has mapped.*check: 1 error in 0"));
 }
 
 TEST_F(Check, FlushesDenormalsIfTheBuildAsks) {

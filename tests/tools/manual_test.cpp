@@ -34,6 +34,8 @@ TEST_F(Manual, ExamplesPrintWhatTheyShow) {
     for (std::string line; std::getline(page, line) && line != "```";) {
       if (fence == "```c") {
         source += line + '\n';
+      } else if (fence != "```console") {
+        continue;
       } else if (line.starts_with("$ ")) {
         examples.push_back({line.substr(2), ""});
       } else {
@@ -46,7 +48,8 @@ TEST_F(Manual, ExamplesPrintWhatTheyShow) {
   }
   ASSERT_GE(examples.size(), 8U);
   for (const auto& [command, pattern] : examples) {
-    EXPECT_THAT("\n" + run(command + " 2>&1").output, testing::MatchesRegex("\n" + pattern)) << command;
+    EXPECT_THAT("\n" + run("export TMPDIR=$PWD; " + command + " 2>&1").output, testing::MatchesRegex("\n" + pattern))
+        << command;
   }
 }
 
