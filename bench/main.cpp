@@ -22,6 +22,7 @@ constexpr const char* kUsage = R"(usage: teracl-bench list    print each workloa
        teracl-bench serve   answer each line of standard input with "ok FIGURE" or "error CAUSE":
          first NAME small|medium|large spirv|source|FILE
                             seconds from creating the program to the end of its first run, which is then checked
+         first-run          the part of that which was the run
          repeat COUNT       seconds of so many more runs
          time               seconds of a typical run
          check              check the results again
@@ -62,6 +63,7 @@ class Server {
     if (!program_) throw std::runtime_error("cannot do this now: " + request);
     if (command == "run-memory") return memory_of_a_run();
     if (command == "buffers") return static_cast<double>(job_->buffer_bytes());
+    if (command == "first-run") return first_run_;
     if (command == "time") return seconds_typically([&] { job_->run(); });
     if (command == "repeat") {
       return seconds_once([&, count = std::stoul(next())] {
@@ -94,7 +96,7 @@ class Server {
                 : form == "source" ? device_.build_source(content, workload.options)
                                    : device_.build_binary(content);
       job_->bind(program);
-      job_->run();
+      first_run_ = seconds_once([&] { job_->run(); });
     });
     job_->check();
     program_ = std::move(program);
@@ -144,6 +146,7 @@ class Server {
   Device device_;
   Program program_;  // Of `job_`, once that has given right results.
   std::optional<Job> job_;
+  double first_run_ = 0;
 };
 
 int list() {
