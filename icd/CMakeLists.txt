@@ -14,17 +14,3 @@ target_link_options(teracl_icd PRIVATE "LINKER:--version-script=${exports}" LINK
                     LINKER:--wrap=__cxa_atexit)
 set_target_properties(teracl_icd PROPERTIES OUTPUT_NAME teracl LINK_DEPENDS "${exports}" NO_SONAME ON)
 file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/vendors/teracl.icd" CONTENT "$<TARGET_FILE:teracl_icd>\n")
-
-install(TARGETS teracl_icd LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
-# The prefix may be chosen only when installing. The loader reads /etc, so that is where the system's prefixes put it.
-install(CODE "set(library_folder [[${CMAKE_INSTALL_LIBDIR}]])" CODE [[
-  cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_PREFIX NORMALIZE OUTPUT_VARIABLE prefix)
-  cmake_path(ABSOLUTE_PATH library_folder BASE_DIRECTORY "${prefix}")
-  if(prefix MATCHES "^/usr(/local)?/?$")
-    set(prefix "")
-  endif()
-  set(icd_file "${prefix}/etc/OpenCL/vendors/teracl.icd")
-  message(STATUS "Installing: $ENV{DESTDIR}${icd_file}")
-  file(WRITE "$ENV{DESTDIR}${icd_file}" "${library_folder}/libteracl.so\n")
-  list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${icd_file}")
-]])

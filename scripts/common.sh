@@ -12,7 +12,7 @@ build_packages=(
   libpng-dev libzstd-dev lld-22 llvm-22-dev ninja-build ocl-icd-opencl-dev opencl-headers pkgconf python3
   spirv-headers spirv-tools zlib1g-dev
 )
-test_packages=(clang-15 clinfo gdb llvm-spirv-15)
+test_packages=(clang-15 clinfo gdb groff-base llvm-spirv-15)
 lint_packages=(clang-format-22 clang-tidy-22 git mypy shellcheck)
 
 say() { echo "dev: $*" >&2; }

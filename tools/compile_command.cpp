@@ -99,7 +99,9 @@ void compile_file(const std::string& path, std::span<const std::byte> file, cons
     const compiler::Features features = r600::features(chip);
     const Module object = load(path, file, options, features);
     const Module executable = compiler::link(std::array{&object}, "", features);
-    for (const compiler::KernelInfo& kernel : executable.kernels) {
+    for (const StatusLine status; const compiler::KernelInfo& kernel : executable.kernels) {
+      status.show(
+          fmt::format("Compiling kernel {} of {}: {}", kernels.size() + 1, executable.kernels.size(), kernel.name));
       kernels.push_back(r600::compile_kernel(executable, kernel, chip));
     }
     if (kernels.empty()) fmt::print(stderr, "teracl: {}: warning: it has no kernel\n", path);

@@ -2,6 +2,7 @@
 
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
+#include <unistd.h>
 
 #include <system_error>
 
@@ -27,5 +28,13 @@ void write_file(const std::string& path, std::span<const std::byte> bytes) {
 }
 
 void print(std::string_view text) { write_file("-", std::as_bytes(std::span(text))); }
+
+void StatusLine::show(std::string_view text) const {
+  // A line that wrapped could not be erased.
+  constexpr std::size_t kColumns = 79;
+  if (is_terminal_) llvm::errs() << "\r\x1b[K" << text.substr(0, kColumns);
+}
+
+StatusLine::StatusLine() : is_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 }  // namespace teracl::tools

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/JSON.h>
 #include <spawn.h>
@@ -14,6 +15,7 @@
 
 #include "kmd_shim/drm/card.h"
 #include "runtime/inspect/mode.h"
+#include "tools/installation.h"
 #include "tools/vgpu_command.h"
 
 namespace teracl::tools {
@@ -54,11 +56,20 @@ struct Run {
 
 Run run_watched(const char* mode, const InspectOptions& options) {
   if (!options.output.empty() && !std::ofstream(options.output, std::ios::app)) fail(errno, options.output);
-  setenv("OCL_ICD_VENDORS", find_library("libteracl.so").c_str(), 1);
+  const std::string driver = find_library("libteracl.so");
+  std::string folder = std::filesystem::absolute(std::filesystem::temp_directory_path() / "teracl-XXXXXX");
+  if (mkdtemp(folder.data()) == nullptr) fail(errno, "cannot create " + folder);
+  const llvm::scope_exit removal([&] {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+  });
+  const std::string path = folder + "/log";
+  if (!std::ofstream(path) || !(std::ofstream(folder + "/teracl.icd") << driver << '\n' << std::flush)) {
+    fail(errno, "cannot write in " + folder);
+  }
+  // A folder is what both ocl-icd and Khronos's loader take. Older ones of Khronos's need the slash.
+  setenv("OCL_ICD_VENDORS", (folder + '/').c_str(), 1);
   unsetenv("OCL_ICD_FILENAMES");
-  std::string path = std::filesystem::absolute(std::filesystem::temp_directory_path() / "teracl-log-XXXXXX");
-  if (close(mkstemp(path.data())) != 0) fail(errno, "cannot create " + path);
-  const std::unique_ptr<const char, decltype(&unlink)> removal(path.c_str(), unlink);
   setenv(inspect::kModeVariable, mode, 1);
   setenv(inspect::kLogVariable, path.c_str(), 1);
 

@@ -8,6 +8,7 @@
 #include "compiler/error.h"
 #include "tools/compile_command.h"
 #include "tools/files.h"
+#include "tools/help.h"
 #include "tools/inspect_commands.h"
 #include "tools/selftest.h"
 #include "tools/spirv_commands.h"
@@ -18,6 +19,24 @@ namespace {
 
 constexpr int kFailure = 1;
 constexpr int kUsageError = 2;
+
+CommandHelp help_of(const CLI::App& command) {
+  CommandHelp help{command.get_name(), command.get_description(), {}, command.get_footer()};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option == command.get_help_ptr()) continue;
+    OptionHelp& described = help.options.emplace_back(OptionHelp{.purpose = option->get_description()});
+    for (const std::string& name : option->get_snames()) described.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) described.names.push_back("--" + name);
+    if (option->get_positional()) {
+      described.value =
+          fmt::format(fmt::runtime(option->get_expected_max() > 1 ? "-- {}..." : "{}"), option->get_name());
+    } else if (option->get_items_expected_max() > 0) {
+      described.value = option->get_type_name();
+    }
+  }
+  for (const CLI::App* part : command.get_subcommands({})) help.commands.push_back(help_of(*part));
+  return help;
+}
 
 // The command line. Each command runs from its callback, during parsing.
 class CommandLine {
@@ -35,6 +54,7 @@ class CommandLine {
     add_check();
     add_compare();
     add_trace();
+    add_help_commands();
     app_.footer(
         "Examples:\n"
         "  teracl report kernels.spv\n"
@@ -150,9 +170,10 @@ class CommandLine {
   }
 
   void add_selftest() {
-    add_command("selftest", "Try each Radeon against the CPU, step by step", "  teracl selftest").callback([] {
-      if (!run_selftest()) throw CLI::RuntimeError(kFailure);
-    });
+    add_command("selftest", "Check the installation, and try each Radeon against the CPU", "  teracl selftest")
+        .callback([] {
+          if (!run_selftest()) throw CLI::RuntimeError(kFailure);
+        });
   }
 
   void add_inspected_program(CLI::App& command, int (*run)(const InspectOptions&)) {
@@ -187,6 +208,15 @@ class CommandLine {
                                     "  teracl trace -o timeline.json -- ./my-program");
     command.add_option("-o,--output", inspect_.output, "Write a timeline that Perfetto opens")->type_name("FILE");
     add_inspected_program(command, run_trace);
+  }
+
+  void add_help_commands() {
+    add_command("manual", "Print the manual page", "  teracl manual | man -l -").callback([this] {
+      print(manual_page(help_of(app_), TERACL_VERSION));
+    });
+    add_command("completion", "Print a script with which bash completes these commands",
+                "  source <(teracl completion)")
+        .callback([this] { print(bash_completion(help_of(app_))); });
   }
 
   CLI::App app_{"The tools of TeraCL, an OpenCL driver for TeraScale Radeons and the CPU.", "teracl"};

@@ -12,6 +12,7 @@
 #include "runtime/cpu/device.h"
 #include "runtime/radeon/devices.h"
 #include "tools/files.h"
+#include "tools/installation.h"
 #include "tools/selftest_steps.h"
 
 namespace teracl::tools {
@@ -132,12 +133,14 @@ bool run_selftest() {
   uname(&system);
   std::string report =
       fmt::format("TeraCL build {}, Linux {}\n", compiler::build_id(), std::string_view(system.release));
+  const Diagnosis installation = diagnose_installation();
+  report += installation.text;
   for (const std::string& reason : drm::find_cards().left_out) report += fmt::format("Left out: {}\n", reason);
 
   const std::vector<std::unique_ptr<Device>> cards = runtime::radeon::find_devices();
   if (cards.empty()) report += "No card to test. TeraCL drives the Radeon HD 5000 and 6000 series and their APUs.\n";
   const std::unique_ptr<Device> cpu = runtime::cpu::create_device();
-  bool passed = !cards.empty();
+  bool passed = installation.is_sound && !cards.empty();
   for (const std::unique_ptr<Device>& card : cards) {
     CardTest test(*card, *cpu);
     test.run();

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "kmd_shim/virtual/settings.h"
+#include "tools/installation.h"
 
 namespace teracl::tools {
 namespace {
@@ -44,17 +45,6 @@ void preload(const fs::path& library) {
 std::string joined(const std::vector<std::string>& items) { return fmt::format("{}", fmt::join(items, ",")); }
 
 }  // namespace
-
-fs::path find_library(const char* name) {
-  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
-  for (const char* directory : {TERACL_BIN_TO_LIB, "../lib"}) {
-    if (const fs::path library = programs / directory / name; fs::exists(library)) {
-      return library.lexically_normal();
-    }
-  }
-  throw std::runtime_error(
-      fmt::format("{} is missing", (programs / TERACL_BIN_TO_LIB / name).lexically_normal().string()));
-}
 
 void provide_virtual_card(const VgpuOptions& options) {
   set_variable(vgpu::kChipsVariable, joined(options.chips));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -17,9 +16,6 @@ struct VgpuOptions {
   std::string corrupt;
   std::vector<std::string> command;
 };
-
-// One of the libraries that were built or installed with this program.
-[[nodiscard]] std::filesystem::path find_library(const char* name);
 
 // Sets up the environment, so that the programs which this one starts see the card. Throws if the options are bad.
 void provide_virtual_card(const VgpuOptions& options);

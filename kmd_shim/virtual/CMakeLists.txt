@@ -11,4 +11,3 @@ target_link_options(teracl_vgpu PRIVATE LINKER:--no-undefined
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 # The precompiled header was made without the definition that CMake gives a shared library.
 set_target_properties(teracl_vgpu PROPERTIES OUTPUT_NAME teracl-vgpu DEFINE_SYMBOL "")
-install(TARGETS teracl_vgpu LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
