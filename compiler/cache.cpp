@@ -56,7 +56,9 @@ std::optional<CacheEntry> decode(const CacheKey& key, llvm::StringRef bytes) {
 
 std::string default_folder() {
   const auto variable = [](const char* name) { return llvm::StringRef(secure_getenv(name)); };
-  if (!variable("TERACL_DEBUG").empty() || build_id().empty()) return "";
+  // Only the word that tells why a program fell back leaves the program's runs as they are without it.
+  const llvm::StringRef words = variable("TERACL_DEBUG");
+  if ((!words.empty() && words != "errors") || build_id().empty()) return "";
   if (variable("XDG_CACHE_HOME").starts_with("/")) return variable("XDG_CACHE_HOME").str() + "/teracl";
   const llvm::StringRef home = variable("HOME");
   return home.starts_with("/") && fs::is_directory(home) ? home.str() + "/.cache/teracl" : "";

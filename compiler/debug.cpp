@@ -20,11 +20,11 @@ struct DebugWord {
 
 constexpr auto kWords = std::to_array<DebugWord>({
     // Runtime.
-    {"errors", "print each failed API call with its cause"},
+    {"errors", "print each failed API call with its cause, each build's log, and at exit a count of launches"},
 
     // Shared passes.
     {"ir", "print each kernel's IR as the back ends receive it"},
-    {"no-cache", "bypass the kernel cache, as every other word does too"},
+    {"no-cache", "bypass the kernel cache, as all words but errors do"},
     {"no-optimize", "run only the shared passes that the back ends need"},
     {"verify", "check the IR after every pass"},
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "compiler/builtins/printf_buffer.h"
+#include "runtime/launch_count.h"
 
 namespace teracl::runtime {
 namespace {
@@ -53,6 +54,7 @@ class Launch final : public Command {
 
   void run(ContextDevice& device, Stream& stream) override {
     acquire_buffers(device);
+    count_launch(device.info().name, bindings_->instance().info->name);
     if (!bindings_->printf_parameter()) return launch(stream, bindings_->values());
     printf_buffer_ = device.backend().allocate(compiler::kPrintfBufferBytes);
     std::vector<ParameterValue> values = bindings_->values();

@@ -12,6 +12,7 @@
 #include "runtime/cpu/device.h"
 #include "runtime/inspect/devices.h"
 #include "runtime/inspect/mode.h"
+#include "runtime/launch_count.h"
 #include "runtime/radeon/devices.h"
 
 namespace teracl::runtime {
@@ -46,6 +47,7 @@ Platform& Platform::instance() {
 Platform::Platform() {
   kind = HandleKind::Platform;
   pthread_atfork(nullptr, nullptr, [] { ++process_generation; });
+  start_counting_launches();
 }
 
 void Platform::add(std::unique_ptr<Device> backend, unsigned index) {

@@ -1,9 +1,11 @@
 #include "runtime/program.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <cstring>
 
 #include "compiler/clc/options.h"
+#include "compiler/debug.h"
 #include "compiler/error.h"
 #include "runtime/inspect/log.h"
 #include "runtime/inspect/mode.h"
@@ -157,6 +159,10 @@ void Program::run_step(std::span<ContextDevice* const> devices, const std::strin
     } catch (...) {
       const Failure failure = current_failure();
       record(failure.code, failure.message);
+    }
+    if (debug_enabled("errors") && !result.log.empty()) {
+      std::fprintf(stderr, "TeraCL: the log of a build for %s with the options '%s':\n%s\n",
+                   device->info().name.c_str(), options.c_str(), result.log.c_str());
     }
     const std::lock_guard lock(mutex_);
     std::swap(builds_[device->index()], result);
