@@ -13,7 +13,7 @@ build_packages=(
   spirv-headers spirv-tools zlib1g-dev
 )
 test_packages=(clang-15 clinfo gdb groff-base llvm-spirv-15)
-lint_packages=(clang-format-22 clang-tidy-22 git mypy shellcheck)
+lint_packages=(clang-format-22 clang-tidy-22 git mypy python3-numpy shellcheck)
 
 say() { echo "dev: $*" >&2; }
 

@@ -1,0 +1,53 @@
+"""The table of times beside the peers', in Markdown."""
+
+from collections.abc import Callable, Mapping, Sequence
+from statistics import geometric_mean
+
+from drivers import PEERS, Run
+
+# Each gives seconds, from a client's first and second runs.
+MEASURES: dict[str, Callable[[Sequence[Run]], float]] = {
+    "First run": lambda runs: runs[0].seconds,
+    "Second run": lambda runs: runs[1].seconds,
+    "Kernels": lambda runs: min(sum(run.kernel_seconds.values()) for run in runs),
+}
+DRIVERS = ("cpu", *PEERS)
+
+
+def ratio(seconds: Mapping[str, float]) -> float | None:
+    """How many times as fast as the faster peer the CPU device is."""
+    peers = [seconds[name] for name in PEERS if name in seconds]
+    return min(peers) / seconds["cpu"] if peers and seconds.get("cpu") else None
+
+
+def cells(seconds: Mapping[str, float], digits: int) -> list[str]:
+    speed = ratio(seconds)
+    return [" / ".join(f"{seconds[name]:.{digits}f}" if name in seconds else "fails" for name in DRIVERS),
+            "-" if speed is None else f"{speed:.2f}"]
+
+
+def print_row(*row: str) -> None:
+    print("|", " | ".join(row), "|")
+
+
+def print_kernels(passed: Mapping[str, Mapping[str, Sequence[Run]]]) -> None:
+    print("\n| Client | Kernel | Milliseconds | Ratio |\n|---|---|---|---|")
+    for client, by_driver in passed.items():
+        kernels = [set(runs[1].kernel_seconds) for runs in by_driver.values()]
+        for kernel in sorted(set.intersection(*kernels)):
+            print_row(client, kernel, *cells({name: 1e3 * min(run.kernel_seconds[kernel] for run in runs)
+                                              for name, runs in by_driver.items()}, 2))
+
+
+def print_timings(passed: Mapping[str, Mapping[str, Sequence[Run]]], each_kernel: bool) -> None:
+    """`passed` has, by client and driver, the runs whose results were right."""
+    print(f"\nTimes are TeraCL / {' / '.join(PEERS.values())}. A ratio is the faster peer's time over TeraCL's.")
+    if each_kernel:
+        print_kernels(passed)
+    print("\n| Client |", *(f"{measure}, s | Ratio |" for measure in MEASURES), "\n|---|" + "---|---|" * len(MEASURES))
+    rows = [[{name: measure(runs) for name, runs in by_driver.items()} for measure in MEASURES.values()]
+            for by_driver in passed.values()]
+    for client, row in zip(passed, rows):
+        print_row(client, *(cell for seconds in row for cell in cells(seconds, 2 if min(seconds.values()) > 0.1 else 3)))
+    columns = [list(filter(None, map(ratio, column))) for column in zip(*rows)]
+    print_row("**Geometric mean**", *(f"| **{geometric_mean(column):.2f}**" if column else "| -" for column in columns))
