@@ -159,6 +159,7 @@ class CommandLine {
       command.add_option(name, value, purpose)->type_name(type)->allow_extra_args(false);
     };
     option("--chip", vgpu_.chips, "NAME", "The chip, cayman by default; repeat it for several cards");
+    option("--vram", vgpu_.vram, "MIB", "The memory of each card: 2048 on Cayman and 1024 on the others by default");
     option("--stats", vgpu_.stats, "FILE", "Append a JSON line of counts and estimated cycles for each dispatch");
     option("--seed", vgpu_.seed, "N", "Vary the order of waves, the poison and the buffers' addresses");
     option("--relax", vgpu_.relaxed, "RULE", "Switch off a cautious rule");

@@ -50,6 +50,7 @@ void provide_virtual_card(const VgpuOptions& options) {
   set_variable(vgpu::kChipsVariable, joined(options.chips));
   append_to_variable(vgpu::kRelaxVariable, ',', joined(options.relaxed));
   set_variable(vgpu::kFaultsVariable, joined(options.faults));
+  set_variable(vgpu::kVramVariable, options.vram);
   set_variable(vgpu::kSeedVariable, options.seed);
   set_variable(vgpu::kCorruptVariable, options.corrupt);
   // Bad settings are reported here, once, and not by each process of the command.

@@ -10,6 +10,7 @@ struct VgpuOptions {
   std::vector<std::string> chips;
   std::vector<std::string> relaxed;
   std::vector<std::string> faults;
+  std::string vram;
   std::string seed;
   std::string stats;
   std::string coverage;

@@ -19,19 +19,23 @@ bool write_all(int file, std::span<const std::byte> bytes, std::uint64_t offset)
   return pwrite(file, bytes.data(), bytes.size(), static_cast<off_t>(offset)) == static_cast<ssize_t>(bytes.size());
 }
 
+// Negative if it cannot be made.
+int make_poison_file() {
+  const std::vector<std::uint32_t> poison(kPoisonFileBytes / sizeof kPoison, kPoison);
+  const int file = memfd_create("teracl-vgpu-poison", MFD_CLOEXEC);
+  return file >= 0 && write_all(file, std::as_bytes(std::span(poison)), 0) ? file : -1;
+}
+
 // Tiles `bytes` with copy-on-write views of one small file of poison.
 bool map_poison(std::span<std::byte> bytes) {
-  const std::uint64_t tile = std::min<std::uint64_t>(bytes.size(), kPoisonFileBytes);
-  const std::vector<std::uint32_t> poison(tile / sizeof kPoison, kPoison);
-  const int file = memfd_create("teracl-vgpu-poison", MFD_CLOEXEC);
-  if (file < 0) return false;
-  bool mapped = write_all(file, std::as_bytes(std::span(poison)), 0);
-  for (std::uint64_t at = 0; mapped && at < bytes.size(); at += tile) {
-    mapped = mmap(&bytes[at], std::min(tile, bytes.size() - at), PROT_READ | PROT_WRITE,
-                  MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, 0) != MAP_FAILED;
+  static const int file = make_poison_file();
+  for (std::uint64_t at = 0; at < bytes.size(); at += kPoisonFileBytes) {
+    if (mmap(&bytes[at], std::min(kPoisonFileBytes, bytes.size() - at), PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, 0) == MAP_FAILED) {
+      return false;
+    }
   }
-  close(file);
-  return mapped;
+  return true;
 }
 
 }  // namespace

@@ -38,7 +38,10 @@ std::span<const std::unique_ptr<Card>> cards() {
 Card::Card(unsigned index, const r600::Chip& chip, const Settings& settings)
     : index_(index), chip_(chip), settings_(settings), executor_(chip, settings), placement_(settings.core.seed) {}
 
-std::uint64_t Card::vram_bytes() const { return std::uint64_t{chip_.name == "cayman" ? 2U : 1U} << 30; }
+std::uint64_t Card::vram_bytes() const {
+  if (settings_.vram_mebibytes != 0) return std::uint64_t{settings_.vram_mebibytes} << 20;
+  return std::uint64_t{chip_.name == "cayman" ? 2U : 1U} << 30;
+}
 
 void Card::inject(Fault fault) {
   const std::scoped_lock lock(mutex_);

@@ -7,6 +7,11 @@
 #include "kmd_shim/virtual/refusal.h"
 
 namespace teracl::vgpu {
+namespace {
+
+bool is_dispatch(const Step& step) { return std::holds_alternative<step::Run>(step); }
+
+}  // namespace
 
 std::uint64_t crystal_ticks() {
   using Ticks = std::chrono::duration<std::uint64_t, std::ratio<1, std::intmax_t{kCrystalKilohertz} * 1000>>;
@@ -19,8 +24,13 @@ void Executor::execute(Submission& submission) {
     if (std::ranges::count(buffers_, relocation.address, &MappedBuffer::address) != 0) continue;
     buffers_.push_back({relocation.address, relocation.buffer->bytes(), relocation.written});
   }
+  auto dispatches = std::ranges::count_if(submission.steps, is_dispatch);
   try {
-    for (const Step& step : submission.steps) std::visit([this](const auto& each) { perform(each); }, step);
+    for (const Step& step : submission.steps) {
+      if (dispatches == 0) core_.end_dispatches();
+      std::visit([this](const auto& each) { perform(each); }, step);
+      dispatches -= is_dispatch(step) ? 1 : 0;
+    }
   } catch (...) {
     core_.end_submission();
     throw;
@@ -37,16 +47,23 @@ const MappedBuffer& Executor::mapped(const Region& region) const {
   });
 }
 
+std::span<std::uint64_t> Executor::room_for(std::uint64_t bytes) {
+  const std::size_t words = (bytes + 7) / 8;
+  if (in_transit_.size() < words) in_transit_.resize(words);
+  return std::span(in_transit_).first(words);
+}
+
 void Executor::perform(const step::Copy& copy) {
-  std::vector<std::byte> bytes(copy.source.size);
+  const std::span bytes = std::as_writable_bytes(room_for(copy.source.size)).first(copy.source.size);
   core_.read_memory(mapped(copy.source), copy.source.offset, bytes);
   core_.write_memory(mapped(copy.destination), copy.destination.offset, bytes);
 }
 
 void Executor::perform(const step::Fill& fill) {
-  const std::vector<std::uint64_t> pattern((fill.destination.size + 7) / 8, fill.pattern);
+  const std::span pattern = room_for(fill.destination.size);
+  std::ranges::fill(pattern, fill.pattern);
   core_.write_memory(mapped(fill.destination), fill.destination.offset,
-                     std::as_bytes(std::span(pattern)).first(fill.destination.size));
+                     std::as_bytes(pattern).first(fill.destination.size));
 }
 
 void Executor::perform(const step::Run& run) {

@@ -34,12 +34,14 @@ class Executor {
   void perform(step::Invalidate invalidate) { core_.invalidate(invalidate.cache); }
 
   [[nodiscard]] const MappedBuffer& mapped(const Region& region) const;
+  [[nodiscard]] std::span<std::uint64_t> room_for(std::uint64_t bytes);
   void record(const std::set<std::string>& features);
 
   const r600::Chip& chip_;
   const Settings& settings_;
   ShaderCore core_;
   std::vector<MappedBuffer> buffers_;  // of the submission in hand
+  std::vector<std::uint64_t> in_transit_;
   std::set<std::string> recorded_;
 };
 

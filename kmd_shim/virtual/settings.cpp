@@ -86,6 +86,9 @@ Settings read_settings() {
   if (const std::string seed = variable(kSeedVariable); !seed.empty()) {
     settings.core.seed = parse_number<std::uint64_t>("the seed", seed, 0);
   }
+  if (const std::string size = variable(kVramVariable); !size.empty()) {
+    settings.vram_mebibytes = parse_number<std::uint32_t>("the VRAM's MiB", size, 16);
+  }
   settings.core.corrupt = variable(kCorruptVariable);
   settings.stats_file = variable(kStatsVariable);
   settings.coverage_file = variable(kCoverageVariable);

@@ -16,6 +16,7 @@ namespace teracl::vgpu {
 constexpr const char* kChipsVariable = "TERACL_VGPU_CHIPS";
 constexpr const char* kRelaxVariable = "TERACL_VGPU_RELAX";
 constexpr const char* kFaultsVariable = "TERACL_VGPU_FAULTS";
+constexpr const char* kVramVariable = "TERACL_VGPU_VRAM";
 constexpr const char* kSeedVariable = "TERACL_VGPU_SEED";
 constexpr const char* kStatsVariable = "TERACL_VGPU_STATS";
 constexpr const char* kCoverageVariable = "TERACL_VGPU_COVERAGE";
@@ -30,6 +31,7 @@ struct Fault {
 
 struct Settings {
   std::vector<const r600::Chip*> chips;
+  std::uint32_t vram_mebibytes = 0;  // of every card; 0 for the usual amount of each
   CoreOptions core;
   // The command processor's own cautious rule: stores reach memory only after the flush event and then a colour sync.
   bool two_step_flush = true;

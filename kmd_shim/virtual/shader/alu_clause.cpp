@@ -28,7 +28,8 @@ void read_relative(const MicroOp& micro_op, Wave& wave, const Launch& launch) {
   });
 }
 
-void write_relative(const MicroOp& micro_op, Wave& wave, const Launch& launch) {
+// `used`: Clang 22 does not emit the inline constructors that only a cloned function reaches.
+[[gnu::used]] void write_relative(const MicroOp& micro_op, Wave& wave, const Launch& launch) {
   for_each_lane(executing_lanes(micro_op, wave), [&](unsigned lane) {
     const std::uint32_t gpr = micro_op.x + wave.address[lane];
     if (gpr < launch.shape.gprs) {
@@ -59,19 +60,29 @@ void run_wide(const MicroOp& micro_op, Wave& wave, FloatMode mode) {
   compute_wide(micro_op.op, inputs, &wave.rows[micro_op.out], micro_op.x != 0, mode);
 }
 
-}  // namespace
+// These two are most of what a clause does, so they are inlined at the width of each clone.
+[[gnu::always_inline]] inline void fill(Row& out, std::uint32_t value) {
+  for (unsigned lane = 0; lane < kLanes; ++lane) out[lane] = value;
+}
 
-bool run_alu_clause(const Step& step, Wave& wave, Simd& simd) {
+[[gnu::always_inline]] inline void write(const Row& in, LaneMask lanes, Row& out) {
+  if (lanes != kAllLanes) return copy_lanes(in, lanes, out);
+  out = in;
+}
+
+TERACL_HOST_SIMD bool run_micro_ops(const Step& step, Wave& wave, Simd& simd) {
   const Launch& launch = simd.launch;
   const FloatMode mode = launch.float_mode;
   Row* const rows = wave.rows.data();
-  for (const MicroOp& micro_op : std::span(step.micro_ops).subspan(wave.resume_at)) {
+  const MicroOp* const end = step.micro_ops.data() + step.micro_ops.size();
+  for (const MicroOp* next = step.micro_ops.data() + wave.resume_at; next != end;) {
+    const MicroOp& micro_op = *next++;
     Row& out = rows[micro_op.out];
     const Row& first = rows[micro_op.in[0]];
     switch (micro_op.kind) {
-      case Kind::Literal: fill_row(out, micro_op.x); break;
-      case Kind::Constant: fill_row(out, constant(micro_op, wave, launch)); break;
-      case Kind::Identity: fill_row(out, identity(static_cast<r600::Special>(micro_op.x), wave)); break;
+      case Kind::Literal: fill(out, micro_op.x); break;
+      case Kind::Constant: fill(out, constant(micro_op, wave, launch)); break;
+      case Kind::Identity: fill(out, identity(static_cast<r600::Special>(micro_op.x), wave)); break;
       case Kind::ReadRelative: read_relative(micro_op, wave, launch); break;
       case Kind::ReadQueue: out = wave.queues[micro_op.x].rows[wave.queues[micro_op.x].head]; break;
       case Kind::MaskAndFlip: mask_and_flip(first, micro_op.x, micro_op.y, out); break;
@@ -82,15 +93,22 @@ bool run_alu_clause(const Step& step, Wave& wave, Simd& simd) {
         apply_output_modifiers(out, static_cast<r600::OutputModifier>(micro_op.x), micro_op.y != 0, mode);
         break;
       case Kind::Lds: run_lds(micro_op, executing_lanes(micro_op, wave), wave, simd); break;
-      case Kind::Write: copy_lanes(first, executing_lanes(micro_op, wave), out); break;
+      case Kind::Write: write(first, executing_lanes(micro_op, wave), out); break;
       case Kind::WriteRelative: write_relative(micro_op, wave, launch); break;
       case Kind::SetPredicate: set_predicate(micro_op, wave); break;
       case Kind::PopQueue: ++wave.queues[micro_op.x].head; break;
       case Kind::LoadAddress: copy_lanes(first, executing_lanes(micro_op, wave), wave.address); break;
       case Kind::LoadIndex: load_index(micro_op, wave); break;
-      case Kind::Barrier: wave.resume_at = &micro_op - step.micro_ops.data() + 1; return false;
+      case Kind::Barrier: wave.resume_at = next - step.micro_ops.data(); return false;
     }
   }
+  return true;
+}
+
+}  // namespace
+
+bool run_alu_clause(const Step& step, Wave& wave, Simd& simd) {
+  if (!run_micro_ops(step, wave, simd)) return false;
   wave.resume_at = 0;
   for (Wave::LdsQueue& queue : wave.queues) {
     queue.rows.clear();

@@ -64,7 +64,10 @@ class Approximator {
 
 void compute_transcendental(AluOp op, const Row& a, Row& out, FloatMode mode) {
   for (unsigned lane = 0; lane < kLanes; ++lane) {
-    out[lane] = flush_denormal(as_bits(Approximator(a[lane], mode.approximate).evaluate(op)));
+    // Lanes often agree, as on a divisor.
+    out[lane] = lane != 0 && a[lane] == a[lane - 1]
+                    ? out[lane - 1]
+                    : flush_denormal(as_bits(Approximator(a[lane], mode.approximate).evaluate(op)));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "kmd_shim/virtual/shader/group_runner.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace teracl::vgpu {
 namespace {
@@ -16,6 +17,7 @@ GroupRunner::GroupRunner(const Launch& launch, unsigned number)
     : number_(number),
       simd_{.launch = launch,
             .lds = std::vector<std::byte>(launch.shape.lds_bytes),
+            .lds_written = launch.shape.lds_bytes,
             .executed = std::vector<bool>(launch.kernel->steps.size())},
       waves_(launch.shape.waves),
       local_ids_(launch.shape.waves),
@@ -44,7 +46,7 @@ void GroupRunner::start_waves(std::uint64_t group) {
   const auto& groups = launch.dispatch.groups;
   const std::array<std::uint64_t, 3> id{group % groups[0], group / groups[0] % groups[1],
                                         group / groups[0] / groups[1]};
-  if (!simd_.lds.empty()) std::memcpy(simd_.lds.data(), unwritten_.data(), simd_.lds.size());
+  std::ranges::copy(std::as_bytes(std::span(unwritten_)).first(std::exchange(simd_.lds_written, 0)), simd_.lds.begin());
   simd_.cached_lines.fill(UINT64_MAX);
   simd_.tally.counts.waves += waves_.size();
   const std::uint64_t first_slot = scramble(launch.options.seed + launch.memory.epoch()) >> 32;

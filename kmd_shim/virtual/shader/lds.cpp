@@ -6,8 +6,17 @@ namespace {
 
 using r600::AluOp;
 
+// Whether the addresses rise from lane to lane by one step that is a dword at most, which no bank conflict can follow.
+bool is_a_run(const Row& addresses, bool is_read) {
+  const std::uint32_t step = addresses[1] - addresses[0];
+  std::uint32_t astray = 0;
+  for (unsigned lane = 1; lane < kLanes; ++lane) astray |= (addresses[lane] - addresses[lane - 1]) ^ step;
+  return astray == 0 && (step == 4 || (is_read && step < 4));
+}
+
 // A clock serves one dword from each bank. Lanes that read the same dword share it.
 unsigned bank_clocks(const Row& addresses, LaneMask lanes, bool is_read) {
+  if (lanes == kAllLanes && is_a_run(addresses, is_read)) return kLanes / kLdsLanesPerClock;
   unsigned clocks = 0;
   for (unsigned first = 0; first < kLanes; first += kLdsLanesPerClock) {
     std::array<std::uint8_t, kLdsBanks> load{};
@@ -58,6 +67,7 @@ class LdsUnit {
   [[nodiscard]] std::byte* locate(std::uint64_t address, unsigned bytes, bool is_write) const {
     const CoreOptions& options = simd_.launch.options;
     const bool inside = is_inside(address, bytes);
+    if (is_write && inside) simd_.lds_written = std::max(simd_.lds_written, address + bytes);
     if (inside && (address % bytes == 0 || !options.holds(Caution::Alignment))) return &simd_.lds[address];
     if (is_write && (inside || options.holds(Caution::OutOfRange))) {
       fault("{} writes {} bytes at {} in {} bytes of LDS [{}]", info(micro_op_.op).name, bytes, address,

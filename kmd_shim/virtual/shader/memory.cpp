@@ -78,6 +78,7 @@ void Memory::end_submission() {
   idle_ = flushed_ = epoch_;
   invalidated_.fill(epoch_);
   buffers_.clear();
+  may_dispatch_ = true;
 }
 
 void Memory::read(const MappedBuffer& mapping, std::size_t offset, std::span<std::byte> into) {
@@ -87,7 +88,7 @@ void Memory::read(const MappedBuffer& mapping, std::size_t offset, std::span<std
 void Memory::write(const MappedBuffer& mapping, std::size_t offset, std::span<const std::byte> from) {
   TrackedBuffer& buffer = track(mapping);
   // Horizons are totally ordered, so the write can be an epoch of its own only if no store is still in flight.
-  if (stale_reads_ && flushed_ == epoch_) {
+  if (stale_reads_ && may_dispatch_ && flushed_ == epoch_) {
     idle_ = flushed_ = ++epoch_;
     for_each_piece(offset, from.size(), [&](std::size_t at, std::size_t, std::size_t) { buffer.preserve(at, epoch_); });
   }

@@ -100,6 +100,7 @@ class Memory {
   void wait_until_idle() { idle_ = epoch_; }
   void flush_stores() { flushed_ = idle_; }
   void invalidate(ReadCache cache) { invalidated_[static_cast<unsigned>(cache)] = flushed_; }
+  void end_dispatches() { may_dispatch_ = false; }
   void end_submission();
 
   void read(const MappedBuffer& mapping, std::size_t offset, std::span<std::byte> into);
@@ -115,6 +116,7 @@ class Memory {
  private:
   bool stale_reads_;
   bool late_stores_;
+  bool may_dispatch_ = true;
   Epoch epoch_ = 0;
   Epoch idle_ = 0;
   Epoch flushed_ = 0;

@@ -17,6 +17,7 @@ struct alignas(64) Row : std::array<std::uint32_t, kLanes> {};
 
 // A bit for each lane.
 using LaneMask = std::uint64_t;
+inline constexpr LaneMask kAllLanes = ~LaneMask{0};
 
 template <typename Visit>
 [[gnu::always_inline]] inline void for_each_lane(LaneMask lanes, Visit visit) {

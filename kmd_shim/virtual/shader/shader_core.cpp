@@ -190,6 +190,7 @@ DispatchCounts ShaderCore::run(const Dispatch& dispatch) {
 void ShaderCore::wait_until_idle() { state_->memory.wait_until_idle(); }
 void ShaderCore::flush_stores() { state_->memory.flush_stores(); }
 void ShaderCore::invalidate(ReadCache cache) { state_->memory.invalidate(cache); }
+void ShaderCore::end_dispatches() { state_->memory.end_dispatches(); }
 void ShaderCore::end_submission() { state_->memory.end_submission(); }
 
 void ShaderCore::read_memory(const MappedBuffer& buffer, std::size_t offset, std::span<std::byte> into) {

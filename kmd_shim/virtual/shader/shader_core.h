@@ -143,6 +143,8 @@ class ShaderCore {
   // The colour cache's flush. It covers the dispatches that have been waited for.
   void flush_stores();
   void invalidate(ReadCache cache);
+  // No dispatch follows in this submission, so what the read caches would miss need not be kept.
+  void end_dispatches();
   // The end of a submission, where the kernel driver does all of the above. Only after it may buffers move or go.
   void end_submission();
 
