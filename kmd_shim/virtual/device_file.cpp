@@ -112,7 +112,8 @@ void DeviceFile::ioctl(int file, unsigned long request, void* argument) {
     case _IOC_NR(DRM_IOCTL_GEM_CLOSE): return close(given.as<drm_gem_close>());
     case _IOC_NR(DRM_IOCTL_RADEON_INFO): return answer_info(card_, given.as<drm_radeon_info>());
     case _IOC_NR(DRM_IOCTL_RADEON_GEM_INFO):
-      given.as<drm_radeon_gem_info>() = {kGttBytes, card_.vram_bytes(), std::min(card_.vram_bytes(), kVisibleVramBytes)};
+      given.as<drm_radeon_gem_info>() = {kGttBytes, card_.vram_bytes(),
+                                         std::min(card_.vram_bytes(), kVisibleVramBytes)};
       return;
     case _IOC_NR(DRM_IOCTL_RADEON_GEM_CREATE): return create(given.as<drm_radeon_gem_create>());
     case _IOC_NR(DRM_IOCTL_RADEON_GEM_USERPTR): return wrap_client_memory(given.as<drm_radeon_gem_userptr>());

@@ -46,7 +46,8 @@ void GroupRunner::start_waves(std::uint64_t group) {
   const auto& groups = launch.dispatch.groups;
   const std::array<std::uint64_t, 3> id{group % groups[0], group / groups[0] % groups[1],
                                         group / groups[0] / groups[1]};
-  std::ranges::copy(std::as_bytes(std::span(unwritten_)).first(std::exchange(simd_.lds_written, 0)), simd_.lds.begin());
+  const auto leftovers = launch.lds_leftovers.empty() ? std::as_bytes(std::span(unwritten_)) : launch.lds_leftovers;
+  std::ranges::copy(leftovers.first(std::exchange(simd_.lds_written, 0)), simd_.lds.begin());
   simd_.cached_lines.fill(UINT64_MAX);
   simd_.tally.counts.waves += waves_.size();
   const std::uint64_t first_slot = scramble(launch.options.seed + launch.memory.epoch()) >> 32;

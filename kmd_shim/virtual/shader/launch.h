@@ -62,6 +62,7 @@ class Launch {
   FloatMode float_mode;
   const Kernel* kernel = nullptr;
   std::vector<std::uint32_t> constants;
+  std::span<const std::byte> lds_leftovers;  // what each group finds in LDS; empty for another client's rubbish
 
  private:
   struct Buffer {

@@ -163,6 +163,7 @@ struct ShaderCore::State {
   Memory memory;
   std::list<CachedKernel> kernels;  // the most recently used first
   std::set<std::string> features;
+  std::vector<std::byte> lds_leftovers;
 };
 
 ShaderCore::ShaderCore(const r600::Chip& chip, CoreOptions options)
@@ -179,9 +180,14 @@ DispatchCounts ShaderCore::run(const Dispatch& dispatch) {
   Launch launch(state_->chip, state_->options, dispatch, state_->memory);
   CachedKernel& cached = state_->find_kernel(launch);
   launch.bind(cached.kernel);
+  launch.lds_leftovers = state_->lds_leftovers;
 
   const std::list<GroupRunner> runners = Scheduler(launch, groups).run();
   state_->record_features(cached, runners, dispatch);
+  // Only groups that each take a whole LDS are sure to reach every SIMD, and so to replace what the last client left.
+  if (launch.shape.lds_bytes == state_->chip.lds_bytes && groups >= state_->chip.simds) {
+    state_->lds_leftovers = runners.front().simd().lds;
+  }
   Tally tally;
   for (const GroupRunner& runner : runners) tally += runner.simd().tally;
   return estimate(state_->chip, tally, launch.shape, groups);
@@ -191,7 +197,10 @@ void ShaderCore::wait_until_idle() { state_->memory.wait_until_idle(); }
 void ShaderCore::flush_stores() { state_->memory.flush_stores(); }
 void ShaderCore::invalidate(ReadCache cache) { state_->memory.invalidate(cache); }
 void ShaderCore::end_dispatches() { state_->memory.end_dispatches(); }
-void ShaderCore::end_submission() { state_->memory.end_submission(); }
+void ShaderCore::end_submission() {
+  state_->memory.end_submission();
+  state_->lds_leftovers.clear();
+}
 
 void ShaderCore::read_memory(const MappedBuffer& buffer, std::size_t offset, std::span<std::byte> into) {
   state_->memory.read(buffer, offset, into);

@@ -13,7 +13,7 @@ namespace teracl::vgpu {
 struct Simd {
   const Launch& launch;
   std::vector<std::byte> lds;
-  std::size_t lds_written = 0;  // no byte from here on has changed since it was poisoned
+  std::size_t lds_written = 0;                                 // no byte from here on has changed since it was poisoned
   std::array<std::uint64_t, kFirstLevelLines> cached_lines{};  // for the estimate
   Tally tally{};
   std::vector<bool> executed;  // by CF instruction
