@@ -71,6 +71,34 @@ ImageLayout checked_layout(const cl_image_format* format, const cl_image_desc* i
   return layout;
 }
 
+// Where the driver owns the pixels, it spreads their rows for texture units, unless that wastes too much.
+ImageLayout own_layout(const Context& context, const ImageLayout& given) {
+  constexpr std::uint64_t kSmallImageBytes = 4 << 20;
+  ImageLayout spread = given;
+  spread.row_pitch = texture_row_pitch(given.size[0] * given.pixel_bytes, given.pixel_bytes);
+  spread.slice_pitch = spread.row_pitch * given.size[1];
+  const std::uint64_t bytes = spread.slice_pitch * given.size[2];
+  const auto gains = [&](const ContextDevice* device) {
+    return device->info().has_texture_units && bytes <= device->info().max_allocation_bytes;
+  };
+  const bool is_cheap = bytes <= kSmallImageBytes || bytes / 2 <= given.slice_pitch * given.size[2];
+  return given.size[1] * given.size[2] > 1 && is_cheap && std::ranges::any_of(context.devices(), gains) ? spread
+                                                                                                        : given;
+}
+
+// Empty if the pixels need not move.
+std::vector<std::byte> rearranged(const void* pixels, const ImageLayout& from, const ImageLayout& to) {
+  if (pixels == nullptr || (from.row_pitch == to.row_pitch && from.slice_pitch == to.slice_pitch)) return {};
+  std::vector<std::byte> moved(to.slice_pitch * to.size[2]);
+  for (std::uint64_t z = 0; z < to.size[2]; ++z) {
+    for (std::uint64_t y = 0; y < to.size[1]; ++y) {
+      std::copy_n(static_cast<const std::byte*>(pixels) + z * from.slice_pitch + y * from.row_pitch,
+                  to.size[0] * to.pixel_bytes, &moved[z * to.slice_pitch + y * to.row_pitch]);
+    }
+  }
+  return moved;
+}
+
 // An image over the bytes of a buffer, or another view of a 2D image.
 void check_parent(const MemoryObject& parent, MemoryObject::Description& description) {
   ImageLayout& layout = *description.image;
@@ -101,13 +129,15 @@ cl_mem create_image(cl_context handle, const cl_mem_properties* properties, cl_m
         image != nullptr && (image->buffer != nullptr || image->image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER);
     MemoryObject* parent = has_parent ? &checked<MemoryObject>(image->buffer, CL_INVALID_IMAGE_DESCRIPTOR) : nullptr;
     flags = has_parent ? inherited_flags(flags, *parent) : checked_flags(flags, host);
-    const ImageLayout layout = checked_layout(format, image, has_parent || host != nullptr, device);
+    const ImageLayout given = checked_layout(format, image, has_parent || host != nullptr, device);
+    const ImageLayout layout = has_parent || (flags & CL_MEM_USE_HOST_PTR) != 0 ? given : own_layout(context, given);
     MemoryObject::Description description{image->image_type, flags, layout.slice_pitch * layout.size[2], layout,
                                           checked_memory_properties(properties)};
     if (!has_parent) {
       require(description.size <= largest_allocation(context), CL_MEM_OBJECT_ALLOCATION_FAILURE,
               "the image's {} bytes are more than a device can allocate", description.size);
-      return make<MemoryObject>(context, std::move(description), host).give_to_host();
+      std::vector<std::byte> pixels = rearranged(host, given, layout);
+      return make<MemoryObject>(context, std::move(description), pixels.empty() ? host : pixels.data()).give_to_host();
     }
     require(host == nullptr, CL_INVALID_HOST_PTR, "an image made from a memory object takes no host pointer");
     require(&parent->context() == &context, CL_INVALID_IMAGE_DESCRIPTOR, "the memory object is of another context");

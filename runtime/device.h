@@ -28,6 +28,7 @@ struct DeviceInfo {
   compiler::Features features;
   cl_device_fp_config float_config = 0;
   bool shares_host_memory = false;
+  bool has_texture_units = false;  // They read only images whose rows are a texture_row_pitch apart.
   std::uint32_t compute_units = 1;
   std::uint32_t clock_mhz = 0;
   std::uint32_t max_group_size = 1;  // In all, and along each dimension.
@@ -43,6 +44,12 @@ struct DeviceInfo {
 
 // Every Memory starts at a multiple of this, the size of long16.
 inline constexpr std::size_t kMemoryAlignment = 128;
+
+// The least pitch from `row_bytes` on that is a multiple of 64 pixels and of 512 bytes.
+[[nodiscard]] constexpr std::uint64_t texture_row_pitch(std::uint64_t row_bytes, std::uint64_t pixel_bytes) {
+  const std::uint64_t unit = 64 * (pixel_bytes < 8 ? 8 : pixel_bytes);
+  return (row_bytes + unit - 1) / unit * unit;
+}
 
 // A buffer's storage on one device. Its owner keeps it until the streams that used it have finished.
 class Memory {

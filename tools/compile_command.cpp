@@ -102,7 +102,7 @@ void compile_file(const std::string& path, std::span<const std::byte> file, cons
     for (const StatusLine status; const compiler::KernelInfo& kernel : executable.kernels) {
       status.show(
           fmt::format("Compiling kernel {} of {}: {}", kernels.size() + 1, executable.kernels.size(), kernel.name));
-      kernels.push_back(r600::compile_kernel(executable, kernel, chip));
+      kernels.push_back(r600::compile_kernel(executable, kernel, chip, r600::usual_variant(kernel)));
     }
     if (kernels.empty()) fmt::print(stderr, "teracl: {}: warning: it has no kernel\n", path);
     if (!options.output.empty()) write_file(options.output, compiler::save_binary(executable));

@@ -7,6 +7,7 @@
 #include <functional>
 #include <random>
 
+#include "compiler/builtins/image_abi.h"
 #include "compiler/cache.h"
 #include "kmd_shim/drm/card.h"
 #include "runtime/cpu/device.h"
@@ -23,13 +24,22 @@ using runtime::Device;
 
 constexpr runtime::Extent kWholeBuffer{4 * kSelftestWords, 1, 1};
 
-// An input and an output buffer. Each step has a context of its own, which outlives a reset by an earlier one.
+compiler::ImageDescriptor image_of(const SelftestStep& step) {
+  constexpr std::uint64_t kRowPitch = runtime::texture_row_pitch(20 * 16, 16);
+  const std::uint64_t height = step.image_type.starts_with("image1d") ? 1 : 5;
+  const std::uint64_t depth = step.image_type == "image3d_t" || step.image_type.ends_with("array_t") ? 3 : 1;
+  return compiler::describe_image(step.image_format, {20, height, depth}, kRowPitch, kRowPitch * height);
+}
+
+// An input, an image and an output. Each step has a context of its own, which outlives a reset by an earlier one.
 class Trial {
  public:
   explicit Trial(Device& device) : device_(device) {
     Words input(kSelftestWords);
     std::ranges::generate(input, std::mt19937{});
-    stream_->write(std::as_bytes(std::span(input)).data(), {}, *in_, {}, kWholeBuffer);
+    for (runtime::Memory* memory : {in_.get(), pixels_.get()}) {
+      stream_->write(std::as_bytes(std::span(input)).data(), {}, *memory, {}, kWholeBuffer);
+    }
     stream_->finish();
   }
 
@@ -42,8 +52,9 @@ class Trial {
   Words run(const SelftestStep& step) {
     const std::string source = fmt::format(
         "#pragma OPENCL FP_CONTRACT OFF\n"
-        "kernel void test(global uint* out, global const uint* in, uint zero) {{ uint i = get_global_id(0); {} }}",
-        step.body);
+        "kernel void test(global uint* out, global const uint* in, uint zero, read_only {} image) {{"
+        "  uint i = get_global_id(0); {} }}",
+        step.image_type, step.body);
     std::string log;
     const compiler::Features& features = device_.info().features;
     const compiler::Module object = compiler::compile_source(source, "", {}, features, log);
@@ -55,9 +66,11 @@ class Trial {
                              .local_size = {step.group_size, 1, 1},
                              .group_count = {step.groups, 1, 1}};
     const std::array<std::byte, 4> zero{};
-    const std::array<runtime::ParameterValue, 3> values{runtime::BufferValue{out_.get(), 0, kWholeBuffer[0]},
-                                                        runtime::BufferValue{in_.get(), 0, kWholeBuffer[0]},
-                                                        std::span<const std::byte>(zero)};
+    const compiler::ImageDescriptor image = image_of(step);
+    const std::array<runtime::ParameterValue, 5> values{
+        runtime::BufferValue{out_.get(), 0, kWholeBuffer[0]}, runtime::BufferValue{in_.get(), 0, kWholeBuffer[0]},
+        std::span<const std::byte>(zero), runtime::BufferValue{pixels_.get(), 0, kWholeBuffer[0]},
+        std::as_bytes(std::span(&image, 1))};
     stream_->launch(*kernels.at(0), grid, values);
     return output();
   }
@@ -73,6 +86,7 @@ class Trial {
   Device& device_;
   std::unique_ptr<runtime::DeviceContext> context_ = device_.open();
   std::unique_ptr<runtime::Memory> in_ = context_->allocate(kWholeBuffer[0]);
+  std::unique_ptr<runtime::Memory> pixels_ = context_->allocate(kWholeBuffer[0]);
   std::unique_ptr<runtime::Memory> out_ = context_->allocate(kWholeBuffer[0]);
   std::unique_ptr<runtime::Stream> stream_ = context_->create_stream();
 };
@@ -82,7 +96,7 @@ std::string difference(const Words& actual, const Words& expected, std::uint32_t
   const auto agree = [&](std::uint32_t a, std::uint32_t b) { return std::max(a, b) - std::min(a, b) <= tolerance; };
   const auto [got, wanted] = std::ranges::mismatch(actual, expected, agree);
   if (got == actual.end()) return "";
-  return fmt::format("word {} is {:08x}, and {:08x} on the CPU", got - actual.begin(), *got, *wanted);
+  return fmt::format("word {} is {:08x}, not {:08x}", got - actual.begin(), *got, *wanted);
 }
 
 class CardTest {
@@ -94,7 +108,9 @@ class CardTest {
     attempt("copying and filling memory", 0, [](Device& device) { return Trial(device).transfer(); });
     for (const SelftestStep& step : selftest_steps()) {
       if (step.needs_doubles && !card_.info().features.doubles) continue;
-      attempt(step.subject, step.tolerance, [&](Device& device) { return Trial(device).run(step); });
+      attempt(step.subject, step.tolerance, [&](Device& device) {
+        return step.probes_the_card && &device == &cpu_ ? Words(kSelftestWords) : Trial(device).run(step);
+      });
     }
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <CL/cl.h>
+
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -18,6 +20,11 @@ struct SelftestStep {
   std::uint32_t group_size = 256;
   std::uint32_t tolerance = 0;  // By how much two words may differ. Between floats that is in ULP.
   bool needs_doubles = false;
+  // The kernel also has `read_only IMAGE_TYPE image`, of 20 pixels in a row, and 5 rows and 3 slices or layers where
+  // the type has them. Their bytes are random.
+  std::string_view image_type = "image2d_t";
+  cl_image_format image_format{CL_RGBA, CL_UNORM_INT8};
+  bool probes_the_card = false;  // It does what OpenCL leaves undefined, so the CPU sits out. Its output stays zero.
 };
 
 // Each relies on little but the ones before it, so the first that fails names the cause.

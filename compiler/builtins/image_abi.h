@@ -26,4 +26,14 @@ namespace teracl::compiler {
   return (normalized ? 1U : 0U) | (addressing - CL_ADDRESS_NONE) << 1 | (filter == CL_FILTER_LINEAR ? 0x20U : 0x10U);
 }
 
+struct SamplerState {
+  bool normalized;
+  cl_addressing_mode addressing;
+  bool linear;
+};
+
+[[nodiscard]] constexpr SamplerState sampler_state(std::uint32_t bits) {
+  return {(bits & 1) != 0, CL_ADDRESS_NONE + (bits >> 1 & 7), (bits & 0x20) != 0};
+}
+
 }  // namespace teracl::compiler

@@ -72,7 +72,8 @@ bool may_touch_vectors(const llvm::Instruction& instruction) {
   if (llvm::isa<llvm::InsertElementInst, llvm::ExtractElementInst>(instruction)) {
     return llvm::isa<llvm::ConstantInt>(instruction.getOperand(instruction.getNumOperands() - 1));
   }
-  return llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::BitCastInst>(instruction);
+  return llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::BitCastInst>(instruction) ||
+         primitive_of(instruction) == Primitive::Sample;
 }
 
 // What is wrong with one of the instruction's operands or its result, or null.

@@ -23,6 +23,8 @@ struct LoweringOptions {
   // The memory of each pointer argument is reached through that argument alone.
   bool distinct_buffers = false;
   std::span<const KnownWord> known_words{};
+  // The image arguments that the Sample primitive can read. It serves wherever the image and the sampler are known.
+  std::span<const std::uint32_t> textures{};
 };
 
 // One kernel, ready for a back end. The module keeps SPIR's data layout at the program's own address width.

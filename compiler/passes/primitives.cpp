@@ -28,7 +28,8 @@ constexpr auto kPrimitives = std::to_array<PrimitiveInfo>({{"work_dim", 32},
                                                            {"num_groups", 64},
                                                            {"barrier", 0},
                                                            {"address_space_of", 32},
-                                                           {"sub_group_barrier", 0}});
+                                                           {"sub_group_barrier", 0},
+                                                           {"sample", 32}});
 
 }  // namespace
 
@@ -68,6 +69,20 @@ llvm::CallInst* call_primitive(llvm::IRBuilderBase& builder, Primitive primitive
   }
   // A dimension must stay a constant, so two queries are never merged into one with a phi.
   if (operand != nullptr && primitive != Primitive::AddressSpaceOf) function->addFnAttr(llvm::Attribute::NoMerge);
+  return builder.CreateCall(callee, operands);
+}
+
+llvm::CallInst* call_sample(llvm::IRBuilderBase& builder, const std::array<llvm::Value*, 6>& operands) {
+  const PrimitiveInfo& info = kPrimitives.at(static_cast<std::size_t>(Primitive::Sample));
+  const auto types = llvm::to_vector(llvm::map_range(operands, std::mem_fn(&llvm::Value::getType)));
+  llvm::FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      (kPrefix + info.name).str(),
+      llvm::FunctionType::get(llvm::FixedVectorType::get(builder.getIntNTy(info.result_bits), 4), types, false));
+  auto* function = llvm::cast<llvm::Function>(callee.getCallee());
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  function->setDoesNotAccessMemory();  // No launch changes its own textures.
+  function->addFnAttr(llvm::Attribute::NoMerge);
   return builder.CreateCall(callee, operands);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -28,6 +29,10 @@ enum class Primitive : std::uint8_t {
   // void (i32 fences): convergent. In a kernel that has one, each run of Features::sub_group_size items, by linear
   // local id, is in lock step, so this only orders memory, as Barrier does.
   SubGroupBarrier,
+  // <4 x i32> (i32 TEXTURE, i32 SAMPLER, i32 AXES, float x, float y, float z): the bits of the colour that a texture
+  // unit reads from LoweringOptions::textures[TEXTURE]. SAMPLER is CLK_ flags, and its border is all zeros. Unless AXES
+  // is 3, z is a layer and a whole number.
+  Sample,
 };
 
 [[nodiscard]] std::optional<Primitive> primitive_of(const llvm::Value& value);
@@ -37,5 +42,6 @@ enum class Primitive : std::uint8_t {
 
 // Emits a call, and declares the primitive with the attributes that let the optimiser merge and move it.
 llvm::CallInst* call_primitive(llvm::IRBuilderBase& builder, Primitive primitive, llvm::Value* operand = nullptr);
+llvm::CallInst* call_sample(llvm::IRBuilderBase& builder, const std::array<llvm::Value*, 6>& operands);
 
 }  // namespace teracl::compiler

@@ -22,6 +22,18 @@ inline constexpr unsigned kWindowCount = 4;
 // All RATs return atomics' old values through one buffer. This uncached resource reads it, with a stride of 4.
 inline constexpr unsigned kReturnResource = 9;
 
+// The resources from this one on are Variant::textures.
+inline constexpr unsigned kFirstTexture = 16;
+inline constexpr unsigned kMaxTextures = 128;
+
+// A kernel with textures has a sampler for each way to address and to filter. Whether coordinates are normalised is up
+// to the instruction.
+enum class Addressing : std::uint8_t { Edge, Border, Repeat, Mirror };
+inline constexpr unsigned kAddressingCount = 4;
+[[nodiscard]] constexpr unsigned sampler(Addressing addressing, bool linear) {
+  return (2 * static_cast<unsigned>(addressing)) + (linear ? 1 : 0);
+}
+
 // The constant buffer that holds the argument block.
 inline constexpr unsigned kArgumentBank = 0;
 inline constexpr unsigned kMaxArgumentWords = 16384;

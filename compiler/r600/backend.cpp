@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "compiler/bitcode.h"
+#include "compiler/builtins/image_abi.h"
 #include "compiler/debug.h"
 #include "compiler/error.h"
 #include "compiler/large_stack.h"
@@ -53,6 +54,11 @@ double cost_per_item(const MachineCode& code, const KernelLayout& layout, const 
   return code.cost.among(std::min<double>(std::max(groups, 1U) * waves, launched)) / layout.items_per_thread;
 }
 
+unsigned overlapping_waves(const WaveCost& cost, unsigned in_flight) {
+  const double hidden = 4 * cost.alone / std::max({cost.alu, cost.fetch, 1.0});
+  return static_cast<unsigned>(std::clamp<double>(hidden, 1, in_flight));
+}
+
 CompiledKernel compile_function(llvm::Function& source, std::string name, const Chip& chip, const Variant& variant) {
   std::vector<legalize::LegalFunction> forms = legalize::legalize(source, chip, variant);
   legalize::LegalFunction legal = std::move(forms.front());
@@ -85,6 +91,7 @@ CompiledKernel compile_function(llvm::Function& source, std::string name, const 
                      .stores = machine.counts.stores,
                      .clauses = machine.counts.clauses,
                      .waves_in_flight = std::min(wave_slots(chip), shared_gprs(chip) / std::max(machine.gprs, 1U))}};
+  kernel.statistics.overlapping_waves = overlapping_waves(machine.cost, kernel.statistics.waves_in_flight);
   if (debug_enabled("r600-asm"))
     std::fputs(fmt::format("{}:\n{}", kernel.name, disassemble(kernel, chip)).c_str(), stderr);
   return kernel;
@@ -109,7 +116,8 @@ CompiledKernel lower_and_compile(const compiler::Module& executable, const compi
                               .sub_group_size = chip.wave_size,
                               // A program's variable may still hold a pointer into one of the buffers.
                               .distinct_buffers = variant.disjoint_buffers && executable.data.size == 0,
-                              .known_words = variant.known_words});
+                              .known_words = variant.known_words,
+                              .textures = variant.textures});
   return compile_function(*lowered.entry, kernel.name, chip, variant);
 }
 
@@ -144,6 +152,20 @@ compiler::Features features(const Chip& chip) {
           .generic_address_space = true,
           .program_variables = true,
           .sub_group_size = chip.wave_size};
+}
+
+Variant usual_variant(const compiler::KernelInfo& kernel) {
+  Variant variant;
+  for (const auto [index, argument] : llvm::enumerate(kernel.arguments)) {
+    if (argument.kind == compiler::ArgumentKind::Sampler) {
+      variant.known_words.emplace_back(index, 0,
+                                       compiler::sampler_bits(false, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST));
+    } else if (argument.access == compiler::ImageAccess::Read && variant.textures.size() < abi::kMaxTextures) {
+      variant.textures.push_back(index);
+    }
+  }
+  if (variant.textures.empty()) variant.known_words.clear();
+  return variant;
 }
 
 CompiledKernel compile_kernel(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,

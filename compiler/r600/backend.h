@@ -21,6 +21,8 @@ struct Statistics {
   unsigned stores = 0;
   unsigned clauses = 0;
   unsigned waves_in_flight = 0;  // On one SIMD, as far as registers allow.
+  // As many of those as take no more than about four times as long together as one does alone.
+  unsigned overlapping_waves = 0;
 };
 
 struct CompiledKernel {
@@ -35,6 +37,9 @@ struct CompiledKernel {
 };
 
 [[nodiscard]] compiler::Features features(const Chip& chip);
+
+// What most launches of the kernel are like. Its textures are all the images that can be one.
+[[nodiscard]] Variant usual_variant(const compiler::KernelInfo& kernel);
 
 // `kernel` is one of the executable's.
 [[nodiscard]] CompiledKernel compile_kernel(const compiler::Module& executable, const compiler::KernelInfo& kernel,

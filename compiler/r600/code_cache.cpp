@@ -22,7 +22,8 @@ auto fields_of(CompiledKernel& kernel) {
 
 compiler::CacheKey key_of(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                           const Variant& variant) {
-  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words, merging, waves_per_simd] = variant;
+  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words, textures, merging, waves_per_simd] =
+      variant;
   return {
       "r600-code",
       executable.bitcode,
@@ -30,7 +31,8 @@ compiler::CacheKey key_of(const compiler::Module& executable, const compiler::Ke
       chip.name,
       fmt::format("{} {} {} {} {}", one_heap, disjoint_buffers, local_fits, static_cast<int>(merging), waves_per_simd),
       local_size ? bytes_of(*local_size) : "",
-      bytes_of(known_words)};
+      bytes_of(known_words),
+      bytes_of(textures)};
 }
 
 }  // namespace

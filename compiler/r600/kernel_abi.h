@@ -30,13 +30,14 @@ enum class Merging : std::uint8_t {
   AcrossGroups,  // Those at one place in neighbouring groups along x. Fewer groups are dispatched, rounded up.
 };
 
-// What a kernel's code may assume of its launches. The defaults describe the usual launch.
+// What a kernel's code may assume of its launches.
 struct Variant {
   bool one_heap = true;          // Every buffer and the constant data lie in heap 0.
   bool disjoint_buffers = true;  // No buffer parameter overlaps another.
   bool local_fits = true;        // The group's local memory fits in LDS. Otherwise the rest lies in scratch.
   std::optional<compiler::Extent> local_size{};
   std::vector<compiler::KnownWord> known_words{};
+  std::vector<std::uint32_t> textures{};       // The image arguments that the texture units read, in order.
   Merging merging = Merging::None;             // The most that the launch's shape allows.
   std::uint32_t waves_per_simd = kAmpleWaves;  // That the launch has without merging, roughly.
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <exception>
 
 #include "runtime/error.h"
 #include "runtime/radeon/sizes.h"
@@ -14,8 +15,11 @@ namespace abi = r600::abi;
 
 constexpr std::uint64_t kWindowUnit = 64 * 1024;  // A RAT's largest pitch.
 constexpr std::uint64_t kSmallestHeap = 1 << 20;
-constexpr std::uint64_t kTailBytes = kMemoryAlignment;
-static_assert(kTailBytes >= abi::kMaxAccessBytes && abi::kGuardBytes % kMemoryAlignment == 0);
+constexpr std::uint64_t kWorthShrinking = 16 << 20;
+constexpr std::uint64_t kAllocationUnit = kTextureAlignment;
+constexpr std::uint64_t kTailBytes = kTextureOverhang;
+static_assert(kTailBytes >= abi::kMaxAccessBytes && kAllocationUnit % kMemoryAlignment == 0);
+static_assert(abi::kGuardBytes % kAllocationUnit == 0 && kTailBytes % kAllocationUnit == 0);
 
 std::uint64_t largest_heap(const drm::CardInfo& card) {
   return std::min<std::uint64_t>(card.gtt_bytes, std::uint64_t{1} << abi::kTagShift) / kWindowUnit * kWindowUnit;
@@ -68,13 +72,46 @@ void Arena::clear_new_memory() {
 }
 
 // What the heap gains is zeroed at once: a wild pointer must not find what another process left in VRAM.
-void Arena::grow(Heap& heap, std::uint64_t size) {
-  const std::uint64_t old_size = heap.buffer.size();
-  drm::BufferObject larger(card_, size, drm::Placement::Vram);
-  copy_now({&heap.buffer}, {&larger}, old_size);
-  clear_now({{{{&larger, old_size}, size - old_size}}});
-  heap.buffer = std::move(larger);
-  heap.free.add(usable_end(old_size), usable_end(size) - usable_end(old_size));
+void Arena::resize(Heap& heap, std::uint64_t size) {
+  const std::uint64_t old_end = usable_end(heap.buffer.size());
+  const std::uint64_t kept = std::min(heap.free.start_of_tail(old_end), heap.buffer.size());
+  drm::BufferObject resized(card_, size, drm::Placement::Vram);
+  copy_now({&heap.buffer}, {&resized}, kept);
+  clear_now({{{{&resized, kept}, size - kept}}});
+  heap.buffer = std::move(resized);
+  heap.untouched = heap.free.take_tail(old_end);
+  heap.free.add(heap.untouched, usable_end(size) - heap.untouched);
+  for (Range& range : uncleared_) {
+    if (range.start.buffer == &heap.buffer)
+      range.size = std::min(range.size, kept - std::min(kept, range.start.offset));
+  }
+}
+
+// Pointers stay valid, so only a heap's free end can go. Shrinking copies at most a quarter of what growing cleared.
+void Arena::shrink_heaps() noexcept {
+  if (holds_ != 0) return;
+  for (Heap& heap : heaps_) {
+    const std::uint64_t size = heap.buffer.size();
+    const std::uint64_t used = heap.free.start_of_tail(usable_end(size));
+    if (size < kWorthShrinking || used > size / 4) continue;
+    if (scratch_.size() >= kWorthShrinking) scratch_ = {};
+    try {
+      resize(heap, round_up(std::max(2 * used, kSmallestHeap), kWindowUnit));
+    } catch (const std::exception&) {
+      return;  // It stays as it was, and the next release tries again.
+    }
+  }
+}
+
+Arena::Hold::Hold(Arena& arena) : arena_(arena) {
+  const std::scoped_lock lock(arena_.mutex_);
+  ++arena_.holds_;
+}
+
+Arena::Hold::~Hold() {
+  const std::scoped_lock lock(arena_.mutex_);
+  --arena_.holds_;
+  arena_.shrink_heaps();
 }
 
 std::pair<unsigned, std::uint64_t> Arena::find_room(std::uint64_t size) {
@@ -90,7 +127,7 @@ std::pair<unsigned, std::uint64_t> Arena::find_room(std::uint64_t size) {
       const std::uint64_t roomy = std::min(std::max({needed, old_size + (old_size / 2), kSmallestHeap}), heap_limit_);
       const auto fits_vram = [&](std::uint64_t new_size) { return old_size + new_size <= card_.info().vram_bytes; };
       if (needed > roomy || (!may_exceed_vram && !fits_vram(needed))) continue;
-      grow(heap, fits_vram(roomy) ? round_up(roomy, kWindowUnit) : needed);
+      resize(heap, fits_vram(roomy) ? round_up(roomy, kWindowUnit) : needed);
       return {index, heap.free.take(size).value()};
     }
   }
@@ -102,16 +139,19 @@ std::unique_ptr<HeapMemory> Arena::allocate(std::uint64_t size, std::span<const 
     throw Error(CL_MEM_OBJECT_ALLOCATION_FAILURE,
                 fmt::format("{} bytes are more than one of the GPU's heaps holds", size));
   }
-  size = round_up(std::max<std::uint64_t>(size, 1), kMemoryAlignment);
+  size = round_up(std::max<std::uint64_t>(size, 1), kAllocationUnit);
   std::unique_ptr<HeapMemory> memory;  // Its destructor takes the mutex, so it must outlive the lock.
   const std::scoped_lock lock(mutex_);
   const auto [index, offset] = find_room(size);
-  memory = std::make_unique<HeapMemory>(*this, index, Location{&heaps_.at(index).buffer, offset}, size);
-  if (!uncleared_.empty() && uncleared_.back().start.buffer == memory->start().buffer &&
+  Heap& heap = heaps_.at(index);
+  memory = std::make_unique<HeapMemory>(*this, index, Location{&heap.buffer, offset}, size);
+  const std::uint64_t used_before = std::min(offset + size, heap.untouched) - offset;
+  heap.untouched = std::max(heap.untouched, offset + size);
+  if (!uncleared_.empty() && uncleared_.back().start.buffer == &heap.buffer &&
       uncleared_.back().start.offset + uncleared_.back().size == offset) {
-    uncleared_.back().size += size;
-  } else {
-    uncleared_.push_back({memory->start(), size});
+    uncleared_.back().size += used_before;
+  } else if (used_before != 0) {
+    uncleared_.push_back({memory->start(), used_before});
   }
   if (!contents.empty()) {
     const drm::BufferObject staging(card_, contents.size(), drm::Placement::Gtt);
@@ -131,12 +171,13 @@ void Arena::release(unsigned heap, std::uint64_t offset, std::uint64_t size) {
     if (last.start.offset <= offset && last.start.offset + last.size == offset + size) last.size -= size;
     if (last.size == 0) uncleared_.pop_back();
   }
+  shrink_heaps();
 }
 
 Binding Arena::heap(unsigned index) {
   const std::scoped_lock lock(mutex_);
   Heap& heap = heaps_.at(index);
-  if (heap.buffer.size() == 0) grow(heap, kWindowUnit);
+  if (heap.buffer.size() == 0) resize(heap, kWindowUnit);
   return whole(heap.buffer);
 }
 
@@ -156,6 +197,11 @@ Binding Arena::return_buffer() {
   if (return_buffer_.size() == 0)
     return_buffer_ = {card_, card_.info().engines * kBytesPerEngine, drm::Placement::Vram};
   return whole(return_buffer_);
+}
+
+const LocalMemoryWiper& Arena::wiper() {
+  const std::scoped_lock lock(mutex_);
+  return wiper_ ? *wiper_ : wiper_.emplace(card_);
 }
 
 void Arena::submit(PacketWriter& packets) {

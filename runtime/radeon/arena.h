@@ -2,12 +2,13 @@
 
 #include <array>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "runtime/device.h"
-#include "runtime/radeon/dispatch.h"
 #include "runtime/radeon/free_ranges.h"
+#include "runtime/radeon/local_memory.h"
 
 namespace teracl::runtime::radeon {
 
@@ -39,9 +40,22 @@ class HeapMemory final : public Memory {
 // All of one context's memory that kernels can reach, and the way by which its submissions go to the card.
 //
 // A heap grows by moving into a larger buffer object, at the same offsets and the same C++ address. So packets that
-// were recorded before stay valid, and reach whichever buffer is the heap when they are submitted. Thread-safe.
+// were recorded before stay valid, and reach whichever buffer is the heap when they are submitted. One whose
+// end is mostly free shrinks the same way. Thread-safe.
 class Arena {
  public:
+  // Packets state the sizes of the heaps and of scratch, so none shrinks while one of these exists.
+  class Hold {
+   public:
+    explicit Hold(Arena& arena);
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold();
+
+   private:
+    Arena& arena_;
+  };
+
   // No heap grows past `heap_limit` bytes, nor past what the card allows.
   explicit Arena(const drm::Card& card, std::uint64_t heap_limit = std::uint64_t{1} << r600::abi::kTagShift);
 
@@ -55,6 +69,7 @@ class Arena {
   // With at least `size` bytes before the tail that takes wild stores. Dispatches run one at a time, and share it.
   [[nodiscard]] Binding scratch(std::uint64_t size);
   [[nodiscard]] Binding return_buffer();
+  [[nodiscard]] const LocalMemoryWiper& wiper();
 
   void submit(PacketWriter& packets);
 
@@ -67,6 +82,7 @@ class Arena {
   struct Heap {
     drm::BufferObject buffer;
     FreeRanges free;
+    std::uint64_t untouched = 0;  // From here on it has never been handed out, and holds zeros.
   };
   struct Range {
     Location start;
@@ -77,7 +93,8 @@ class Arena {
 
   // All of these are called with the mutex held.
   [[nodiscard]] std::pair<unsigned, std::uint64_t> find_room(std::uint64_t size);
-  void grow(Heap& heap, std::uint64_t size);
+  void resize(Heap& heap, std::uint64_t size);
+  void shrink_heaps() noexcept;
   // Calls `write` with each piece's offset and size, and submits the packets.
   template <typename Write>
   void transfer_now(std::span<const Range> ranges, Write write);
@@ -92,6 +109,8 @@ class Arena {
   std::array<Heap, r600::abi::kHeapCount> heaps_;
   drm::BufferObject scratch_;
   drm::BufferObject return_buffer_;
+  std::optional<LocalMemoryWiper> wiper_;
+  unsigned holds_ = 0;
   std::vector<Range> uncleared_;  // Zeroed together, before the next submission.
 };
 

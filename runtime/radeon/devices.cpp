@@ -105,6 +105,7 @@ DeviceInfo describe(const drm::CardInfo& card) {
           .features = r600::features(chip),
           .float_config = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN | (chip.fma ? CL_FP_FMA : cl_device_fp_config{0}),
           .shares_host_memory = false,
+          .has_texture_units = true,
           .compute_units = card.simds,
           .clock_mhz = card.clock_mhz,
           .max_group_size = r600::kMaxGroupSize,

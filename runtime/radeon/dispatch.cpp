@@ -1,5 +1,7 @@
 #include "runtime/radeon/dispatch.h"
 
+#include <algorithm>
+
 #include "runtime/radeon/registers.h"
 #include "runtime/radeon/sizes.h"
 
@@ -17,13 +19,10 @@ enum class Caching : std::uint8_t { Cached = 0, Uncached = 1 << 2 };
 
 void bind_resource(PacketWriter& out, unsigned resource, const Binding& binding, std::uint32_t stride,
                    Caching caching) {
-  constexpr std::uint32_t kFirstComputeResource = 816;
-  constexpr std::uint32_t kResourceBytes = 32;
   constexpr std::uint32_t kSelectXyzw = 0x3440;
   constexpr std::uint32_t kValidBuffer = 0xC0000000;
-  out.set(reg::kSqFetchResource0 + ((kFirstComputeResource + resource) * kResourceBytes),
-          {0, binding.size - 1, stride << 8, kSelectXyzw | static_cast<std::uint32_t>(caching), 0, 0, 0, kValidBuffer},
-          Pipe::Compute);
+  out.set_resource(resource, {0, binding.size - 1, stride << 8, kSelectXyzw | static_cast<std::uint32_t>(caching), 0, 0,
+                              0, kValidBuffer});
   out.relocate(*binding.buffer, false, Pipe::Compute);
 }
 
@@ -94,9 +93,17 @@ void set_group_shape(PacketWriter& out, const Dispatch& dispatch) {
 
 }  // namespace
 
+drm::BufferObject upload_code(const drm::Card& card, const r600::CompiledKernel& kernel) {
+  const std::span<const std::byte> words = std::as_bytes(std::span(kernel.code));
+  drm::BufferObject code(card, words.size(), drm::Placement::MappedVram);
+  std::ranges::copy(words, code.bytes().begin());
+  return code;
+}
+
 void write_dispatch(PacketWriter& out, const Dispatch& dispatch) {
   out.begin_dispatch();
   bind_memory(out, dispatch);
+  bind_textures(out, dispatch.textures);
   bind_program(out, dispatch);
   set_group_shape(out, dispatch);
   out.dispatch(dispatch.groups[0], dispatch.groups[1], dispatch.groups[2]);

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "compiler/r600/backend.h"
-#include "runtime/radeon/packets.h"
+#include "runtime/radeon/textures.h"
 
 namespace teracl::runtime::radeon {
 
@@ -26,10 +26,13 @@ struct Dispatch {
   std::uint32_t argument_bytes = 0;
   std::array<Binding, r600::abi::kWindowCount> windows{};  // Without a buffer where the kernel uses none.
   Binding return_buffer{};
+  std::span<const Texture> textures{};
   compiler::Extent local_size{};
   compiler::Extent groups{};
   std::uint32_t lds_bytes = 0;
 };
+
+[[nodiscard]] drm::BufferObject upload_code(const drm::Card& card, const r600::CompiledKernel& kernel);
 
 void write_dispatch(PacketWriter& out, const Dispatch& dispatch);
 

@@ -16,10 +16,7 @@ void FreeRanges::add(std::uint64_t offset, std::uint64_t size) {
     end += after->second;
     remove(after);
   }
-  if (const std::uint64_t start = start_of_tail(offset); start != offset) {
-    offset = start;
-    remove(sizes_.find(start));
-  }
+  offset = take_tail(offset);
   sizes_.emplace(offset, end - offset);
   by_size_.emplace(end - offset, offset);
 }
@@ -38,6 +35,12 @@ std::uint64_t FreeRanges::start_of_tail(std::uint64_t end) const {
   if (after == sizes_.begin()) return end;
   const auto [offset, size] = *std::prev(after);
   return offset + size == end ? offset : end;
+}
+
+std::uint64_t FreeRanges::take_tail(std::uint64_t end) {
+  const std::uint64_t start = start_of_tail(end);
+  if (start != end) remove(sizes_.find(start));
+  return start;
 }
 
 }  // namespace teracl::runtime::radeon

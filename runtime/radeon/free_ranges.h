@@ -16,6 +16,8 @@ class FreeRanges {
   [[nodiscard]] std::optional<std::uint64_t> take(std::uint64_t size);
   // Where the free range that ends at `end` starts, or `end` if there is none.
   [[nodiscard]] std::uint64_t start_of_tail(std::uint64_t end) const;
+  // The same, and removes that range.
+  std::uint64_t take_tail(std::uint64_t end);
 
  private:
   using ByOffset = std::map<std::uint64_t, std::uint64_t>;

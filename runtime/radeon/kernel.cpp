@@ -10,8 +10,7 @@ namespace teracl::runtime::radeon {
 namespace {
 
 constexpr std::uint64_t kItemsWorthAVariant = 16384;
-constexpr std::size_t kMaxVariants = 8;         // Past it, none is made only for speed.
-constexpr std::uint64_t kGroupsSideBySide = 2;  // Of the largest size, on one SIMD.
+constexpr std::size_t kMaxVariants = 8;  // Past it, none is made only for speed.
 
 // Merged items need fewer waves, and each SIMD must still have some to switch between. The last groups of a row may
 // have no partners, which a long row makes up for.
@@ -29,11 +28,8 @@ void allow_merging(r600::Variant& variant, const Grid& grid, const drm::CardInfo
 }  // namespace
 
 Kernel::Kernel(Arena& arena, std::shared_ptr<const compiler::Module> executable, const compiler::KernelInfo& info)
-    : arena_(arena),
-      executable_(std::move(executable)),
-      info_(info),
-      pacer_(std::make_shared<Pacer>(arena.card().info().simds * kGroupsSideBySide * r600::kMaxGroupSize)) {
-  const r600::CompiledKernel& usual = compiled({}).kernel;
+    : arena_(arena), executable_(std::move(executable)), info_(info) {
+  const r600::CompiledKernel& usual = compiled(r600::usual_variant(info)).kernel;
   private_bytes_ = usual.layout.private_bytes + usual.spill_bytes;
 }
 
@@ -49,12 +45,12 @@ Extent Kernel::suggest_local_size(const Extent& global_size) {
 
 ResidentCode& Kernel::compiled(const r600::Variant& variant) {
   if (const auto known = variants_.find(variant); known != variants_.end()) return *known->second;
-  auto made =
-      std::make_shared<ResidentCode>(r600::compile_kernel(*executable_, info_, *arena_.card().info().chip, variant));
+  const drm::CardInfo& card = arena_.card().info();
+  auto made = std::make_shared<ResidentCode>(r600::compile_kernel(*executable_, info_, *card.chip, variant), card);
   return *variants_.emplace(variant, std::move(made)).first->second;
 }
 
-std::shared_ptr<const ResidentCode> Kernel::code_for(r600::Variant variant, const Grid& grid) {
+std::shared_ptr<ResidentCode> Kernel::code_for(r600::Variant variant, const Grid& grid) {
   const std::scoped_lock lock(mutex_);
   items_launched_ += volume(grid.group_count) * volume(grid.local_size);
   if (!info_.required_group_size || !info_.uniform_groups_only) variant.local_size = grid.local_size;
@@ -65,7 +61,10 @@ std::shared_ptr<const ResidentCode> Kernel::code_for(r600::Variant variant, cons
     variant.local_size.reset();
     variant.merging = r600::Merging::None;
     variant.waves_per_simd = r600::kAmpleWaves;
-    variant.known_words.clear();
+    // An instruction names its sampler, so code with textures always knows the samplers.
+    std::erase_if(variant.known_words, [&](const compiler::KnownWord& word) {
+      return variant.textures.empty() || word.parameter >= info_.arguments.size();
+    });
   }
 
   while (true) {
@@ -77,11 +76,7 @@ std::shared_ptr<const ResidentCode> Kernel::code_for(r600::Variant variant, cons
       variant.one_heap = false;
       continue;
     }
-    if (resident.code.size() == 0) {
-      const std::span<const std::byte> words = std::as_bytes(std::span(resident.kernel.code));
-      resident.code = {arena_.card(), words.size(), drm::Placement::MappedVram};
-      std::ranges::copy(words, resident.code.bytes().begin());
-    }
+    if (resident.code.size() == 0) resident.code = upload_code(arena_.card(), resident.kernel);
     return variants_.at(variant);
   }
 }

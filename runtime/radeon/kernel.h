@@ -11,9 +11,13 @@ namespace teracl::runtime::radeon {
 
 // One variant of a kernel, on the card.
 struct ResidentCode {
+  ResidentCode(r600::CompiledKernel compiled, const drm::CardInfo& card)
+      : kernel(std::move(compiled)), pacer(pace_of(kernel, card)) {}
+
   r600::CompiledKernel kernel;
-  drm::BufferObject code{};
-  std::unique_ptr<HeapMemory> constant_data{};
+  Pacer pacer;
+  drm::BufferObject code;
+  std::unique_ptr<HeapMemory> constant_data;
 };
 
 class Kernel final : public DeviceKernel {
@@ -26,10 +30,9 @@ class Kernel final : public DeviceKernel {
   [[nodiscard]] Extent suggest_local_size(const Extent& global_size) override;
 
   // Code for launches like `variant`. A kernel that has done enough work gets code for its very local size and
-  // known words.
-  [[nodiscard]] std::shared_ptr<const ResidentCode> code_for(r600::Variant variant, const Grid& grid);
+  // image formats.
+  [[nodiscard]] std::shared_ptr<ResidentCode> code_for(r600::Variant variant, const Grid& grid);
   [[nodiscard]] const compiler::KernelInfo& info() const { return info_; }
-  [[nodiscard]] const std::shared_ptr<Pacer>& pacer() const { return pacer_; }
 
  private:
   ResidentCode& compiled(const r600::Variant& variant);
@@ -37,7 +40,6 @@ class Kernel final : public DeviceKernel {
   Arena& arena_;
   std::shared_ptr<const compiler::Module> executable_;
   const compiler::KernelInfo& info_;
-  std::shared_ptr<Pacer> pacer_;
   std::uint64_t private_bytes_ = 0;
   std::mutex mutex_;
   std::map<r600::Variant, std::shared_ptr<ResidentCode>> variants_;

@@ -16,19 +16,44 @@ namespace abi = r600::abi;
 
 // A dispatch is cut to need no more, unless one group does.
 constexpr std::uint64_t kUsualScratchBytes = 64 << 20;
+constexpr std::uint64_t kGroupsPerSimd = 8;
 
 std::uint32_t pointer_of(const BufferValue& value) {
   return value.memory == nullptr ? 0 : static_cast<const HeapMemory*>(value.memory)->pointer() + value.offset;
 }
 
-r600::Variant variant_for(const compiler::KernelInfo& kernel, std::span<const ParameterValue> values) {
-  r600::Variant variant;
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
+// Decides which of the images that the kernel only reads the texture units can serve. Those need no known format.
+std::vector<Texture> choose_textures(const compiler::KernelInfo& kernel, std::span<const ParameterValue> values,
+                                     r600::Family family, r600::Variant& variant) {
+  std::vector<Texture> textures;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    if (const auto* bytes = std::get_if<std::span<const std::byte>>(&values[i])) {
+    const auto* bytes = std::get_if<std::span<const std::byte>>(&values[i]);
+    if (bytes == nullptr) continue;
+    const compiler::Parameter& parameter = kernel.parameters[i];
+    const compiler::ArgumentInfo& argument = kernel.arguments[parameter.argument];
+    std::optional<Texture> texture;
+    if (argument.access == compiler::ImageAccess::Read && textures.size() < abi::kMaxTextures) {
+      compiler::ImageDescriptor image{};
+      std::memcpy(&image, bytes->data(), sizeof image);
+      const auto& pixels = std::get<BufferValue>(values[parameter.argument]);
+      texture = describe_texture(argument, image,
+                                 static_cast<const HeapMemory*>(pixels.memory)->start() + pixels.offset, family);
+    }
+    if (texture) {
+      textures.push_back(*texture);
+      variant.textures.push_back(parameter.argument);
+    } else {
       compiler::append_image_words(kernel, i, *bytes, variant.known_words);
     }
-    const auto* buffer = std::get_if<BufferValue>(&values[i]);
+  }
+  return textures;
+}
+
+r600::Variant variant_for(std::span<const ParameterValue> values) {
+  r600::Variant variant;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
+  for (const ParameterValue& value : values) {
+    const auto* buffer = std::get_if<BufferValue>(&value);
     if (buffer == nullptr || buffer->memory == nullptr) continue;
     ranges.emplace_back(pointer_of(*buffer), pointer_of(*buffer) + buffer->size);
     variant.one_heap &= pointer_of(*buffer) <= abi::kOffsetMask;
@@ -48,7 +73,8 @@ class Launch {
         kernel_(kernel),
         grid_(grid),
         lds_bytes_(arena.card().info().chip->lds_bytes) {
-    r600::Variant variant = variant_for(kernel.info(), values);
+    r600::Variant variant = variant_for(values);
+    textures_ = choose_textures(kernel.info(), values, arena.card().info().chip->family, variant);
     bind_parameters(variant, values);
     if (local_bytes_ > lds_bytes_) {
       variant.local_fits = false;
@@ -58,24 +84,29 @@ class Launch {
   }
 
   void record() {
-    const std::shared_ptr<Pacer>& pacer = kernel_.pacer();
-    pacer->begin_launch(
+    Pacer& pacer = code_->pacer;
+    pacer.begin_launch(
         std::hash<std::string_view>{}({reinterpret_cast<const char*>(block_.data() + abi::kFirstParameter),
                                        4 * (block_.size() - abi::kFirstParameter)}));
     const std::uint64_t group_size = volume(grid_.local_size);
     const std::uint64_t scratch_per_group = (group_size * scratch_stride()) + overflow_stride();
     const std::uint64_t most_groups = kUsualScratchBytes / std::max<std::uint64_t>(scratch_per_group, 1);
+    const double waves = waves_per_group();
     for (Slicer slicer(grid_.group_count); !slicer.done();) {
-      const std::uint64_t budget = pacer->budget();
-      const Slice slice = slicer.peek(std::max<std::uint64_t>(std::min(budget / group_size, most_groups), 1));
-      const std::uint64_t items = pacer->cost_of(volume(slice.count) * group_size);
-      const double share = static_cast<double>(items) / static_cast<double>(budget);
+      const std::uint64_t budget = pacer.budget();
+      const auto affordable = static_cast<std::uint64_t>(static_cast<double>(budget) / waves);
+      const std::uint64_t most = std::max<std::uint64_t>(std::min(affordable, most_groups), 1);
+      const Slice slice = slicer.peek(most, std::min(most * 3 / 2, most_groups));
+      // Dispatches run one at a time, so each takes at least a round.
+      const std::uint64_t cost =
+          std::max(static_cast<std::uint64_t>(static_cast<double>(volume(slice.count)) * waves), pacer.round());
+      const double share = static_cast<double>(cost) / static_cast<double>(budget);
       if (!recorder_.has_time_for(share)) {
         recorder_.drain();
         continue;
       }
       dispatch(slice);
-      recorder_.note_dispatch(code_, pacer, items, share);
+      recorder_.note_dispatch(code_, cost, share);
       slicer.advance(slice);
     }
   }
@@ -87,6 +118,17 @@ class Launch {
 
   [[nodiscard]] std::uint64_t overflow_stride() const {
     return local_bytes_ > lds_bytes_ ? round_up(local_bytes_ - lds_bytes_, abi::kMaxAccessBytes) : 0;
+  }
+
+  // A group that leaves a SIMD room for few others counts as its share of a round.
+  [[nodiscard]] double waves_per_group() const {
+    const drm::CardInfo& card = arena_.card().info();
+    const std::uint64_t waves = divide_up(volume(grid_.local_size) / layout().narrowing(), card.chip->wave_size);
+    const std::uint64_t side_by_side =
+        std::clamp<std::uint64_t>(lds_bytes_ / std::max<std::uint64_t>(local_bytes_, 1), 1, kGroupsPerSimd) *
+        card.simds;
+    return std::max(static_cast<double>(waves), static_cast<double>(code_->pacer.round()) / side_by_side) *
+           layout().narrowing() / layout().items_per_thread;
   }
 
   void bind_parameters(const r600::Variant& variant, std::span<const ParameterValue> values) {
@@ -136,10 +178,12 @@ class Launch {
   }
 
   void dispatch(const Slice& slice) {
+    recorder_.reserve(0);  // From here on no heap shrinks.
     const std::uint64_t groups_per_thread = layout().items_per_thread / layout().narrowing();
     Dispatch dispatch{
         .kernel = &code_->kernel,
         .code = &code_->code,
+        .textures = textures_,
         .local_size = {grid_.local_size[0] / layout().narrowing(), grid_.local_size[1], grid_.local_size[2]},
         .groups = {round_up(slice.count[0], groups_per_thread) / groups_per_thread, slice.count[1], slice.count[2]},
         .lds_bytes = static_cast<std::uint32_t>(std::min(local_bytes_, lds_bytes_))};
@@ -161,7 +205,7 @@ class Launch {
         recorder_.reserve(round_up(dispatch.argument_bytes, kConstantBufferUnit), kConstantBufferUnit);
     std::memcpy(staging.bytes.data(), arguments.data(), dispatch.argument_bytes);
     dispatch.arguments = staging.location;
-    write_dispatch(recorder_.packets(), dispatch);
+    recorder_.dispatch(dispatch);
   }
 
   Recorder& recorder_;
@@ -169,7 +213,8 @@ class Launch {
   Kernel& kernel_;
   const Grid& grid_;
   const std::uint64_t lds_bytes_;
-  std::shared_ptr<const ResidentCode> code_;
+  std::shared_ptr<ResidentCode> code_;
+  std::vector<Texture> textures_;
   std::vector<std::uint32_t> block_;  // The argument block.
   std::uint64_t local_bytes_ = 0;
 };

@@ -10,8 +10,8 @@
 namespace teracl::runtime::radeon {
 namespace {
 
-// More than the preamble, a dispatch and the end of a submission take together.
-constexpr std::size_t kReservedWords = 1024;
+// More than the preamble, two dispatches, the most textures and the end of a submission take together.
+constexpr std::size_t kReservedWords = 3072;
 
 // CP_DMA.
 constexpr std::uint32_t kSourceIsData = 2U << 29;
@@ -32,6 +32,7 @@ struct RegisterSpace {
   Opcode opcode;
 };
 constexpr auto kSpacesFromTop = std::to_array<RegisterSpace>({{0x3CFF0, Opcode::SetCtlConst},
+                                                              {0x3C000, Opcode::SetSampler},
                                                               {0x3A200, Opcode::SetLoopConst},
                                                               {0x30000, Opcode::SetResource},
                                                               {0x28000, Opcode::SetContextReg},
@@ -61,6 +62,13 @@ void PacketWriter::register_header(std::uint32_t address, std::size_t count, Pip
 void PacketWriter::set(std::uint32_t address, std::initializer_list<std::uint32_t> values, Pipe pipe) {
   register_header(address, values.size(), pipe);
   submission_.words().insert(submission_.words().end(), values);
+}
+
+void PacketWriter::set_resource(unsigned resource, const std::array<std::uint32_t, 8>& words) {
+  constexpr std::uint32_t kFirstComputeResource = 816;
+  register_header(reg::kSqFetchResource0 + ((kFirstComputeResource + resource) * sizeof words), words.size(),
+                  Pipe::Compute);
+  submission_.words().insert(submission_.words().end(), words.begin(), words.end());
 }
 
 void PacketWriter::set_to_zero(std::uint32_t address, unsigned count) {

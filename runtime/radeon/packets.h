@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -29,6 +30,7 @@ enum class Opcode : std::uint8_t {
   SetContextReg = 0x69,
   SetLoopConst = 0x6C,
   SetResource = 0x6D,
+  SetSampler = 0x6E,
   SetCtlConst = 0x6F,
 };
 
@@ -65,6 +67,8 @@ class PacketWriter {
   void packet(Opcode opcode, std::initializer_list<std::uint32_t> body, Pipe pipe = Pipe::Graphics);
   // Consecutive registers or constants, of whichever kind lies at that address.
   void set(std::uint32_t address, std::initializer_list<std::uint32_t> values, Pipe pipe = Pipe::Graphics);
+  // One of compute's fetch resources. Its relocations must follow.
+  void set_resource(unsigned resource, const std::array<std::uint32_t, 8>& words);
   void set_to_zero(std::uint32_t address, unsigned count);
   // The kernel adds this buffer's address to the next address field of the packet before.
   void relocate(const drm::BufferObject& buffer, bool written, Pipe pipe = Pipe::Graphics);

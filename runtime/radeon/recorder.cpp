@@ -11,13 +11,14 @@ namespace teracl::runtime::radeon {
 void Recorder::Batch::clear() {
   used = 0;
   reads.clear();
-  code.clear();
-  items.clear();
+  waves.clear();
+  has_wiped_lds = false;
   share = 0;
   is_running = false;
 }
 
 Staging Recorder::reserve(std::uint64_t bytes, std::uint64_t alignment) {
+  if (!hold_) hold_.emplace(arena_);
   if (!packets_.has_room() || round_up(current().used, alignment) + bytes > kStagingBytes) {
     submit();
     current_ = 1 - current_;
@@ -39,10 +40,16 @@ bool Recorder::will_overwrite(std::span<const std::byte> host) const {
   return std::ranges::any_of(batches_, [&](const Batch& batch) { return std::ranges::any_of(batch.reads, overlaps); });
 }
 
-void Recorder::note_dispatch(std::shared_ptr<const ResidentCode> code, const std::shared_ptr<Pacer>& pacer,
-                             std::uint64_t items, double share) {
-  current().code.push_back(std::move(code));
-  current().items[pacer] += items;
+void Recorder::dispatch(const Dispatch& dispatch) {
+  if (dispatch.lds_bytes != 0 && !current().has_wiped_lds) {
+    write_dispatch(packets_, arena_.wiper().before(dispatch));
+    current().has_wiped_lds = true;
+  }
+  write_dispatch(packets_, dispatch);
+}
+
+void Recorder::note_dispatch(const std::shared_ptr<ResidentCode>& code, std::uint64_t waves, double share) {
+  current().waves[code] += waves;
   current().share += share;
 }
 
@@ -80,9 +87,10 @@ void Recorder::drain() {
   const auto start = std::chrono::steady_clock::now();
   submit();
   complete(previous());
-  const auto items = std::move(current().items);
+  const auto waves = std::move(current().waves);
   complete(current());
-  for (const auto& [pacer, count] : items) pacer->record(count, std::chrono::steady_clock::now() - start);
+  for (const auto& [code, count] : waves) code->pacer.record(count, std::chrono::steady_clock::now() - start);
+  hold_.reset();
 }
 
 void Recorder::abandon() noexcept {
@@ -95,6 +103,7 @@ void Recorder::abandon() noexcept {
     }
     batch.clear();
   }
+  hold_.reset();
 }
 
 }  // namespace teracl::runtime::radeon

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -34,9 +35,10 @@ class Recorder {
   // Whether a read that has not finished may still change these bytes of the host's.
   [[nodiscard]] bool will_overwrite(std::span<const std::byte> host) const;
 
+  // After reserve(). It wipes LDS first if it must.
+  void dispatch(const Dispatch& dispatch);
   // `share` is how much of one submission's time the dispatch may take.
-  void note_dispatch(std::shared_ptr<const ResidentCode> code, const std::shared_ptr<Pacer>& pacer, std::uint64_t items,
-                     double share);
+  void note_dispatch(const std::shared_ptr<ResidentCode>& code, std::uint64_t waves, double share);
   [[nodiscard]] bool has_time_for(double share) const;
 
   // Submits, and waits for everything.
@@ -53,9 +55,9 @@ class Recorder {
     drm::BufferObject staging;  // Each submission lists it, so it is also the fence.
     std::uint64_t used = 0;
     std::vector<ReadBack> reads;
-    std::vector<std::shared_ptr<const ResidentCode>> code;
-    std::map<std::shared_ptr<Pacer>, std::uint64_t> items;
+    std::map<std::shared_ptr<ResidentCode>, std::uint64_t> waves;
     double share = 0;
+    bool has_wiped_lds = false;
     bool is_running = false;
 
     void clear();
@@ -68,6 +70,7 @@ class Recorder {
   void complete(Batch& batch);
 
   Arena& arena_;
+  std::optional<Arena::Hold> hold_;  // From the first packet until all have run.
   PacketWriter packets_;
   std::array<Batch, 2> batches_;
   std::size_t current_ = 0;

@@ -73,6 +73,7 @@ inline constexpr std::uint32_t kAluConstBufferSizeHs0 = 0x28F80;
 inline constexpr std::uint32_t kAluConstBufferSizeLs0 = 0x28FC0;
 inline constexpr std::uint32_t kSqFetchResource0 = 0x30000;
 inline constexpr std::uint32_t kSqLoopConst0 = 0x3A200;
+inline constexpr std::uint32_t kSqTexSampler0 = 0x3C000;
 inline constexpr std::uint32_t kSqVtxBaseVtxLoc = 0x3CFF0;
 
 }  // namespace teracl::runtime::radeon::reg

@@ -52,6 +52,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
     {"fetch32", Result::Word, Effect::Reads},
     {"fetch64", Result::Pair, Effect::Reads},
     {"fetch128", Result::Quad, Effect::Reads},
+    {"sample", Result::Quad, Effect::Reads},
     {"store32", Result::Void, Effect::Writes},
     {"store64", Result::Void, Effect::Writes},
     {"store128", Result::Void, Effect::Writes},

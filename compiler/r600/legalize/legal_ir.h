@@ -71,6 +71,9 @@ enum class LegalOp : std::uint8_t {
   Fetch32,   // i32 (WINDOW, COHERENT, address, OFFSET)
   Fetch64,   // <2 x i32> (WINDOW, COHERENT, address, OFFSET)
   Fetch128,  // <4 x i32> (WINDOW, COHERENT, address, OFFSET)
+  // <4 x i32> (TEXTURE, SAMPLER, NORMALIZED, x, y, z): SAMPLE_L of level 0, at three floats. NORMALIZED has a bit for
+  // each. It depends on no store, and any coordinate is harmless.
+  Sample,
   // Stores and atomics take a dword index, already clamped, and keep their order within a window.
   Store32,          // void (WINDOW, index, i32)
   Store64,          // void (WINDOW, index, <2 x i32>)

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/PostOrderIterator.h>
 
+#include "compiler/builtins/image_abi.h"
 #include "compiler/r600/legalize/arithmetic.h"
 #include "compiler/r600/legalize/memory.h"
 
@@ -9,6 +10,15 @@ namespace teracl::r600::legalize {
 namespace {
 
 using llvm::Instruction;
+
+abi::Addressing addressing_of(cl_addressing_mode mode) {
+  switch (mode) {
+    case CL_ADDRESS_CLAMP: return abi::Addressing::Border;
+    case CL_ADDRESS_REPEAT: return abi::Addressing::Repeat;
+    case CL_ADDRESS_MIRRORED_REPEAT: return abi::Addressing::Mirror;
+    default: return abi::Addressing::Edge;
+  }
+}
 
 class Translator {
  public:
@@ -94,6 +104,7 @@ class Translator {
 
   Vals call(const llvm::CallInst& call) {
     if (const auto primitive = compiler::primitive_of(call); primitive && inputs_) {
+      if (primitive == compiler::Primitive::Sample) return sample(call);
       if (!call.getType()->isVoidTy()) return inputs_->query(*primitive, call);
       memory_->barrier(call);
       return {};
@@ -103,6 +114,16 @@ class Translator {
     if (llvm::isa<llvm::AssumeInst>(call)) return {};  // The unroller leaves them.
     if (!inputs_ && intrinsic->getCalledFunction()->getName().starts_with("llvm.r600.")) return graphics_call(call);
     return legal_intrinsic(*intrinsic, values_);
+  }
+
+  Vals sample(const llvm::CallInst& call) {
+    const compiler::SamplerState state = compiler::sampler_state(constant_operand(call, 1));
+    const unsigned spatial = constant_operand(call, 2) == 3 ? 0b111 : 0b011;
+    const auto at = [&](unsigned axis) { return values_.scalar(call.getArgOperand(3 + axis)); };
+    const Val colour = emitter_.op(
+        LegalOp::Sample, {constant_operand(call, 0), abi::sampler(addressing_of(state.addressing), state.linear),
+                          state.normalized ? spatial : 0, at(0), at(1), at(2)});
+    return lanes_of(colour.get());
   }
 
   Vals graphics_call(const llvm::CallInst& call) {

@@ -70,6 +70,7 @@ class CallSelector {
       case LegalOp::Fetch32: return fetch(4);
       case LegalOp::Fetch64: return fetch(8);
       case LegalOp::Fetch128: return fetch(16);
+      case LegalOp::Sample: return sample();
       case LegalOp::Store32:
       case LegalOp::Store64:
       case LegalOp::Store128:
@@ -126,6 +127,16 @@ class CallSelector {
     const unsigned resource = coherent ? abi::uncached_resource(window()) : abi::cached_resource(window());
     return selector_.emit(make_load(resource, bytes, word(2), constant(3), domain_of(window()), coherent),
                           word_count(*call_.getType()));
+  }
+
+  Words sample() {
+    Fetch fetch{.op = FetchOp::SampleL, .resource = static_cast<std::uint8_t>(abi::kFirstTexture + constant(0))};
+    fetch.texture.sampler = constant(1);
+    for (unsigned axis = 0; axis < kChannels; ++axis) {
+      fetch.texture.normalized[axis] = axis == 3 || ((constant(2) >> axis) & 1) != 0;
+    }
+    return selector_.emit(
+        {.action = Load{.fetch = fetch}, .sources = {word(3), word(4), word(5), Operand::immediate(0)}}, kChannels);
   }
 
   // The old value of a returning operation goes to the element of the return buffer that the data's y names.

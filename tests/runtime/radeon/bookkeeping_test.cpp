@@ -49,10 +49,16 @@ TEST(Slicer, KeepsToTheHardwaresCounts) {
   EXPECT_THAT(Slicer({2, 70000, 2}).peek(1 << 20).count, testing::ElementsAre(2, 65535, 1));
 }
 
+TEST(Slicer, StretchesOnlyToCompleteSomething) {
+  EXPECT_THAT(Slicer({64, 64, 1}).peek(48, 72).count, testing::ElementsAre(64, 1, 1));
+  EXPECT_THAT(Slicer({64, 4, 1}).peek(200, 300).count, testing::ElementsAre(64, 4, 1));
+  EXPECT_THAT(Slicer({64, 64, 1}).peek(200, 300).count, testing::ElementsAre(64, 3, 1));
+}
+
 TEST(Pacer, GrowsByStepsAndShrinksAtOnce) {
-  Pacer pacer(100);
-  pacer.record(100, 1us);
-  EXPECT_EQ(pacer.budget(), 800);
+  Pacer pacer({.round = 100});
+  pacer.record(10, 1us);
+  EXPECT_EQ(pacer.budget(), 640);
   pacer.record(800, Pacer::kTarget / 4);
   EXPECT_EQ(pacer.budget(), 3200);
   pacer.record(10, 1ms);
@@ -64,13 +70,22 @@ TEST(Pacer, GrowsByStepsAndShrinksAtOnce) {
 }
 
 TEST(Pacer, DistrustsALargeBudgetWhenArgumentsChange) {
-  Pacer pacer(100);
+  Pacer pacer({.round = 100});
   pacer.begin_launch(1);
-  pacer.record(1000, 1us);
+  pacer.record(125, 1us);
   pacer.begin_launch(1);
   EXPECT_EQ(pacer.budget(), 8000);
   pacer.begin_launch(2);
   EXPECT_EQ(pacer.budget(), 1600);
+}
+
+TEST(Pacer, StartsFromWhatCodeWithoutLoopsAssuresButBelievesTheClock) {
+  Pacer pacer({.round = 100, .assured = 50000});
+  pacer.begin_launch(1);
+  EXPECT_EQ(pacer.budget(), 50000);
+  pacer.record(50000, Pacer::kTarget * 4);
+  pacer.begin_launch(2);
+  EXPECT_EQ(pacer.budget(), 12500);
 }
 
 }  // namespace

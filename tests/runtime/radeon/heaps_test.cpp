@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "runtime/error.h"
@@ -68,16 +69,21 @@ TEST_F(SmallHeaps, ConstantDataMayLieInAnotherHeapThanTheArguments) {
   EXPECT_THAT(first_of_each_vector(*out), ElementsAre(5, 6, 7));
 }
 
-// However few its items, each launch might take most of the watchdog's patience.
-TEST_F(SmallHeaps, SmallLaunchesOfAnUntimedKernelDoNotShareASubmission) {
-  const auto out = filled_with(0);
-  const auto executable = std::make_shared<compiler::Module>(
-      compiler::build("kernel void test(global int* out) { ++*out; }", "", compiler::kFewFeatures));
-  Kernel kernel(arena_, executable, executable->kernels.at(0));
-  const std::vector<ParameterValue> values{BufferValue{out.get(), 0, 64}};
-  for (int i = 0; i < 2; ++i) record_launch(recorder_, arena_, kernel, grid_of({1, 1, 1}, {1, 1, 1}), values);
-  EXPECT_EQ(recorder_.submissions(), 1);
-  EXPECT_THAT(first_of_each_vector(*out), ElementsAre(2, 0, 0));
+// However few its items, each launch of a loop might take most of the watchdog's patience.
+TEST_F(SmallHeaps, SmallLaunchesOfAnUntimedKernelShareASubmissionOnlyWithoutLoops) {
+  const auto submissions_of = [&](std::string_view body, int launches) {
+    const auto out = filled_with(0);
+    const auto executable = std::make_shared<compiler::Module>(compiler::build(
+        fmt::format("kernel void test(volatile global int* out) {{ {} }}", body), "", compiler::kFewFeatures));
+    Kernel kernel(arena_, executable, executable->kernels.at(0));
+    const std::vector<ParameterValue> values{BufferValue{out.get(), 0, 64}};
+    const std::uint64_t before = recorder_.submissions();
+    for (int i = 0; i < launches; ++i) record_launch(recorder_, arena_, kernel, grid_of({1, 1, 1}, {1, 1, 1}), values);
+    EXPECT_THAT(first_of_each_vector(*out), ElementsAre(launches, 0, 0));
+    return recorder_.submissions() - before;
+  };
+  EXPECT_EQ(submissions_of("do ++*out; while (out[1]);", 2), 2);
+  EXPECT_EQ(submissions_of("++*out;", 50), 1);
 }
 
 TEST_F(SmallHeaps, RefuseWhatFitsInNoneUntilABufferIsFreed) {
@@ -85,6 +91,29 @@ TEST_F(SmallHeaps, RefuseWhatFitsInNoneUntilABufferIsFreed) {
   EXPECT_THAT([&] { return filled_with(4); }, testing::ThrowsMessage<Error>(testing::HasSubstr("no room")));
   buffers[1].reset();
   EXPECT_EQ(filled_with(4)->heap(), 1);
+}
+
+TEST(Heaps, ShrinkOnceNoPacketNamesThemAndKeepWhatLives) {
+  const drm::FoundCards found = drm::find_cards();
+  Arena arena(*found.cards.at(0));
+  Recorder recorder(arena);
+  const auto first_word = [&](const HeapMemory& memory) {
+    int word = -1;
+    record_read(recorder, memory.start(), {}, reinterpret_cast<std::byte*>(&word), {}, {4, 1, 1});
+    recorder.drain();
+    return word;
+  };
+  const std::array contents{42};
+  const auto kept = arena.allocate(4, std::as_bytes(std::span(contents)));
+  auto large = arena.allocate(20 << 20, std::as_bytes(std::span(contents)));
+  record_copy(recorder, large->start(), {}, kept->start() + 4, {}, {4, 1, 1});
+  large.reset();
+  EXPECT_GT(arena.heap(0).size, 20 << 20);
+  recorder.drain();
+  EXPECT_EQ(arena.heap(0).size, 1 << 20);
+  EXPECT_EQ(first_word(*kept), 42);
+  EXPECT_EQ(first_word(*arena.allocate(20 << 20)), 0);
+  EXPECT_EQ(arena.heap(0).size, 1 << 20);
 }
 
 }  // namespace

@@ -14,7 +14,6 @@
 
 #include "compiler/r600/isa/chip.h"
 #include "compiler/r600/isa/encoding.h"
-#include "runtime/radeon/kernel.h"
 #include "tests/runtime/radeon/gpu.h"
 
 namespace teracl::runtime::radeon {
@@ -117,8 +116,7 @@ bool chain_is_right(std::string_view chip) {
   Gpu gpu(chip);
   DeviceKernel& kernel =
       gpu.build("kernel void test(global int* restrict to, global const int* restrict from) { *to = *from * 3; }");
-  // Only launches that are known to be short share a submission, and so need flushes between them.
-  static_cast<Kernel&>(kernel).pacer()->record(1 << 20, std::chrono::microseconds(1));
+  // Without loops its launches are known to be short, so they share a submission and need flushes between them.
   const BufferValue a = gpu.upload<int>({1});
   const BufferValue b = gpu.zeros(4);
   gpu.launch(kernel, 1, 1, {b, a});

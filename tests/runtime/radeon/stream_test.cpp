@@ -5,6 +5,7 @@
 
 #include "kmd_shim/virtual/control.h"
 #include "runtime/error.h"
+#include "runtime/radeon/local_memory.h"
 #include "tests/runtime/radeon/gpu.h"
 
 namespace teracl::runtime::radeon {
@@ -110,6 +111,18 @@ TEST_P(Streams, SlicesOfALaunchSeeTheWholeLaunchsIds) {
     stream().launch(kernel, grid, std::vector<ParameterValue>{out});
     const auto counts = download<std::uint32_t>(out);
     EXPECT_EQ(std::ranges::count(counts, 1), counts.size());
+  }
+}
+
+TEST_P(Streams, LocalMemoryShowsNothingOfAnEarlierSubmission) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global uint* out, local uint* words) {
+      for (uint n = get_local_id(0); n < 8160; n += 64) out[n] = words[n];
+    })");
+  const BufferValue out = zeros(4 * 8160);
+  for (int submission = 0; submission < 2; ++submission) {
+    launch(kernel, 1, 64, {out, LocalValue{out.size}});
+    EXPECT_EQ(std::ranges::count(download<std::uint32_t>(out), kWipedWord), 8160);
   }
 }
 
