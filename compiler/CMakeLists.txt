@@ -15,5 +15,5 @@ teracl_library(teracl_compiler LLVM
           program_data.cpp passes/check_contract.cpp passes/expand_aggregates.cpp passes/expand_intrinsics.cpp
           passes/extract_kernel.cpp passes/freeze_layouts.cpp passes/known_words.cpp
           passes/lower_kernel.cpp passes/normalize_flow.cpp
-          passes/optimize.cpp passes/pass_runner.cpp passes/peepholes.cpp passes/unroll_loops.cpp
+          passes/optimize.cpp passes/pass_runner.cpp passes/peepholes.cpp passes/rejoin_loops.cpp passes/unroll_loops.cpp
   LINK teracl_builtins teracl_cache teracl_clc teracl_debug teracl_features teracl_primitives teracl_spirv)

@@ -123,13 +123,15 @@ LoweredKernel KernelCompiler::lower(std::optional<Extent> local_size) const {
   options.local_size = local_size;
   options.distinct_buffers = assumptions_.disjoint_buffers;
   options.known_words = assumptions_.known_words;
-  return lower_kernel(executable_, kernel_, options);
+  LoweredKernel lowered = lower_kernel(executable_, kernel_, options);
+  retarget_to_host(*lowered.module);
+  if (!is_reference()) index_pointer_phis(*lowered.entry);
+  return lowered;
 }
 
 CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& variant) const {
   CompiledKernel result;
   llvm::Function* function = lowered.entry;
-  retarget_to_host(*lowered.module);
   result.arenas.alignment = strictest_alignment(*function);
   if (variant.private_tallies) make_tallies_private(*function, tallies_);
   if (variant.streams_outputs) stream_outputs(*function);

@@ -1,4 +1,5 @@
 #include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/InstIterator.h>
 
 #include <bit>
@@ -7,12 +8,13 @@
 #include "compiler/cpu/item_function.h"
 #include "compiler/cpu/kernel_traits.h"
 #include "compiler/passes/divergence.h"
+#include "compiler/passes/pass_runner.h"
 #include "compiler/passes/primitives.h"
 
 namespace teracl::compiler::cpu {
 namespace {
 
-constexpr unsigned kMostRows = 4;
+constexpr unsigned kMostRows = 8;
 // Rows multiply the code, and with it the time to compile.
 constexpr unsigned kInstructionBudget = 2400;
 constexpr unsigned kSmallGainBudget = 1000;
@@ -30,62 +32,111 @@ std::optional<LaneLayout> with_rows(LaneLayout layout, const Extent& local_size,
   return layout.lane_limit % (layout.width * rows) == 0 ? std::optional(layout) : std::nullopt;
 }
 
-// The registers that one row holds all through `loop`.
-unsigned registers_per_row(const llvm::Loop& loop, const Divergence& divergence, bool diverges) {
-  llvm::SmallPtrSet<const llvm::Value*, 16> held;
-  for (const llvm::PHINode& phi : loop.getHeader()->phis()) held.insert(&phi);
-  for (const llvm::BasicBlock* block : loop.blocks()) {
-    for (const llvm::Instruction& instruction : *block) {
-      for (const llvm::Value* operand : instruction.operands()) {
-        if (loop.isLoopInvariant(operand)) held.insert(operand);
-      }
-    }
-  }
-  unsigned registers = diverges && !host().unit.has_mask_registers ? 4 : 2;
-  for (const llvm::Value* value : held) {
-    const Shape shape = divergence.shape_of(value);
-    if (shape.varying && shape.per_row) registers += value->getType()->getScalarSizeInBits() > 32 ? 2 : 1;
-  }
-  return registers;
-}
-
 bool has_barrier(const llvm::Loop& loop) {
   return llvm::any_of(loop.blocks(), [](const llvm::BasicBlock* block) {
     return llvm::any_of(*block, [](const llvm::Instruction& step) { return primitive_of(step) == Primitive::Barrier; });
   });
 }
 
+// What an innermost loop does for each row.
+struct LoopProfile {
+  unsigned carried = 0;  // In registers, as is the next.
+  unsigned invariant = 0;
+  unsigned size = 0;
+  bool diverges = false;
+  bool gathers = false;
+  bool carries_longs = false;
+};
+
+bool is_scattered(const Shape& address) {
+  constexpr std::int64_t kFarStride = 32;
+  return address.per_row && (address.varying || std::abs(address.stride) >= kFarStride);
+}
+
+LoopProfile profile_of(const llvm::Loop& loop, const Divergence& divergence) {
+  const auto registers_for = [&](const llvm::Value* value) -> unsigned {
+    const Shape shape = divergence.shape_of(value);
+    return !shape.varying || !shape.per_row ? 0 : value->getType()->getScalarSizeInBits() > 32 ? 2 : 1;
+  };
+  LoopProfile profile;
+  for (const llvm::PHINode& phi : loop.getHeader()->phis()) {
+    profile.carried += registers_for(&phi);
+    profile.carries_longs |= registers_for(&phi) > 1;
+  }
+  llvm::SmallPtrSet<const llvm::Value*, 16> seen;
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    profile.diverges |= !divergence.shape_of(block->getTerminator()).uniform();
+    for (const llvm::Instruction& instruction : *block) {
+      profile.size += registers_for(&instruction);
+      const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
+      profile.gathers |= address != nullptr && is_scattered(divergence.shape_of(address));
+      for (const llvm::Value* operand : instruction.operands()) {
+        if (loop.isLoopInvariant(operand) && seen.insert(operand).second) profile.invariant += registers_for(operand);
+      }
+    }
+  }
+  return profile;
+}
+
+// Rows hide the time that each iteration waits for the one before, for as long as their values fit the registers.
+bool has_room(const LoopProfile& loop, unsigned rows) {
+  constexpr unsigned kLongestLatencyBoundLoop = 8;
+  const unsigned registers = host().registers;
+  if (rows == kMostRows && (loop.diverges || loop.gathers || loop.size > kLongestLatencyBoundLoop)) return false;
+  // Each row of 64-bit values compares in two halves, and there are only seven mask registers.
+  if (rows > 2 && loop.diverges && loop.carries_longs) return false;
+  const unsigned scratch = rows == kMostRows ? 0 : loop.diverges && !host().unit.has_mask_registers ? 4 : 2;
+  // Values that a loop only reads cost little to keep in memory.
+  return loop.carried * rows <= registers &&
+         (loop.carried + loop.invariant + scratch) * rows <= registers + registers / 2;
+}
+
 // The processor overlaps consecutive blocks by itself, unless a loop or a long chain of arithmetic keeps the next one
 // out of its sight.
-bool rows_pay(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout, unsigned registers) {
+bool rows_pay(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout) {
   const unsigned size = item.getInstructionCount() * layout.rows;
-  if (size > kInstructionBudget) return false;
-  if (order.loops().empty()) return size <= kSmallGainBudget && has_long_arithmetic(item);
+  if (size > (layout.rows == kMostRows ? kSmallGainBudget : kInstructionBudget)) return false;
+  if (order.loops().empty()) return layout.rows < kMostRows && size <= kSmallGainBudget && has_long_arithmetic(item);
 
   const Divergence divergence(order, argument_shapes(item, layout), layout.width);
-  unsigned most = 0;
-  for (const llvm::Loop* loop : order.loops().getLoopsInPreorder()) {
+  PassRunner passes(item);
+  bool gains = false;
+  for (const llvm::Loop* loop : passes.get<llvm::LoopAnalysis>().getLoopsInPreorder()) {
     if (!loop->isInnermost()) continue;
-    const bool diverges = !llvm::all_of(
-        loop->blocks(), [&](llvm::BasicBlock* block) { return divergence.shape_of(block->getTerminator()).uniform(); });
+    const LoopProfile profile = profile_of(*loop, divergence);
     // A barrier interleaves blocks already, and leaves rows only their branches to share.
-    if (has_barrier(*loop) && (!diverges || size > kSmallGainBudget)) continue;
-    most = std::max(most, registers_per_row(*loop, divergence, diverges));
+    if (has_barrier(*loop) && (!profile.diverges || size > kSmallGainBudget)) continue;
+    // More rows would be more streams of memory than the processor can follow.
+    if (profile.gathers && has_walks_per_row(*loop, divergence, passes.get<llvm::ScalarEvolutionAnalysis>()))
+      return false;
+    if (!has_room(profile, layout.rows)) return false;
+    gains |= layout.rows < kMostRows || profile.carried != 0;
   }
-  // Values that a loop only reads cost little to keep in memory.
-  return most != 0 && most * layout.rows <= registers + registers / 2;
+  return gains;
+}
+
+// Whether some lanes may leave a loop and come round to a barrier in it that the others reach by staying. The standard
+// does not allow that in source code, but an optimiser can make it.
+bool may_meet_out_of_step(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout) {
+  const auto loops = order.loops().getLoopsInPreorder();
+  const auto is_at_risk = [](const llvm::Loop* loop) { return !loop->isOutermost() && has_barrier(*loop); };
+  if (llvm::none_of(loops, is_at_risk)) return false;
+  const Divergence divergence(order, argument_shapes(item, layout), layout.width);
+  return llvm::any_of(llvm::make_filter_range(loops, is_at_risk), [&](const llvm::Loop* loop) {
+    return divergence.route(order.index_of(loop->getLoopLatch())).skip_to.has_value();
+  });
 }
 
 LaneLayout refine(llvm::Function& item, LaneLayout layout, const Extent& local_size, Lanes lanes) {
   const BlockOrder order(item);
   if (lanes == Lanes::WhereTheyPay && !order.loops().empty() &&
-      (waits_for_lock(order) || walks_rows_alone(item, order, layout))) {
+      (waits_for_lock(order) || may_meet_out_of_step(item, order, layout) || walks_rows_alone(item, order, layout))) {
     layout.width = 1;
     return layout;
   }
   for (unsigned rows = kMostRows; rows > 1; rows /= 2) {
     const std::optional<LaneLayout> taller = with_rows(layout, local_size, rows, !order.loops().empty());
-    if (taller && rows_pay(item, order, *taller, host().registers)) return *taller;
+    if (taller && rows_pay(item, order, *taller)) return *taller;
   }
   return layout;
 }

@@ -90,6 +90,8 @@ void finish_group_function(llvm::Function& group, bool optimize) {
   passes.run(llvm::ADCEPass());
   passes.run(llvm::SimplifyCFGPass(llvm::SimplifyCFGOptions().speculateBlocks(false)));
   passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
+  if (passes.run("widen_counters", [&](llvm::Function&) { return widen_counters(passes); }))
+    passes.run(llvm::ADCEPass());
   passes.run(llvm::EarlyCSEPass());
   if (host().unit.has_mask_registers) return;
   passes.run("keep_masks_in_words", [](llvm::Function& function) {

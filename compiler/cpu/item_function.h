@@ -8,6 +8,15 @@
 #include "compiler/passes/block_order.h"
 #include "compiler/passes/widen.h"
 
+namespace llvm {
+class ScalarEvolution;
+}  // namespace llvm
+
+namespace teracl::compiler {
+class Divergence;
+class PassRunner;
+}  // namespace teracl::compiler
+
 // The steps from a lowered kernel to a GroupFunction, in the order in which they run.
 namespace teracl::compiler::cpu {
 
@@ -22,6 +31,9 @@ enum ItemArgument : unsigned {
   kLocalIdX = kGroupX + 3,
   kItemArgumentCount = kLocalIdX + 3,
 };
+
+// Where a phi's pointers all lie in one object, makes it a phi of offsets, as a loop that counts would have.
+void index_pointer_phis(llvm::Function& kernel);
 
 // Rewrites each address as a root, an i32 index and a constant, so that an index which counts up through the items is
 // seen to do so whatever integer types it passed through. That is exact for objects of up to kSmallBufferBytes;
@@ -52,6 +64,10 @@ enum class Lanes : std::uint8_t { One, WhereTheyPay, Always };
 // Whether the loops do little but walk along rows that are quicker done one item at a time: rows whose ends are read
 // from memory, as in a sparse matrix, or rows whose elements can themselves fill the lanes.
 [[nodiscard]] bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const LaneLayout& lanes);
+
+// Whether each lane of each row walks along a row of memory of its own in that loop.
+[[nodiscard]] bool has_walks_per_row(const llvm::Loop& loop, const Divergence& divergence,
+                                     llvm::ScalarEvolution& evolution);
 
 // Whether a loop tries the same exchange until it succeeds.
 [[nodiscard]] bool waits_for_lock(const BlockOrder& order);
@@ -90,6 +106,9 @@ void merge_common_values(llvm::Function& item);
 // Makes plain accesses of atomics that only one thread can see, lets buffers lie at any address, and
 // tidies up.
 void finish_group_function(llvm::Function& group, bool optimize);
+
+// Gives the addresses in innermost loops 64-bit counters. Returns whether there were any.
+bool widen_counters(PassRunner& passes);
 
 // For a processor without mask registers: keeps each mask as a vector of words. The old masks are left unused.
 void keep_masks_in_words(llvm::Function& group);

@@ -1,5 +1,6 @@
 // A valid address lies inside its object, so its offset is already fixed by its low 32 bits. Modulo 2^32, extensions
 // and truncations do nothing and sums may be regrouped freely.
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
@@ -91,6 +92,17 @@ bool add_high_half(Sum& sum, Value* value, std::uint32_t factor, unsigned depth)
   return true;
 }
 
+bool is_in_small_object(const Value* pointer, bool small_buffers) {
+  llvm::SmallVector<const Value*, 2> objects;
+  llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
+  return llvm::all_of(objects, [&](const Value* object) {
+    const auto* load = llvm::dyn_cast<llvm::LoadInst>(object);
+    const bool is_parameter = llvm::isa<llvm::Argument>(object) ||
+                              (load != nullptr && load->hasMetadata(llvm::LLVMContext::MD_invariant_load));
+    return llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(object) || (is_parameter && small_buffers);
+  });
+}
+
 class Narrower {
  public:
   Narrower(llvm::Function& kernel, bool small_buffers) : builder_(kernel.getContext()), small_buffers_(small_buffers) {
@@ -114,7 +126,7 @@ class Narrower {
       auto* phi = llvm::dyn_cast<llvm::PHINode>(user);
       for (llvm::Use& use : user->operands()) {
         auto* last = llvm::dyn_cast<GetElementPtrInst>(use.get());
-        if (last == nullptr || !is_in_small_object(last)) continue;
+        if (last == nullptr || !is_in_small_object(last, small_buffers_)) continue;
         replaced.emplace_back(last);
         builder_.SetInsertPoint(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : user);
         if (phi != nullptr) {
@@ -124,19 +136,46 @@ class Narrower {
         }
       }
     }
+    const llvm::SmallVector<llvm::WeakVH> wide_phis = complete_phis();
     llvm::RecursivelyDeleteTriviallyDeadInstructionsPermissive(replaced);
+    for (Value* phi : wide_phis) {
+      if (phi != nullptr) llvm::RecursivelyDeleteDeadPHINode(llvm::cast<llvm::PHINode>(phi));
+    }
   }
 
  private:
-  bool is_in_small_object(const Value* pointer) const {
-    llvm::SmallVector<const Value*, 2> objects;
-    llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
-    return llvm::all_of(objects, [&](const Value* object) {
-      const auto* load = llvm::dyn_cast<llvm::LoadInst>(object);
-      const bool is_parameter = llvm::isa<llvm::Argument>(object) ||
-                                (load != nullptr && load->hasMetadata(llvm::LLVMContext::MD_invariant_load));
-      return llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(object) || (is_parameter && small_buffers_);
-    });
+  // Gives their incoming values to the low halves of 64-bit phis, which may call for more of those. Returns the wide
+  // ones.
+  llvm::SmallVector<llvm::WeakVH> complete_phis() {
+    llvm::SmallVector<llvm::WeakVH> wide_phis;
+    for (std::size_t next = 0; next < low_phis_.size(); ++next) {
+      const auto [wide, low] = low_phis_.begin()[next];
+      wide_phis.emplace_back(wide);
+      for (auto [value, source] : llvm::zip_equal(wide->incoming_values(), wide->blocks())) {
+        auto* definition = llvm::dyn_cast<llvm::Instruction>(value);
+        builder_.SetInsertPoint(definition != nullptr ? *definition->getInsertionPointAfterDef()
+                                                      : source->getTerminator()->getIterator());
+        Sum sum;
+        add_term(sum, value, 1, kDeepestIndex);
+        const int known = low->getBasicBlockIndex(source);
+        low->addIncoming(known >= 0 ? low->getIncomingValue(known) : emit(std::move(sum), kDeepestIndex), source);
+      }
+    }
+    for (const auto& [wide, low] : low_phis_) {
+      replace_truncations(*wide, *low);
+      for (auto [value, word] : llvm::zip_equal(wide->incoming_values(), low->incoming_values())) {
+        if (llvm::isa<llvm::BinaryOperator>(value)) replace_truncations(*value, *word);
+      }
+    }
+    return wide_phis;
+  }
+
+  static void replace_truncations(Value& wide, Value& word) {
+    for (llvm::User* user : llvm::make_early_inc_range(wide.users())) {
+      if (!llvm::isa<llvm::TruncInst>(user) || user->getType() != word.getType() || user == &word) continue;
+      user->replaceAllUsesWith(&word);
+      llvm::cast<llvm::Instruction>(user)->eraseFromParent();
+    }
   }
 
   Value* narrowed(GetElementPtrInst* last) {
@@ -185,6 +224,11 @@ class Narrower {
   }
 
   Value* low_word(Value* value, unsigned depth) {
+    if (auto* phi = llvm::dyn_cast<llvm::PHINode>(value); phi != nullptr && bits_of(phi) > 32) {
+      llvm::PHINode*& low = low_phis_[phi];
+      if (low == nullptr) low = llvm::IRBuilder<>(phi).CreatePHI(builder_.getInt32Ty(), phi->getNumIncomingValues());
+      return low;
+    }
     auto* operation = llvm::dyn_cast<llvm::BinaryOperator>(value);
     if (depth > 1 && bits_of(value) > 32 && operation != nullptr &&
         (operation->isBitwiseLogicOp() || operation->getOpcode() == llvm::Instruction::Mul)) {
@@ -206,6 +250,7 @@ class Narrower {
   bool small_buffers_;
   std::vector<llvm::Instruction*> instructions_;
   llvm::DenseMap<const Value*, std::size_t> positions_;
+  llvm::MapVector<llvm::PHINode*, llvm::PHINode*> low_phis_;
 };
 
 }  // namespace

@@ -33,6 +33,7 @@ void vectorize_loops(llvm::Function& item) {
   if (passes.get<llvm::LoopAnalysis>().empty()) return;
   passes.run(llvm::SimplifyCFGPass());
   passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
+  passes.run("widen_counters", [&](llvm::Function&) { return widen_counters(passes); });
   passes.run(llvm::LoopVectorizePass());
   if (has_vectors) passes.run(llvm::SLPVectorizerPass());
 }

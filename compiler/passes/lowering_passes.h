@@ -97,6 +97,10 @@ bool place_variables(llvm::Function& function, const BlockLayout& layout, llvm::
 // Rewrites getelementptrs, allocas and variables in bytes, and deletes what the function does not use.
 bool freeze_layouts(llvm::Function& function);
 
+// rejoin_loops.cpp
+// Makes one loop of two nested ones around a barrier, where the outer has no test of its own before the inner.
+bool rejoin_loops(PassRunner& passes);
+
 // normalize_flow.cpp
 
 void normalize_flow(PassRunner& passes);

@@ -74,6 +74,7 @@ void normalize_flow(PassRunner& passes) {
   passes.run("unify_exits", unify_exits);
   if (passes.function().size() == 1) return;
   passes.run(llvm::FixIrreduciblePass());
+  passes.run("rejoin_loops", [&](llvm::Function&) { return rejoin_loops(passes); });
   passes.run(llvm::LoopSimplifyPass());
 }
 

@@ -1,5 +1,6 @@
 // Widens loads and stores. No byte is written on behalf of an inactive lane, and none is read from a page that no
 // active lane reads.
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
@@ -17,14 +18,20 @@ constexpr std::int64_t kWidestShuffledStride = 4;
 constexpr std::int64_t kPageBytes = 4096;
 
 // False for an index that comes from memory, or that is multiplied by something like the length of a row.
-bool may_count_up(const LaneBuilder& builder, const Value* value, unsigned depth = 8) {
-  const auto* instruction = llvm::dyn_cast<Instruction>(value);
-  if (instruction == nullptr || !builder.shape_of(value).varying) return true;
-  if (depth == 0 || instruction->mayReadFromMemory()) return false;
-  const bool is_product = instruction->getOpcode() == Instruction::Mul;
-  return llvm::all_of(instruction->operands(), [&](const Value* operand) {
-    return (!is_product || builder.shape_of(operand).stride == 0) && may_count_up(builder, operand, depth - 1);
-  });
+bool may_count_up(const LaneBuilder& builder, const Value* index) {
+  constexpr std::size_t kLargestExpression = 48;
+  llvm::SmallSetVector<const Value*, 16> parts;
+  parts.insert(index);
+  for (std::size_t next = 0; next < parts.size(); ++next) {
+    const auto* instruction = llvm::dyn_cast<Instruction>(parts[next]);
+    if (instruction == nullptr || !builder.shape_of(instruction).varying) continue;
+    if (parts.size() > kLargestExpression || instruction->mayReadFromMemory()) return false;
+    for (const Value* operand : instruction->operands()) {
+      if (instruction->getOpcode() == Instruction::Mul && builder.shape_of(operand).stride != 0) return false;
+      parts.insert(operand);
+    }
+  }
+  return true;
 }
 
 // Where the lanes' addresses are: at `first` and every `stride` bytes on, or without it anywhere.

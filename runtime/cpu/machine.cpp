@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <fstream>
 #include <thread>
@@ -60,9 +61,18 @@ std::optional<unsigned> core_quota(const std::filesystem::path& root, const std:
   }
 }
 
+// The C library gives those of the whole package, of which a virtual machine or a pinned process has only a part.
 std::uint64_t cache_bytes() {
-  static const std::uint64_t bytes =
-      std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 1L << 18});
+  static const std::uint64_t bytes = [] {
+    constexpr std::uint64_t kLeastKibibytes = 2048;
+    const std::filesystem::path cache = "/sys/devices/system/cpu/cpu0/cache/index3";
+    std::uint64_t kibibytes = 0;
+    std::ifstream(cache / "size") >> kibibytes;
+    std::ifstream sharers(cache / "shared_cpu_map");
+    unsigned cores = 0;
+    for (std::uint32_t bits = 0; sharers >> std::hex >> bits; sharers.ignore()) cores += std::popcount(bits);
+    return std::max(kibibytes, kLeastKibibytes) * 1024 * std::max(usable_cores() / std::max(cores, 1U), 1U);
+  }();
   return bytes;
 }
 

@@ -11,7 +11,7 @@ namespace teracl::runtime::cpu {
 // The cores' worth of time that the control groups from `group` up to `root` allow, rounded up.
 [[nodiscard]] std::optional<unsigned> core_quota(const std::filesystem::path& root, const std::filesystem::path& group);
 
-// Of the largest cache.
+// Of all the last-level caches that the usable cores have between them.
 [[nodiscard]] std::uint64_t cache_bytes();
 
 [[nodiscard]] DeviceInfo describe_machine();
