@@ -17,7 +17,7 @@ class HostContext final : public DeviceContext {
 
   std::unique_ptr<Memory> allocate(std::uint64_t size) override {
     try {
-      return std::make_unique<HostMemory>(addresses_, size);
+      return std::make_unique<HostMemory>(addresses_, spare_, size);
     } catch (const std::bad_alloc&) {
       throw Error(CL_MEM_OBJECT_ALLOCATION_FAILURE, "no memory for " + std::to_string(size) + " bytes");
     }
@@ -50,6 +50,7 @@ class HostContext final : public DeviceContext {
  private:
   WorkerPool& pool_;
   AddressSpace32 addresses_;
+  SpareMemory spare_;
 };
 
 class HostDevice final : public Device {

@@ -30,11 +30,12 @@ void AddressSpace32::release(std::uint64_t address) {
   ends_.erase(address);
 }
 
-HostMemory::HostMemory(AddressSpace32& space, std::uint64_t size)
-    : space_(space), owned_(size), bytes_(owned_.data(), size) {}
+HostMemory::HostMemory(AddressSpace32& space, SpareMemory& spare, std::uint64_t size)
+    : space_(space), spare_(&spare), owned_(spare.take(size)), bytes_(owned_.data(), size) {}
 
 HostMemory::~HostMemory() {
   if (address32_ != 0) space_.release(address32_);
+  if (spare_ != nullptr) spare_->give_back(std::move(owned_));
 }
 
 std::uint64_t HostMemory::device_address(unsigned address_bits) {

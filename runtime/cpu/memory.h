@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/cpu/zeroed_bytes.h"
+#include "runtime/cpu/spare_memory.h"
 #include "runtime/device.h"
 
 namespace teracl::runtime::cpu {
@@ -23,7 +23,7 @@ class AddressSpace32 {
 
 class HostMemory final : public Memory {
  public:
-  HostMemory(AddressSpace32& space, std::uint64_t size);
+  HostMemory(AddressSpace32& space, SpareMemory& spare, std::uint64_t size);
   HostMemory(AddressSpace32& space, std::span<std::byte> borrowed) : space_(space), bytes_(borrowed) {}
   ~HostMemory() override;
 
@@ -33,6 +33,7 @@ class HostMemory final : public Memory {
 
  private:
   AddressSpace32& space_;
+  SpareMemory* spare_ = nullptr;  // Null where the bytes are borrowed.
   ZeroedBytes owned_;
   std::span<std::byte> bytes_;
   std::atomic<std::uint64_t> address32_ = 0;  // Reserved when first needed.

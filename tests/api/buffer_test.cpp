@@ -53,7 +53,7 @@ class Buffers : public ApiTest {
 };
 
 TEST_F(Buffers, HoldZerosWhereOthersHeldData) {
-  for (const std::size_t size : {1, 100, 4096, 300'000}) {
+  for (const std::size_t size : {1, 100, 4096, 300'000, 1'100'000}) {
     EXPECT_EQ(read<cl_uchar>(buffer(Bytes(size, 0xAB))), Bytes(size, 0xAB));
     EXPECT_EQ(read<cl_uchar>(zeros(size)), Bytes(size));
   }

@@ -1,1 +1,1 @@
-teracl_test(cpu_runtime_test SOURCES cpu_runtime_test.cpp LINK teracl_runtime_cpu)
+teracl_test(cpu_runtime_test SOURCES cpu_runtime_test.cpp spare_memory_test.cpp LINK teracl_runtime_cpu)

@@ -1,0 +1,49 @@
+#include "runtime/cpu/spare_memory.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace teracl::runtime::cpu {
+namespace {
+
+constexpr std::uint64_t kMiB = 1 << 20;
+
+ZeroedBytes used(ZeroedBytes bytes) {
+  bytes.data()[bytes.size() / 2] = std::byte{1};
+  return bytes;
+}
+
+TEST(SpareMemory, ClearsWhatItReuses) {
+  SpareMemory spare;
+  ZeroedBytes first = spare.take(3 * kMiB);
+  const std::byte* address = first.data();
+  std::memset(first.data(), 0xAB, first.size());
+  spare.give_back(std::move(first));
+
+  const ZeroedBytes second = spare.take(2 * kMiB);
+  EXPECT_EQ(second.data(), address);
+  EXPECT_EQ(std::count(second.data(), second.data() + 2 * kMiB, std::byte{0}), 2 * kMiB);
+  EXPECT_EQ(spare.bytes_kept(), 0U);
+}
+
+TEST(SpareMemory, ReusesNothingTooSmallOrFarTooLarge) {
+  SpareMemory spare;
+  spare.give_back(used(spare.take(4 * kMiB)));
+  EXPECT_EQ(spare.take(4 * kMiB + 1).size(), 4 * kMiB + 1);
+  EXPECT_EQ(spare.take(kMiB).size(), kMiB);
+  EXPECT_EQ(spare.bytes_kept(), 4 * kMiB);
+}
+
+TEST(SpareMemory, KeepsOnlyUsedMemoryUpToItsLimit) {
+  SpareMemory spare;
+  spare.give_back(spare.take(100 * kMiB));
+  EXPECT_EQ(spare.bytes_kept(), 0U);
+  for (int count = 0; count < 3; ++count) spare.give_back(used(ZeroedBytes(100 * kMiB)));
+  spare.give_back(used(ZeroedBytes(SpareMemory::kMostBytesKept + 1)));
+  EXPECT_EQ(spare.bytes_kept(), 200 * kMiB);
+}
+
+}  // namespace
+}  // namespace teracl::runtime::cpu
