@@ -90,7 +90,7 @@ class LdsUnit {
       }
       out[lane] = static_cast<std::uint32_t>(value) ^ flip_;  // NOLINT(bugprone-signed-char-misuse): it sign-extends
     });
-    if (queue == 0) simd_.tally.lds_clocks += bank_clocks(addresses, lanes_, true);
+    if (offset == 0) simd_.tally.lds_clocks += bank_clocks(addresses, lanes_, true);
   }
 
   template <typename T>
