@@ -2,6 +2,12 @@
 
 namespace teracl::bench {
 
+std::vector<cl_uchar> random_letters(std::size_t count, unsigned seed, unsigned alphabet) {
+  auto letters = random_bytes(count, seed);
+  for (cl_uchar& letter : letters) letter = 'a' + letter % alphabet;
+  return letters;
+}
+
 void Job::bind(const Program& program) {
   for (Launch& launch : launches_) {
     launch.kernel = create_kernel(program, launch.name.c_str());

@@ -14,6 +14,9 @@ namespace teracl::bench {
 
 using namespace samples;
 
+// The first `alphabet` letters, in lower case.
+[[nodiscard]] std::vector<cl_uchar> random_letters(std::size_t count, unsigned seed, unsigned alphabet);
+
 // Medium keeps a card busy, and yet takes a virtual one only about a second.
 enum class Size : std::uint8_t { Small, Medium, Large };
 

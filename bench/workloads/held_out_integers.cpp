@@ -7,12 +7,6 @@
 namespace teracl::bench {
 namespace {
 
-std::vector<cl_uchar> random_letters(std::size_t count, unsigned seed, unsigned alphabet) {
-  auto letters = random_bytes(count, seed);
-  for (cl_uchar& letter : letters) letter = 'a' + letter % alphabet;
-  return letters;
-}
-
 cl_uint divide_byte(cl_uint crc) {
   for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc % 2 * 0xedb88320);
   return crc;
@@ -41,27 +35,33 @@ void string_search(Job& job) {
              length, kPatternLength);
 }
 
-void edit_distance(Job& job) {
-  constexpr int kWordLength = 24;
-  constexpr int kQueryLength = 19;
-  const auto words = random_letters(job.pick(256, 4096, 32768) * kWordLength, 1, 6);
-  const auto query = random_letters(kQueryLength, 2, 6);
-  std::vector<cl_uint> distances;
-  std::vector<int> above(kQueryLength + 1);
-  std::vector<int> row(kQueryLength + 1);
-  for (auto word = words.begin(); word != words.end(); word += kWordLength) {
-    std::iota(row.begin(), row.end(), 0);
-    for (int i = 0; i < kWordLength; ++i) {
-      std::swap(above, row);
-      row[0] = i + 1;
-      for (int j = 0; j < kQueryLength; ++j) {
-        row[j + 1] = std::min({above[j] + (word[i] == query[j] ? 0 : 1), above[j + 1] + 1, row[j] + 1});
-      }
-    }
-    distances.push_back(row.back());
+cl_uint scramble(cl_uint key) {
+  key = (key ^ key >> 16) * 0x85ebca6b;
+  key = (key ^ key >> 13) * 0xc2b2ae35;
+  return key ^ key >> 16;
+}
+
+void hash_join(Job& job) {
+  const cl_uint slots = job.pick(1009, 5003, 50021);
+  std::vector<cl_uint> table(2 * slots);
+  const auto slot_of = [&](cl_uint key) {
+    cl_uint slot = scramble(key) % slots;
+    while (table[2 * slot] != key && table[2 * slot] != 0) slot = (slot + 1) % slots;
+    return slot;
+  };
+  // Half of the slots are taken, and half of the keys are found.
+  for (cl_uint key = 1; key < slots; key += 2) {
+    const cl_uint slot = slot_of(key);
+    table[2 * slot] = key;
+    table[2 * slot + 1] = key * key;
   }
-  job.launch("edit_distance", {distances.size()}, {64}, job.input(words), job.input(query), job.output(distances),
-             kQueryLength);
+  auto keys = random_words(job.pick(4096, 40960, 409600), 1);
+  std::vector<cl_uint> values;
+  for (cl_uint& key : keys) {
+    key = 1 + key % slots;
+    values.push_back(table[2 * slot_of(key) + 1]);
+  }
+  job.launch("hash_join", {keys.size()}, {128}, job.input(table), slots, job.input(keys), job.output(values));
 }
 
 void collatz(Job& job) {
@@ -92,7 +92,7 @@ void radix_split(Job& job) {
 std::vector<Workload> held_out_integer_workloads() {
   return {{"crc32", crc32},
           {"string_search", string_search},
-          {"edit_distance", edit_distance},
+          {"hash_join", hash_join},
           {"collatz", collatz},
           {"radix_split", radix_split}};
 }

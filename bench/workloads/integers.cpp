@@ -73,14 +73,35 @@ void chacha(Job& job) {
   job.launch("chacha", {blocks}, {64}, job.input(key), job.output(stream));
 }
 
+void edit_distance(Job& job) {
+  constexpr int kWordLength = 24;
+  constexpr int kQueryLength = 19;
+  const auto words = random_letters(job.pick(256, 4096, 32768) * kWordLength, 1, 6);
+  const auto query = random_letters(kQueryLength, 2, 6);
+  std::vector<cl_uint> distances;
+  std::vector<int> above(kQueryLength + 1);
+  std::vector<int> row(kQueryLength + 1);
+  for (auto word = words.begin(); word != words.end(); word += kWordLength) {
+    std::iota(row.begin(), row.end(), 0);
+    for (int i = 0; i < kWordLength; ++i) {
+      std::swap(above, row);
+      row[0] = i + 1;
+      for (int j = 0; j < kQueryLength; ++j) {
+        row[j + 1] = std::min({above[j] + (word[i] == query[j] ? 0 : 1), above[j + 1] + 1, row[j] + 1});
+      }
+    }
+    distances.push_back(row.back());
+  }
+  job.launch("edit_distance", {distances.size()}, {64}, job.input(words), job.input(query), job.output(distances),
+             kQueryLength);
+}
+
 }  // namespace
 
 std::vector<Workload> integer_workloads() {
-  return {{"scan", scan},
-          {"bitonic_sort", bitonic_sort},
-          {"histogram", histogram},
-          {"binary_search", binary_search},
-          {"chacha", chacha}};
+  return {{"scan", scan},           {"bitonic_sort", bitonic_sort},
+          {"histogram", histogram}, {"binary_search", binary_search},
+          {"chacha", chacha},       {"edit_distance", edit_distance}};
 }
 
 }  // namespace teracl::bench
