@@ -13,7 +13,7 @@ teracl_library(teracl_features SOURCES features.cpp)
 teracl_library(teracl_compiler LLVM
   SOURCES binary.cpp bitcode.cpp call_graph.cpp compile.cpp describe_kernel.cpp large_stack.cpp link.cpp
           program_data.cpp passes/check_contract.cpp passes/expand_aggregates.cpp passes/expand_intrinsics.cpp
-          passes/extract_kernel.cpp passes/freeze_layouts.cpp passes/known_words.cpp
+          passes/extract_kernel.cpp passes/freeze_layouts.cpp passes/known_grid.cpp passes/known_words.cpp
           passes/lower_kernel.cpp passes/normalize_flow.cpp
           passes/optimize.cpp passes/pass_runner.cpp passes/peepholes.cpp passes/rejoin_loops.cpp passes/unroll_loops.cpp
   LINK teracl_builtins teracl_cache teracl_clc teracl_debug teracl_features teracl_primitives teracl_spirv)

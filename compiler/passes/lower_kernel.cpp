@@ -74,6 +74,9 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
   passes.run("fold_known_words", [&](llvm::Function&) { return fold_known_words(entry, options.known_words); });
   if (const std::optional<Extent> size = known_local_size(kernel, options)) {
     passes.run("fold_local_size", [&](llvm::Function&) { return fold_local_size(entry, *size); });
+    if (const std::optional<Extent>& whole = options.global_size) {
+      passes.run("fold_global_size", [&](llvm::Function&) { return fold_global_size(entry, *whole, *size); });
+    }
   }
   if (options.optimize && !debug_enabled("no-optimize")) optimize(passes, options);
   establish_contract(passes, block, hidden_parameter(entry, kernel, Parameter::Source::ProgramData));

@@ -17,8 +17,10 @@ struct LoweringOptions {
   bool has_halves = true;                  // Without them, vload_half and vstore_half convert in software.
   bool has_float_denormals = true;         // Without them, a comparison and a test of the bits are not interchanged.
   std::optional<Extent> local_size{};      // When given, the LocalSize primitive is folded to it.
+  std::optional<Extent> global_size{};     // With `local_size`: the launch has equal groups and no offset.
   bool optimize = true;                    // Without it, only what the contract below needs is run.
   unsigned unroll_budget = 192;            // A loop of constant length is unrolled if that gives no more instructions.
+  bool unrolls_far = false;                // Even one that holds a barrier, or decides the length of an inner loop.
   unsigned sub_group_size = 0;             // As in Features.
   // The memory of each pointer argument is reached through that argument alone.
   bool distinct_buffers = false;

@@ -49,11 +49,16 @@ void optimize(PassRunner& passes, const LoweringOptions& options);
 // Leaves no vector operation and no constant expression. A back end that runs SROA again needs it again.
 void reduce_to_scalars(PassRunner& passes);
 
+// known_grid.cpp
+
+// Folds or bounds the other queries, for a launch of equal groups without an offset.
+bool fold_global_size(llvm::Function& function, const Extent& global_size, const Extent& local_size);
+
 // unroll_loops.cpp
 
 // Unrolls the loops of constant length that are small, that ask for it, or that index a private array. They must be
 // in simplified and LCSSA form.
-bool unroll_loops(PassRunner& passes, unsigned budget);
+bool unroll_loops(PassRunner& passes, const LoweringOptions& options);
 
 // peepholes.cpp
 

@@ -65,7 +65,7 @@ void simplify(PassRunner& passes) {
   passes.run(llvm::InstCombinePass());
 }
 
-void rotate_and_unroll(PassRunner& passes, unsigned unroll_budget) {
+void rotate_and_unroll(PassRunner& passes, const LoweringOptions& options) {
   // Changing one loop updates the dominator tree of all that follows it, so time grows with this product.
   constexpr std::size_t kMaxLoopsTimesBlocks = 1'000'000;
   if (passes.get<llvm::LoopAnalysis>().getLoopsInPreorder().size() * passes.function().size() > kMaxLoopsTimesBlocks)
@@ -77,7 +77,7 @@ void rotate_and_unroll(PassRunner& passes, unsigned unroll_budget) {
   for (unsigned round = 0; round < kRounds && has_loops(passes); ++round) {
     passes.run(llvm::LoopSimplifyPass());
     passes.run(llvm::LCSSAPass());
-    if (!passes.run("unroll_loops", [&](llvm::Function&) { return unroll_loops(passes, unroll_budget); })) break;
+    if (!passes.run("unroll_loops", [&](llvm::Function&) { return unroll_loops(passes, options); })) break;
     simplify(passes);
   }
 }
@@ -93,7 +93,7 @@ void reduce_to_scalars(PassRunner& passes) {
 
 void optimize(PassRunner& passes, const LoweringOptions& options) {
   simplify(passes);
-  if (has_loops(passes)) rotate_and_unroll(passes, options.unroll_budget);
+  if (has_loops(passes)) rotate_and_unroll(passes, options);
   if (has_loops(passes)) {
     passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
   }

@@ -1,3 +1,4 @@
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
@@ -32,28 +33,49 @@ bool steps_through_private_array(llvm::Value& address, const llvm::Loop& loop, l
   });
 }
 
+// Whether each loop inside `outer` has a length that follows from constants and the counters around it.
+bool decides_inner_lengths(const llvm::Loop& outer) {
+  llvm::SmallSetVector<const llvm::Value*, 16> inputs;
+  for (const llvm::Loop* inner : llvm::drop_begin(outer.getLoopsInPreorder())) {
+    llvm::SmallVector<llvm::BasicBlock*, 2> exiting;
+    inner->getExitingBlocks(exiting);
+    for (const llvm::BasicBlock* block : exiting) inputs.insert(block->getTerminator()->getOperand(0));
+  }
+  for (unsigned next = 0; next < inputs.size(); ++next) {
+    if (llvm::isa<llvm::ConstantInt>(inputs[next])) continue;
+    if (!llvm::isa<llvm::PHINode, llvm::BinaryOperator, llvm::CmpInst, llvm::CastInst>(inputs[next])) return false;
+    inputs.insert_range(llvm::cast<llvm::User>(inputs[next])->operand_values());
+  }
+  return true;
+}
+
 // The instructions that unrolling would give, or nothing if the loop should stay.
 std::optional<std::uint64_t> unrolled_size(llvm::Loop& loop, unsigned trips, llvm::ScalarEvolution& evolution,
-                                           std::uint64_t small_budget) {
+                                           const LoweringOptions& lowering) {
   if ((llvm::hasUnrollTransformation(&loop) & llvm::TM_Disable) != 0) return std::nullopt;
   std::uint64_t size = 0;
   bool frees_array = false;
   for (llvm::BasicBlock* block : loop.blocks()) {
     for (llvm::Instruction& instruction : *block) {
-      if (is_barrier(instruction)) return std::nullopt;
+      if (is_barrier(instruction) && !lowering.unrolls_far) return std::nullopt;
       if (!llvm::isa<llvm::PHINode, llvm::BranchInst, llvm::GetElementPtrInst>(instruction)) size += trips;
       llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
       frees_array = frees_array || (address != nullptr && steps_through_private_array(*address, loop, evolution));
     }
   }
   const bool is_asked_for = llvm::hasUnrollTransformation(&loop) == llvm::TM_ForcedByUser;
-  const std::uint64_t budget = frees_array || is_asked_for ? kGenerousBudget : loop.isInnermost() ? small_budget : 0;
+  std::uint64_t budget = loop.isInnermost() ? lowering.unroll_budget : 0;
+  if (is_asked_for || (frees_array && decides_inner_lengths(loop))) {
+    budget = kGenerousBudget;
+  } else if (lowering.unrolls_far && !loop.isInnermost() && decides_inner_lengths(loop)) {
+    budget = lowering.unroll_budget / 4;  // The inner loops will grow too.
+  }
   return trips == 1 || size <= budget ? std::optional(size) : std::nullopt;
 }
 
 }  // namespace
 
-bool unroll_loops(PassRunner& passes, unsigned budget) {
+bool unroll_loops(PassRunner& passes, const LoweringOptions& lowering) {
   auto& loops = passes.get<llvm::LoopAnalysis>();
   auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
   auto& dominators = passes.get<llvm::DominatorTreeAnalysis>();
@@ -67,7 +89,7 @@ bool unroll_loops(PassRunner& passes, unsigned budget) {
   for (llvm::Loop* loop : llvm::reverse(outermost_first)) {
     const unsigned trips = evolution.getSmallConstantTripCount(loop);
     if (trips == 0 || !loop->isLoopSimplifyForm()) continue;
-    const std::optional<std::uint64_t> size = unrolled_size(*loop, trips, evolution, budget);
+    const std::optional<std::uint64_t> size = unrolled_size(*loop, trips, evolution, lowering);
     if (!size || function_size + *size > kFunctionBudget) continue;
     llvm::UnrollLoopOptions options{};
     options.Count = trips;

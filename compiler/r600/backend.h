@@ -20,7 +20,8 @@ struct Statistics {
   unsigned fetches = 0;
   unsigned stores = 0;
   unsigned clauses = 0;
-  unsigned waves_in_flight = 0;  // On one SIMD, as far as registers allow.
+  unsigned loops = 0;
+  unsigned waves_in_flight = 0;  // On one SIMD, as far as registers, local variables and the size of groups allow.
   // As many of those as take no more than about four times as long together as one does alone.
   unsigned overlapping_waves = 0;
 };

@@ -14,25 +14,27 @@ using compiler::bytes_of;
 // Here and in key_of, the bindings stop compiling when a member is added.
 auto fields_of(CompiledKernel& kernel) {
   auto& [name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, layout, statistics] = kernel;
-  auto& [parameter_words, host_steps, constant_data, local_bytes, private_bytes, windows, items_per_thread, merging] =
-      layout;
+  auto& [parameter_words, host_steps, constant_data, local_bytes, private_bytes, windows, frame_registers, arrangement,
+         steering_parameters] = layout;
   return std::tie(name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, statistics, parameter_words,
-                  host_steps, constant_data, local_bytes, private_bytes, windows, items_per_thread, merging);
+                  host_steps, constant_data, local_bytes, private_bytes, windows, frame_registers, arrangement,
+                  steering_parameters);
 }
 
 compiler::CacheKey key_of(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                           const Variant& variant) {
-  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words, textures, merging, waves_per_simd] =
-      variant;
-  return {
-      "r600-code",
-      executable.bitcode,
-      kernel.name,
-      chip.name,
-      fmt::format("{} {} {} {} {}", one_heap, disjoint_buffers, local_fits, static_cast<int>(merging), waves_per_simd),
-      local_size ? bytes_of(*local_size) : "",
-      bytes_of(known_words),
-      bytes_of(textures)};
+  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words, textures, global_size, is_busy, sharing,
+               waves_per_simd] = variant;
+  return {"r600-code",
+          executable.bitcode,
+          kernel.name,
+          chip.name,
+          fmt::format("{} {} {} {} {} {}", one_heap, disjoint_buffers, local_fits, is_busy, static_cast<int>(sharing),
+                      waves_per_simd),
+          local_size ? bytes_of(*local_size) : "",
+          global_size ? bytes_of(*global_size) : "",
+          bytes_of(known_words),
+          bytes_of(textures)};
 }
 
 }  // namespace

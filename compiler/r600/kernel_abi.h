@@ -26,8 +26,32 @@ inline constexpr std::uint32_t kAmpleWaves = 32;  // For one SIMD: more would ha
 // Which work-items one thread runs together.
 enum class Merging : std::uint8_t {
   None,
-  WithinGroups,  // Neighbours along x. A dispatched group is narrower by their number.
-  AcrossGroups,  // Those at one place in neighbouring groups along x. Fewer groups are dispatched, rounded up.
+  Neighbours,    // Along x.
+  Rows,          // Neighbours along y.
+  Spread,        // Those at one place in equal parts of a group's row.
+  AcrossGroups,  // Those at one place in neighbouring groups along x.
+};
+
+// The work-items among which a launch's shape allows merging.
+enum class Sharing : std::uint8_t { None, WithinGroups, AcrossGroups };
+
+// The groups that the hardware is given.
+struct DispatchShape {
+  compiler::Extent threads;  // Of each.
+  compiler::Extent groups;
+};
+
+// How work-items and work-groups map to the hardware's threads and groups.
+struct Arrangement {
+  Merging merging = Merging::None;
+  std::uint32_t items_per_thread = 1;
+  // Work-groups whose items share nothing can be cut or stacked along `axis`. At most one of these exceeds 1.
+  std::uint32_t parts = 1;   // Of a work-group. The hardware's group id counts them along z.
+  std::uint32_t joined = 1;  // Work-groups in one of the hardware's. Its local id counts them along z.
+  std::uint32_t axis = 0;
+
+  // For a box of work-groups. Counts are rounded up, and the code skips the work-groups that do not exist.
+  [[nodiscard]] DispatchShape shape(const compiler::Extent& local_size, const compiler::Extent& groups) const;
 };
 
 // What a kernel's code may assume of its launches.
@@ -37,8 +61,10 @@ struct Variant {
   bool local_fits = true;        // The group's local memory fits in LDS. Otherwise the rest lies in scratch.
   std::optional<compiler::Extent> local_size{};
   std::vector<compiler::KnownWord> known_words{};
-  std::vector<std::uint32_t> textures{};       // The image arguments that the texture units read, in order.
-  Merging merging = Merging::None;             // The most that the launch's shape allows.
+  std::vector<std::uint32_t> textures{};          // The image arguments that the texture units read, in order.
+  std::optional<compiler::Extent> global_size{};  // With it, groups are equal and there is no offset.
+  bool is_busy = false;                           // It does enough work to be worth a longer compilation.
+  Sharing sharing = Sharing::None;
   std::uint32_t waves_per_simd = kAmpleWaves;  // That the launch has without merging, roughly.
 
   auto operator<=>(const Variant&) const = default;
@@ -54,11 +80,10 @@ struct KernelLayout {
   std::uint32_t local_bytes = 0;  // Of its own variables, which come first in local memory.
   std::uint32_t private_bytes = 0;
   std::bitset<abi::kWindowCount> windows{};  // Those that it reads or writes.
-  std::uint32_t items_per_thread = 1;
-  Merging merging = Merging::None;
-
-  // How many times fewer threads than work-items a group has.
-  [[nodiscard]] std::uint32_t narrowing() const { return merging == Merging::WithinGroups ? items_per_thread : 1; }
+  std::uint32_t frame_registers = 0;         // That hold its private memory instead, a dword in each.
+  Arrangement arrangement;
+  // The 32-bit integer parameters that decide its branches or addresses, so that knowing them pays.
+  std::vector<std::uint32_t> steering_parameters;
 };
 
 }  // namespace teracl::r600

@@ -6,6 +6,7 @@
 
 #include "runtime/radeon/arena.h"
 #include "runtime/radeon/slices.h"
+#include "runtime/radeon/specializer.h"
 
 namespace teracl::runtime::radeon {
 
@@ -29,9 +30,10 @@ class Kernel final : public DeviceKernel {
   [[nodiscard]] std::uint64_t private_bytes() override { return private_bytes_; }
   [[nodiscard]] Extent suggest_local_size(const Extent& global_size) override;
 
-  // Code for launches like `variant`. A kernel that has done enough work gets code for its very local size and
-  // image formats.
-  [[nodiscard]] std::shared_ptr<ResidentCode> code_for(r600::Variant variant, const Grid& grid);
+  // Code for launches like `variant`. A kernel that has done enough work gets code for its very sizes,
+  // arguments and image formats.
+  [[nodiscard]] std::shared_ptr<ResidentCode> code_for(r600::Variant variant, const Grid& grid,
+                                                       std::span<const ParameterValue> values);
   [[nodiscard]] const compiler::KernelInfo& info() const { return info_; }
 
  private:
@@ -43,7 +45,7 @@ class Kernel final : public DeviceKernel {
   std::uint64_t private_bytes_ = 0;
   std::mutex mutex_;
   std::map<r600::Variant, std::shared_ptr<ResidentCode>> variants_;
-  std::uint64_t items_launched_ = 0;
+  Specializer specializer_;
 };
 
 }  // namespace teracl::runtime::radeon

@@ -123,16 +123,18 @@ class Launch {
   // A group that leaves a SIMD room for few others counts as its share of a round.
   [[nodiscard]] double waves_per_group() const {
     const drm::CardInfo& card = arena_.card().info();
-    const std::uint64_t waves = divide_up(volume(grid_.local_size) / layout().narrowing(), card.chip->wave_size);
+    constexpr Extent kMany{24, 24, 24};  // Every arrangement divides it.
+    const r600::DispatchShape shape = layout().arrangement.shape(grid_.local_size, kMany);
+    const std::uint64_t waves = divide_up(volume(shape.threads), card.chip->wave_size);
     const std::uint64_t side_by_side =
         std::clamp<std::uint64_t>(lds_bytes_ / std::max<std::uint64_t>(local_bytes_, 1), 1, kGroupsPerSimd) *
         card.simds;
     return std::max(static_cast<double>(waves), static_cast<double>(code_->pacer.round()) / side_by_side) *
-           layout().narrowing() / layout().items_per_thread;
+           static_cast<double>(volume(shape.groups)) / static_cast<double>(volume(kMany));
   }
 
   void bind_parameters(const r600::Variant& variant, std::span<const ParameterValue> values) {
-    code_ = kernel_.code_for(variant, grid_);
+    code_ = kernel_.code_for(variant, grid_, values);
     const std::vector<std::uint32_t>& words = layout().parameter_words;
     block_.assign(words.back(), 0);
     block_[abi::kConstantData] = code_->constant_data ? code_->constant_data->pointer() : 0;
@@ -179,14 +181,13 @@ class Launch {
 
   void dispatch(const Slice& slice) {
     recorder_.reserve(0);  // From here on no heap shrinks.
-    const std::uint64_t groups_per_thread = layout().items_per_thread / layout().narrowing();
-    Dispatch dispatch{
-        .kernel = &code_->kernel,
-        .code = &code_->code,
-        .textures = textures_,
-        .local_size = {grid_.local_size[0] / layout().narrowing(), grid_.local_size[1], grid_.local_size[2]},
-        .groups = {round_up(slice.count[0], groups_per_thread) / groups_per_thread, slice.count[1], slice.count[2]},
-        .lds_bytes = static_cast<std::uint32_t>(std::min(local_bytes_, lds_bytes_))};
+    const r600::DispatchShape shape = layout().arrangement.shape(grid_.local_size, slice.count);
+    Dispatch dispatch{.kernel = &code_->kernel,
+                      .code = &code_->code,
+                      .textures = textures_,
+                      .local_size = shape.threads,
+                      .groups = shape.groups,
+                      .lds_bytes = static_cast<std::uint32_t>(std::min(local_bytes_, lds_bytes_))};
     for (unsigned window = 0; window < abi::kWindowCount; ++window) {
       if (!layout().windows.test(window)) continue;
       dispatch.windows.at(window) = window < abi::kHeapCount ? arena_.heap(window) : scratch_for(slice);

@@ -20,3 +20,4 @@ teracl_random_test(cpu.spirv cpu "" ${run} --first 4000 --count 20
                    --spirv "clang-15 --target=spir -cl-std=CL1.2 -c -O0 -emit-llvm k.cl && llvm-spirv-15 k.bc -o k.spv")
 teracl_random_test(cayman gpu "" teracl vgpu -- ${run} --first 0 --count 130)
 teracl_random_test(cypress gpu "" teracl vgpu --chip cypress -- ${run} --first 5000 --count 60)
+teracl_random_test(cayman.merged gpu r600-always-merge teracl vgpu -- ${run} --first 6000 --count 40)

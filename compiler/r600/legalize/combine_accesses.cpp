@@ -1,10 +1,10 @@
 #include <llvm/ADT/MapVector.h>
-#include <llvm/IR/PatternMatch.h>
 
 #include <algorithm>
 #include <map>
 
 #include "compiler/r600/legalize/accesses.h"
+#include "compiler/r600/legalize/polish.h"
 
 namespace teracl::r600::legalize {
 namespace {
@@ -63,13 +63,8 @@ class BlockCombiner {
   }
 
   Sum peel_constant(llvm::Value* address) const {
-    using namespace llvm::PatternMatch;
-    llvm::Value* base = nullptr;
-    std::uint64_t constant = 0;
-    if (match(address, m_Add(m_Value(base), m_ConstantInt(constant)))) {
-      return {emitter_.wrap(base), static_cast<std::uint32_t>(constant)};
-    }
-    return {emitter_.wrap(address)};
+    const Offset sum = split_offset(address);
+    return {emitter_.wrap(sum.base), sum.constant};
   }
 
   void add(Runs& runs, const Sum& address, llvm::CallInst& call) {
@@ -125,12 +120,20 @@ class BlockCombiner {
 
 }  // namespace
 
+bool is_cached_fetch(const llvm::Instruction& instruction) {
+  const std::optional<LegalOp> op = legal_op_of(instruction);
+  return op >= LegalOp::Fetch8 && op <= LegalOp::Fetch128 &&
+         constant_operand(llvm::cast<llvm::CallInst>(instruction), 1) == 0;
+}
+
 std::optional<unsigned> address_operand(LegalOp op) {
   switch (op) {
     case LegalOp::Fetch8:
     case LegalOp::Fetch16:
     case LegalOp::Fetch32:
     case LegalOp::Atomic: return 2;
+    case LegalOp::Store8:
+    case LegalOp::Store16:
     case LegalOp::Store32:
     case LegalOp::StoreMasked:
     case LegalOp::CompareExchange: return 1;

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "compiler/r600/legalize/facts.h"
 #include "compiler/r600/legalize/polish.h"
 
 namespace teracl::r600::legalize {
@@ -13,7 +14,7 @@ using namespace llvm::PatternMatch;
 // Each function gives the replacement of one instruction, or null.
 class Former {
  public:
-  explicit Former(Emitter& emitter) : emitter_(emitter) {}
+  Former(llvm::Function& function, Emitter& emitter) : emitter_(emitter), facts_(function) {}
 
   llvm::Value* replacement(llvm::Instruction& instruction) {
     if (instruction.getType()->isIntegerTy(1)) return nullptr;
@@ -32,7 +33,19 @@ class Former {
 
  private:
   Val val(llvm::Value* value) { return emitter_.wrap(value); }
-  bool is_short(llvm::Value* factor) { return unsigned_width(val(factor)) <= 24; }
+  bool is_short(llvm::Value* factor) {
+    return facts_.range(factor).getActiveBits() <= 24 || unsigned_width(val(factor)) <= 24;
+  }
+  bool is_signed_short(llvm::Value* factor) {
+    return facts_.range(factor).getMinSignedBits() <= 24 || signed_width(val(factor)) <= 24;
+  }
+
+  // The multiply-add that takes one slot, if the factors fit one.
+  std::optional<LegalOp> short_form(llvm::Value* a, llvm::Value* b) {
+    if (is_short(a) && is_short(b)) return LegalOp::MulAddU24;
+    if (emitter_.chip().family == Family::Cayman && is_signed_short(a) && is_signed_short(b)) return LegalOp::MulAddS24;
+    return std::nullopt;
+  }
 
   llvm::Value* short_multiply_add(llvm::Instruction& sum) {
     for (const unsigned side : {0, 1}) {
@@ -44,8 +57,8 @@ class Former {
       } else if (!match(sum.getOperand(side), m_OneUse(m_Mul(m_Value(a), m_Value(b))))) {
         continue;
       }
-      if (is_beside(sum, sum.getOperand(side)) && is_short(a) && is_short(b)) {
-        return emitter_.op(LegalOp::MulAddU24, {val(a), val(b), val(sum.getOperand(1 - side))}).get();
+      if (const std::optional<LegalOp> op = is_beside(sum, sum.getOperand(side)) ? short_form(a, b) : std::nullopt) {
+        return emitter_.op(*op, {val(a), val(b), val(sum.getOperand(1 - side))}).get();
       }
     }
     return nullptr;
@@ -55,7 +68,9 @@ class Former {
   llvm::Value* cheap_product(llvm::Instruction& product) {
     const Val a = val(product.getOperand(0));
     const Val b = val(product.getOperand(1));
-    if (is_short(a.get()) && is_short(b.get())) return emitter_.op(LegalOp::MulU24, {a, b}).get();
+    const std::optional<LegalOp> op = short_form(a.get(), b.get());
+    if (op == LegalOp::MulAddU24) return emitter_.op(LegalOp::MulU24, {a, b}).get();
+    if (op) return emitter_.op(*op, {a, b, 0}).get();
     const std::uint32_t factor = b.constant().value_or(0);
     const std::uint32_t lowest = factor & (0 - factor);
     if (std::has_single_bit(factor - lowest)) return ((a * (factor - lowest)) + (a * lowest)).get();
@@ -137,6 +152,7 @@ class Former {
   }
 
   Emitter& emitter_;
+  Facts facts_;
 };
 
 }  // namespace
@@ -144,11 +160,12 @@ class Former {
 void form_hardware_operations(llvm::Function& function, Emitter& emitter) {
   std::vector<llvm::Instruction*> instructions;
   for (llvm::Instruction& instruction : llvm::instructions(function)) instructions.push_back(&instruction);
+  Former former(function, emitter);
   // Backwards, so that an instruction still sees its operands in their plain form.
   for (llvm::Instruction* instruction : llvm::reverse(instructions)) {
     if (instruction->use_empty()) continue;
     emitter.builder().SetInsertPoint(instruction);
-    llvm::Value* better = Former(emitter).replacement(*instruction);
+    llvm::Value* better = former.replacement(*instruction);
     if (better == nullptr) continue;
     instruction->replaceAllUsesWith(better);
     instruction->eraseFromParent();

@@ -6,6 +6,7 @@
 #include <bit>
 #include <map>
 
+#include "compiler/debug.h"
 #include "compiler/error.h"
 
 namespace teracl::r600::legalize {
@@ -43,6 +44,16 @@ std::uint64_t append(std::uint64_t& size, std::uint64_t bytes, llvm::Align align
 
 }  // namespace
 
+unsigned most_frame_registers(const Chip& chip, const Variant& variant) {
+  constexpr unsigned kShared = 240;  // By the waves of a group, on any chip.
+  constexpr unsigned kForTheRest = 12;
+  constexpr unsigned kMost = 68;  // It leaves room for three waves.
+  if (debug_enabled("r600-no-frame")) return 0;
+  const auto [width, height, depth] = variant.local_size.value_or(compiler::Extent{kMaxGroupSize, 1, 1});
+  const unsigned waves = llvm::divideCeil(width * height * depth, chip.wave_size);
+  return std::min(kMost, (kShared / waves) - kForTheRest);
+}
+
 KernelInputs::KernelInputs(const llvm::Function& kernel, const Variant& variant, ValueMap& values, KernelLayout& layout)
     : variant_(variant), values_(values), emitter_(values.emitter()), layout_(layout) {
   bind_parameters(kernel);
@@ -70,8 +81,10 @@ void KernelInputs::bind_parameters(const llvm::Function& kernel) {
     }
     layout_.parameter_words.push_back(layout_.parameter_words.back() + words);
     if (parameter.hasByValAttr() || parameter.use_empty()) continue;
-    values_.set(parameter,
-                is_pointer ? parameter_words(parameter) : values_.from_memory(type, parameter_words(parameter)));
+    Vals parts = parameter_words(parameter);
+    // The mask changes nothing, but shows that a buffer is aligned.
+    if (is_pointer && variant_.is_busy && type->getPointerAddressSpace() != compiler::kLocal) parts[0] = parts[0] & ~3U;
+    values_.set(parameter, is_pointer ? parts : values_.from_memory(type, parts));
   }
 }
 
@@ -96,7 +109,11 @@ void KernelInputs::bind_private_memory(const llvm::Function& kernel) {
     if (!bytes) refuse(*variable, "its size is not a constant");
     place(*variable, *bytes, variable->getAlign());
   }
-  layout_.private_bytes = llvm::alignTo(size, abi::kMaxAccessBytes);
+  if (size <= 4 * most_frame_registers(emitter_.chip(), variant_)) {
+    layout_.frame_registers = llvm::divideCeil(size, 4);
+  } else {
+    layout_.private_bytes = llvm::alignTo(size, abi::kMaxAccessBytes);
+  }
 
   group_size_ = local_size(0) * local_size(1) * local_size(2);
   const Val item = (((local_id(2) * local_size(1)) + local_id(1)) * local_size(0)) + local_id(0);
@@ -144,7 +161,23 @@ Val KernelInputs::local_id(unsigned dimension) const {
 }
 
 Val KernelInputs::group_in_dispatch(unsigned dimension) const {
-  return emitter_.bounded(kLastGroup, LegalOp::GroupId, {dimension});
+  return emitter_.bounded(std::min(kLastGroup, last_group(dimension)), LegalOp::GroupId, {dimension});
+}
+
+std::uint32_t KernelInputs::last_group(unsigned dimension) const {
+  if (!variant_.global_size) return std::numeric_limits<std::uint32_t>::max();
+  return (variant_.global_size->at(dimension) / variant_.local_size->at(dimension)) - 1;
+}
+
+Val KernelInputs::first_group(unsigned dimension) const {
+  if (!variant_.global_size) return argument(abi::kFirstGroup + dimension);
+  return emitter_.bounded(last_group(dimension), LegalOp::Argument, {abi::kFirstGroup + dimension});
+}
+
+// An index past the end must not reach another value's register.
+std::optional<Val> KernelInputs::frame_index(Val offset) const {
+  if (layout_.frame_registers == 0) return std::nullopt;
+  return min_unsigned(offset >> 2, layout_.frame_registers - 1);
 }
 
 Val KernelInputs::linear_group() const {
@@ -183,11 +216,12 @@ Vals KernelInputs::query(Primitive primitive, const llvm::CallInst& call) const 
       return {emitter_.bounded(kMaxGroupSize, LegalOp::Argument, {abi::kEnqueuedLocalSize + dimension})};
     case Primitive::GlobalId:
       // Groups that are smaller than enqueued lie on an edge, so their dispatch is one group thick.
-      return wide((group_in_dispatch(dimension) * local_size(dimension)) + local_id(dimension) +
-                  argument(abi::kIdBase + dimension));
+      return wide(
+          (group_in_dispatch(dimension) * local_size(dimension)) + local_id(dimension) +
+          (variant_.global_size ? first_group(dimension) * local_size(dimension) : argument(abi::kIdBase + dimension)));
     case Primitive::GlobalSize: return wide(argument(abi::kGlobalSize + dimension));
     case Primitive::GlobalOffset: return wide(argument(abi::kGlobalOffset + dimension));
-    case Primitive::GroupId: return wide(group_in_dispatch(dimension) + argument(abi::kFirstGroup + dimension));
+    case Primitive::GroupId: return wide(group_in_dispatch(dimension) + first_group(dimension));
     case Primitive::NumGroups: return wide(argument(abi::kNumGroups + dimension));
     default: refuse(call);
   }

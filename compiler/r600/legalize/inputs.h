@@ -6,6 +6,9 @@
 
 namespace teracl::r600::legalize {
 
+// The most dwords of private memory that stay in registers.
+[[nodiscard]] unsigned most_frame_registers(const Chip& chip, const Variant& variant);
+
 // All that a kernel gets from its launch: parameters, work-item queries and the places of its variables.
 class KernelInputs {
  public:
@@ -19,8 +22,11 @@ class KernelInputs {
   // A byval parameter's words, if anything else reads it and it must be copied to its private address.
   [[nodiscard]] Vals words_to_copy(const llvm::Argument& parameter) const;
 
-  // Where the dword at `offset` of this item's private memory lies in the scratch window. A group's items take turns,
-  // dword by dword, so that a wave which reads one element of each item's array reads only a few cache lines.
+  // The register that holds the byte at `offset` of this item's private memory, if that is in registers.
+  [[nodiscard]] std::optional<Val> frame_index(Val offset) const;
+  // Otherwise, where the dword at `offset` of this item's private memory lies in the scratch window. A group's items
+  // take turns, dword by dword, so that a wave which reads one element of each item's array reads only a few cache
+  // lines.
   [[nodiscard]] Val private_address(Val offset) const;
 
   // Added to a local address beyond LDS, it gives the address in the scratch window.
@@ -32,6 +38,8 @@ class KernelInputs {
   [[nodiscard]] Val local_size(unsigned dimension) const;
   [[nodiscard]] Val local_id(unsigned dimension) const;
   [[nodiscard]] Val group_in_dispatch(unsigned dimension) const;
+  [[nodiscard]] std::uint32_t last_group(unsigned dimension) const;  // Of the whole launch.
+  [[nodiscard]] Val first_group(unsigned dimension) const;           // Of this dispatch.
   [[nodiscard]] Val linear_group() const;
   [[nodiscard]] std::optional<std::uint64_t> fixed_offset(const llvm::LoadInst& load,
                                                           const llvm::Argument*& parameter) const;

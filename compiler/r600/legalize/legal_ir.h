@@ -43,6 +43,7 @@ enum class LegalOp : std::uint8_t {
   MulHiS,        // i32 (a, b): MULHI_INT
   MulU24,        // i32 (a, b): MUL_UINT24
   MulAddU24,     // i32 (a, b, c): MULADD_UINT24
+  MulAddS24,     // i32 (a, b, c): MULADD_INT24, which only Cayman has
   Carry,         // i32 (a, b): ADDC_UINT, 1 if a + b carries
   Borrow,        // i32 (a, b): SUBB_UINT, 1 if a - b borrows
   ExtractU,      // i32 (value, offset, width): BFE_UINT
@@ -65,7 +66,7 @@ enum class LegalOp : std::uint8_t {
   // Global memory. A fetch reads at the byte address + OFFSET, which is a multiple of its size or of 4; narrow ones
   // extend with zeros. If COHERENT is 1, it uses the window's uncached resource and must see every earlier store and
   // atomic of its work-item to that window. Otherwise it uses the cached one, and may move up past any store or
-  // barrier, but not down past one. No fetch may be speculated.
+  // barrier, but not down past one. One that strays from its buffer gives rubbish.
   Fetch8,    // i32 (WINDOW, COHERENT, address, OFFSET)
   Fetch16,   // i32 (WINDOW, COHERENT, address, OFFSET)
   Fetch32,   // i32 (WINDOW, COHERENT, address, OFFSET)
@@ -75,6 +76,8 @@ enum class LegalOp : std::uint8_t {
   // each. It depends on no store, and any coordinate is harmless.
   Sample,
   // Stores and atomics take a dword index, already clamped, and keep their order within a window.
+  Store8,           // void (WINDOW, address, value): the low bits. Legalisation replaces this and the next.
+  Store16,          // void (WINDOW, address, value)
   Store32,          // void (WINDOW, index, i32)
   Store64,          // void (WINDOW, index, <2 x i32>)
   Store128,         // void (WINDOW, index, <4 x i32>)
@@ -90,11 +93,16 @@ enum class LegalOp : std::uint8_t {
   LocalWrite8,           // void (address, value): the low bits
   LocalWrite16,          // void (address, value): the low bits
   LocalWrite32,          // void (address, value)
+  LocalWrite64,          // void (address, low, high), aligned to 4 bytes
   LocalAtomic,           // i32 (AtomicOp, address, value)
   LocalCompareExchange,  // i32 (address, expected, desired)
 
   // void (): GROUP_BARRIER. No memory operation crosses it. One that orders global memory follows a WaitForStores.
   Barrier,
+
+  // Private memory in registers, by an index below MachineOptions::frame_registers. These keep their order.
+  FrameRead,   // i32 (index)
+  FrameWrite,  // void (index, value)
 
   // void (address): once in a kernel's entry block. The byte address in abi::Window::Scratch, a multiple of 16, from
   // which this work-item may spill as much as it needs. If nothing spills, this and what computes it are dead.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "compiler/r600/isa/chip.h"
 #include "compiler/r600/kernel_abi.h"
 
@@ -9,18 +7,31 @@ namespace llvm {
 class Function;
 }
 
+// A kernel is prepared once. Each of its forms is then a copy or a merging of that, which is finished. Every function
+// throws CompileError.
 namespace teracl::r600::legalize {
 
 struct LegalFunction {
-  llvm::Function* function = nullptr;  // Legal IR, in the source's module.
+  llvm::Function* function = nullptr;  // In the source's module. It is legal IR once it is finished.
   KernelLayout layout;
+  // Its items talk within sub-groups, or may be waiting for each other, so they cannot be rearranged.
+  bool needs_its_waves = false;
 };
 
 // Whether it has the calling convention of a pixel, vertex or geometry shader.
 [[nodiscard]] bool is_graphics_shader(const llvm::Function& function);
 
-// `source` is a graphics shader or the entry of a compiler::LoweredKernel, and may be changed. Throws CompileError.
-// In the first result each thread runs one work-item. If the variant allows, a second runs several in each.
-[[nodiscard]] std::vector<LegalFunction> legalize(llvm::Function& source, const Chip& chip, const Variant& variant);
+// Whether a load may run for work-items that do not need it, with any address.
+[[nodiscard]] inline bool loads_may_stray(const Variant& variant) { return variant.one_heap && variant.local_fits; }
+
+// `source` is a graphics shader or the entry of a compiler::LoweredKernel, and may be changed. In the result each
+// thread runs one work-item.
+[[nodiscard]] LegalFunction prepare(llvm::Function& source, const Chip& chip, const Variant& variant);
+
+[[nodiscard]] LegalFunction copy(const LegalFunction& prepared);
+[[nodiscard]] LegalFunction merge(const LegalFunction& prepared, const Arrangement& arrangement,
+                                  const compiler::Extent& local_size);
+
+void finish(LegalFunction& legal, const Chip& chip, const Variant& variant);
 
 }  // namespace teracl::r600::legalize

@@ -89,6 +89,10 @@ Vals MemoryLowering::at_local(Val address, Action action) const {
       [&] { return action({Window::Scratch, address + inputs_.local_overflow_bias()}); });
 }
 
+std::optional<Val> MemoryLowering::frame_index(const Place& place) const {
+  return place.is_private ? inputs_.frame_index(place.address) : std::nullopt;
+}
+
 Val MemoryLowering::locate(const Place& place, bool is_aligned) const {
   if (!place.is_private) return place.address;
   if (is_aligned) return inputs_.private_address(place.address);
@@ -101,6 +105,10 @@ Val MemoryLowering::read_piece(const Place& place, unsigned bytes, bool coherent
   };
   if (!place.window) {
     return emit(by_size(bytes, LegalOp::LocalRead8, LegalOp::LocalRead16, LegalOp::LocalRead32), {place.address});
+  }
+  if (const std::optional<Val> index = frame_index(place)) {
+    const Val dword = emitter_.op(LegalOp::FrameRead, {*index});
+    return bytes == 4 ? dword : (dword >> ((place.address & 3) << 3)) & ((1U << (8 * bytes)) - 1);
   }
   return emit(
       by_size(bytes, LegalOp::Fetch8, LegalOp::Fetch16, LegalOp::Fetch32),
@@ -127,8 +135,23 @@ Vals MemoryLowering::read(const Place& place, unsigned bytes, llvm::Align alignm
   return words;
 }
 
+void MemoryLowering::write_dword(const Place& place, Val bits, std::optional<Val> mask, bool is_aligned) const {
+  if (const std::optional<Val> index = frame_index(place)) {
+    if (mask) bits = emitter_.op(LegalOp::BitSelect, {*mask, bits, emitter_.op(LegalOp::FrameRead, {*index})});
+    emitter_.op(LegalOp::FrameWrite, {*index, bits});
+  } else if (mask) {
+    emitter_.op(LegalOp::StoreMasked, {place.window_number(), locate(place, is_aligned), bits, *mask});
+  } else {
+    emitter_.op(LegalOp::Store32, {place.window_number(), locate(place, is_aligned), bits});
+  }
+}
+
 // A RAT writes whole dwords, so the value and a mask of its bytes are moved to their place among them.
 void MemoryLowering::write_window(const Place& place, const Vals& words, unsigned bytes, llvm::Align alignment) const {
+  if (bytes <= 2 && alignment >= bytes && !place.is_private) {
+    emitter_.op(bytes == 1 ? LegalOp::Store8 : LegalOp::Store16, {place.window_number(), place.address, words[0]});
+    return;
+  }
   const unsigned slack = alignment < 4 ? 4 - alignment.value() : 0;
   const unsigned count = llvm::divideCeil(bytes + slack, 4);
   const Val shift = slack == 0 ? emitter_.word(0) : (place.address & 3) << 3;
@@ -139,12 +162,9 @@ void MemoryLowering::write_window(const Place& place, const Vals& words, unsigne
   const Vals masks = placed(Vals(words.size(), emitter_.word(~0U)));
   for (unsigned i = 0; i < count; ++i) {
     // The last mask may be empty. It then goes to the dword before, since the next one may be another item's.
-    const Val address = locate(place.at(place.address + (slack == 0 ? 4 * i : std::min(4 * i, bytes - 1))), slack == 0);
-    if ((slack == 0 || i > 0) && 4 * (i + 1) <= bytes) {
-      emitter_.op(LegalOp::Store32, {place.window_number(), address, data[i]});
-    } else {
-      emitter_.op(LegalOp::StoreMasked, {place.window_number(), address, data[i], masks[i]});
-    }
+    const Place dword = place.at(place.address + (slack == 0 ? 4 * i : std::min(4 * i, bytes - 1)));
+    const bool is_whole = (slack == 0 || i > 0) && 4 * (i + 1) <= bytes;
+    write_dword(dword, data[i], is_whole ? std::nullopt : std::optional(masks[i]), slack == 0);
   }
 }
 

@@ -38,11 +38,13 @@ class MemoryLowering {
   Vals atomically(const llvm::Instruction& instruction, const llvm::Value* pointer, llvm::AtomicOrdering ordering,
                   Action action) const;
 
+  [[nodiscard]] std::optional<Val> frame_index(const Place& place) const;
   // The address in its window of an access that lies within one dword.
   [[nodiscard]] Val locate(const Place& place, bool is_aligned = true) const;
   [[nodiscard]] Vals read(const Place& place, unsigned bytes, llvm::Align alignment, bool coherent) const;
   [[nodiscard]] Val read_piece(const Place& place, unsigned bytes, bool coherent) const;
   void write(const Place& place, const Vals& words, unsigned bytes, llvm::Align alignment) const;
+  void write_dword(const Place& place, Val bits, std::optional<Val> mask, bool is_aligned) const;
   void write_window(const Place& place, const Vals& words, unsigned bytes, llvm::Align alignment) const;
 
   const Variant& variant_;

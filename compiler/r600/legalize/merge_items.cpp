@@ -2,7 +2,6 @@
 // rerouted edges.
 #include "compiler/r600/legalize/merge_items.h"
 
-#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
@@ -14,7 +13,8 @@
 
 #include "compiler/passes/divergence.h"
 #include "compiler/r600/legalize/accesses.h"
-#include "compiler/r600/legalize/legal_ir.h"
+#include "compiler/r600/legalize/polish.h"
+#include "compiler/r600/legalize/regroup.h"
 
 namespace teracl::r600::legalize {
 namespace {
@@ -25,30 +25,16 @@ using llvm::BasicBlock;
 using llvm::Instruction;
 using llvm::Value;
 
-constexpr unsigned kInstructionBudget = 6000;  // After merging.
-constexpr unsigned kDwordBits = 32;
-
 // One for each item, or a single one for all.
 using Values = llvm::SmallVector<Value*, 4>;
 using Variables = llvm::SmallVector<AllocaInst*, 4>;
-
-struct Offset {
-  Value* base;
-  std::uint64_t constant = 0;
-};
-
-Offset split_constant(Value* value) {
-  Offset sum{value};
-  return match::match(value, match::m_Add(match::m_Value(sum.base), match::m_ConstantInt(sum.constant)))
-             ? sum
-             : Offset{value};
-}
 
 // A copy of the kernel that takes the id in which merged items differ as an argument, whose shape the analysis can be
 // told.
 struct SingleItem {
   SingleItem(llvm::Function& kernel, Merging merging)
-      : id(merging == Merging::AcrossGroups ? LegalOp::GroupId : LegalOp::LocalId) {
+      : id(merging == Merging::AcrossGroups ? LegalOp::GroupId : LegalOp::LocalId),
+        axis(merging == Merging::Rows ? 1 : 0) {
     llvm::LLVMContext& context = kernel.getContext();
     auto* type = llvm::FunctionType::get(llvm::Type::getVoidTy(context), {llvm::Type::getInt32Ty(context)}, false);
     function = llvm::Function::Create(type, kernel.getLinkage(), "", kernel.getParent());
@@ -58,64 +44,34 @@ struct SingleItem {
     for (Instruction& instruction : llvm::instructions(*function)) {
       if (legal_op_of(instruction) != id) continue;
       auto& call = llvm::cast<llvm::CallInst>(instruction);
-      if (constant_operand(call, 0) != 0) continue;
+      if (constant_operand(call, 0) != axis) continue;
       id_range = call.getRange();
       call.replaceAllUsesWith(function->getArg(0));
     }
-    if (merging == Merging::AcrossGroups) skip_missing_groups(*returns.front());
+    if (merging == Merging::AcrossGroups) skip_missing_groups(*function, *function->getArg(0), 0);
   }
   SingleItem(const SingleItem&) = delete;
   SingleItem& operator=(const SingleItem&) = delete;
   ~SingleItem() { function->eraseFromParent(); }
 
-  // The dispatch's last group may stand for some that do not exist. SpillBase stays in the entry block.
-  void skip_missing_groups(llvm::ReturnInst& exit) const {
-    BasicBlock& entry = function->getEntryBlock();
-    const auto first_access = llvm::find_if(entry, [](const Instruction& instruction) {
-      return instruction.isTerminator() ||
-             (instruction.mayReadOrWriteMemory() && legal_op_of(instruction) != LegalOp::SpillBase);
-    });
-    BasicBlock* body = entry.splitBasicBlock(first_access);
-    BasicBlock* end = exit.getParent()->splitBasicBlock(&exit);
-    entry.getTerminator()->eraseFromParent();
-    llvm::IRBuilder<> builder(&entry);
-    Value* groups = call_legal_op(builder, LegalOp::Argument, {builder.getInt32(abi::kDispatchGroups)});
-    builder.CreateCondBr(builder.CreateICmpULT(function->getArg(0), groups), body, end);
-  }
-
   LegalOp id;
+  unsigned axis;
   llvm::Function* function;
   std::optional<llvm::ConstantRange> id_range;
 };
 
-compiler::Divergence analyse(const compiler::BlockOrder& order, unsigned items) {
-  return {order, compiler::Shape{.stride = 1, .zero_bits = static_cast<unsigned>(std::countr_zero(items))}, items};
-}
-
-// Whether merging neighbours would leave gaps between the threads of a store that had none. Memory is written in
-// bursts, so each gap costs as much as the data.
-bool would_scatter_stores(llvm::Function& kernel, unsigned items) {
-  constexpr std::int64_t kBurstBytes = 32;
-  const SingleItem single(kernel, Merging::WithinGroups);
-  const compiler::BlockOrder order(*single.function);
-  const compiler::Divergence divergence = analyse(order, items);
-  return llvm::any_of(llvm::instructions(*single.function), [&](const Instruction& instruction) {
-    const std::optional<LegalOp> op = legal_op_of(instruction);
-    if (op != LegalOp::Store32 && op != LegalOp::StoreMasked) return false;
-    if (constant_operand(llvm::cast<llvm::CallInst>(instruction), 0) == abi::rat(abi::Window::Scratch)) return false;
-    const compiler::Shape address = divergence.shape_of(instruction.getOperand(1));
-    const std::int64_t stride = std::abs(address.stride);
-    return address.varying || (stride * items > abi::kMaxAccessBytes && stride < kBurstBytes);
-  });
+compiler::Shape neighbours(unsigned items) {
+  return {.stride = 1, .zero_bits = static_cast<unsigned>(std::countr_zero(items))};
 }
 
 class Merger {
  public:
-  Merger(llvm::Function& kernel, Merging merging, unsigned items)
-      : single_(kernel, merging),
-        items_(items),
+  Merger(llvm::Function& kernel, const Arrangement& arrangement, std::uint32_t width)
+      : single_(kernel, arrangement.merging),
+        items_(arrangement.items_per_thread),
+        spacing_(arrangement.merging == Merging::Spread ? width / items_ : 0),
         order_(*single_.function),
-        divergence_(analyse(order_, items)),
+        divergence_(order_, spacing_ != 0 ? compiler::Shape{.stride = spacing_} : neighbours(items_), items_),
         merged_(llvm::Function::Create(kernel.getFunctionType(), kernel.getLinkage(), kernel.getName() + ".merged",
                                        kernel.getParent())),
         builder_(kernel.getContext()),
@@ -129,6 +85,7 @@ class Merger {
     for (unsigned index = 0; index < blocks_.size(); ++index) emit_block(index);
     llvm::DominatorTree dominators(*merged_);
     llvm::PromoteMemToReg(variables_, dominators);
+    move_constants_outward(*merged_, std::move(sums_));
     return merged_;
   }
 
@@ -167,9 +124,10 @@ class Merger {
   }
 
   void define_id() {
-    llvm::CallInst* thread = call_legal_op(builder_, single_.id, {builder_.getInt32(0)});
+    llvm::CallInst* thread = call_legal_op(builder_, single_.id, {builder_.getInt32(single_.axis)});
     if (single_.id_range) thread->addRangeRetAttr(single_.id_range->udiv(llvm::APInt(32, items_)));
-    values_[single_.function->getArg(0)] = {builder_.CreateShl(thread, std::countr_zero(items_))};
+    values_[single_.function->getArg(0)] = {spacing_ != 0 ? thread
+                                                          : builder_.CreateShl(thread, std::countr_zero(items_))};
   }
 
   // A value that rises evenly from item to item is kept only for the first. The others have their distance from it
@@ -180,8 +138,11 @@ class Merger {
     if (known->second.size() > 1) return known->second[item];
     const std::int64_t distance = divergence_.shape_of(original).stride * item;
     if (distance == 0) return known->second.front();
-    const Offset first = split_constant(known->second.front());
-    return builder_.CreateAdd(first.base, builder_.getInt32(static_cast<std::uint32_t>(first.constant + distance)));
+    const Offset first = split_offset(known->second.front());
+    Value* sum =
+        builder_.CreateAdd(first.base, builder_.getInt32(static_cast<std::uint32_t>(first.constant + distance)));
+    sums_.insert(sum);
+    return sum;
   }
 
   Value* copy_for(const Instruction& original, unsigned item) {
@@ -237,20 +198,14 @@ class Merger {
     return !divergence_.shape_of(value).varying || bounds_checks_.contains(value);
   }
 
-  static bool is_cached_fetch(const Instruction& instruction) {
-    const std::optional<LegalOp> op = legal_op_of(instruction);
-    return op >= LegalOp::Fetch8 && op <= LegalOp::Fetch128 &&
-           constant_operand(llvm::cast<llvm::CallInst>(instruction), 1) == 0;
-  }
-
-  void when(Value* condition, llvm::function_ref<void()> if_true, llvm::function_ref<void()> if_false = nullptr,
-            bool is_likely = false) {
+  // The second alternative is the rare one.
+  void when(Value* condition, llvm::function_ref<void()> if_true, llvm::function_ref<void()> if_false = nullptr) {
     if (match::match(condition, match::m_One())) return if_true();
     BasicBlock* taken = new_block();
     BasicBlock* join = new_block();
     BasicBlock* not_taken = if_false ? new_block() : join;
     builder_.CreateCondBr(condition, taken, not_taken,
-                          is_likely ? llvm::MDBuilder(builder_.getContext()).createLikelyBranchWeights() : nullptr);
+                          if_false ? llvm::MDBuilder(builder_.getContext()).createLikelyBranchWeights() : nullptr);
     for (const auto& [block, fill] : {std::pair(taken, if_true), std::pair(not_taken, if_false)}) {
       if (!fill) continue;
       builder_.SetInsertPoint(block);
@@ -273,40 +228,8 @@ class Merger {
     if (is_first || !divergence_.shape_of(&effect).same_in_lanes()) copy_for(effect, item);
   }
 
-  // Narrow stores of neighbours make whole dwords if the first is aligned, and those take the fast path to memory.
-  bool try_packing(const Instruction& store, llvm::function_ref<void()> one_by_one) {
-    Value* value = nullptr;
-    Value* shift = nullptr;
-    std::uint64_t mask = 0;
-    if (legal_op_of(store) != LegalOp::StoreMasked ||
-        !match::match(store.getOperand(3), match::m_Shl(match::m_ConstantInt(mask), match::m_Value(shift))) ||
-        !match::match(store.getOperand(2), match::m_Shl(match::m_Value(value), match::m_Specific(shift))) ||
-        (mask != 0xFF && mask != 0xFFFF)) {
-      return false;
-    }
-    const unsigned bits = std::popcount(mask);
-    const compiler::Shape address = divergence_.shape_of(store.getOperand(1));
-    if (address.varying || address.stride * 8 != bits || bits * items_ < kDwordBits) return false;
-
-    const Offset first = split_constant(value_for(store.getOperand(1), 0));
-    const auto packed = [&] {
-      for (unsigned item = 0, dword = 0; item < items_; ++dword) {
-        Value* word = value_for(value, item++);
-        for (unsigned place = bits; place < kDwordBits; place += bits) {
-          word = builder_.CreateOr(word, builder_.CreateShl(value_for(value, item++), place));
-        }
-        Value* at =
-            builder_.CreateAdd(first.base, builder_.getInt32(static_cast<std::uint32_t>(first.constant + (4 * dword))));
-        call_legal_op(builder_, LegalOp::Store32, {store.getOperand(0), at, word});
-      }
-    };
-    when(builder_.CreateIsNull(builder_.CreateAnd(value_for(store.getOperand(1), 0), 3)), packed, one_by_one, true);
-    return true;
-  }
-
   static Value* address_base(const Instruction* effect) {
-    const std::optional<unsigned> operand = address_operand(*legal_op_of(*effect));
-    return operand ? split_constant(effect->getOperand(*operand)).base : nullptr;
+    return split_offset(effect->getOperand(address_operand(*legal_op_of(*effect)).value_or(0))).base;
   }
 
   // Effects wait until something may depend on them, so that they share their branches. Those through one pointer stay
@@ -317,12 +240,9 @@ class Merger {
       for (llvm::ArrayRef<const Instruction*> rest = effects_; !rest.empty();) {
         const Value* base = address_base(rest.front());
         const auto run = rest.take_while([&](const Instruction* effect) { return address_base(effect) == base; });
-        const auto one_by_one = [&] {
-          for (unsigned item = 0; item < items_; ++item) {
-            for (const Instruction* effect : run) emit_effect(*effect, item, item == 0);
-          }
-        };
-        if (run.size() != 1 || !try_packing(*run.front(), one_by_one)) one_by_one();
+        for (unsigned item = 0; item < items_; ++item) {
+          for (const Instruction* effect : run) emit_effect(*effect, item, item == 0);
+        }
         rest = rest.drop_front(run.size());
       }
     };
@@ -333,7 +253,11 @@ class Merger {
         });
       }
     };
-    when(combine(Instruction::And, masks_), for_all_items, for_active_items, is_orderly_);
+    if (is_orderly_) {
+      when(combine(Instruction::And, masks_), for_all_items, for_active_items);
+    } else {
+      for_active_items();
+    }
     effects_.clear();
   }
 
@@ -438,6 +362,7 @@ class Merger {
 
   SingleItem single_;
   unsigned items_;
+  unsigned spacing_;  // Of their ids, if they are not neighbours.
   compiler::BlockOrder order_;
   compiler::Divergence divergence_;
   llvm::Function* merged_;
@@ -449,38 +374,29 @@ class Merger {
   Values masks_;  // Of the block being emitted, as is the next.
   bool is_orderly_ = true;
   llvm::DenseSet<const Value*> bounds_checks_;
+  llvm::DenseSet<const Value*> sums_;  // Of the first item's value and another's distance from it.
   llvm::SmallVector<const Instruction*> effects_;
 };
 
 }  // namespace
 
-void plan_merging(llvm::Function& kernel, const Chip& chip, const Variant& variant, KernelLayout& layout) {
-  // The fetches of items that sit out go astray, which is harmless only where no branch picks their window.
-  if (variant.merging == Merging::None || !variant.local_size || !variant.one_heap || !variant.local_fits) return;
-  unsigned most = kMostItemsPerThread;
-  while (most > 1 && kernel.getInstructionCount() * most > kInstructionBudget) most /= 2;
-
-  const auto [width, height, depth] = *variant.local_size;
-  unsigned within = most;
-  while (within > 1 && (width % within != 0 || width * height * depth % (within * chip.wave_size) != 0)) within /= 2;
-  const bool shares_nothing = llvm::none_of(llvm::instructions(kernel), [](const Instruction& instruction) {
+bool neighbours_scatter_stores(llvm::Function& kernel, unsigned items) {
+  constexpr std::int64_t kBurstBytes = 32;
+  const SingleItem single(kernel, Merging::Neighbours);
+  const compiler::BlockOrder order(*single.function);
+  const compiler::Divergence divergence(order, neighbours(items), items);
+  return llvm::any_of(llvm::instructions(*single.function), [&](const Instruction& instruction) {
     const std::optional<LegalOp> op = legal_op_of(instruction);
-    return op >= LegalOp::LocalRead8 && op <= LegalOp::Barrier;
+    if (op < LegalOp::Store8 || op > LegalOp::StoreMasked) return false;
+    if (constant_operand(llvm::cast<llvm::CallInst>(instruction), 0) == abi::rat(abi::Window::Scratch)) return false;
+    const compiler::Shape address = divergence.shape_of(instruction.getOperand(1));
+    const std::int64_t stride = std::abs(address.stride);
+    return address.varying || (stride * items > abi::kMaxAccessBytes && stride < kBurstBytes);
   });
-  const bool can_cross = most > 1 && shares_nothing && variant.merging == Merging::AcrossGroups;
-  if (within > 1 && would_scatter_stores(kernel, within)) {
-    // Only a kernel with loops is likely to gain more than its stores lose.
-    llvm::SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> back_edges;
-    llvm::FindFunctionBackedges(kernel, back_edges);
-    if (can_cross || back_edges.empty()) within = 1;
-  }
-  if (within == 1 && !can_cross) return;
-  layout.merging = within > 1 ? Merging::WithinGroups : Merging::AcrossGroups;
-  layout.items_per_thread = within > 1 ? within : most;
 }
 
-llvm::Function* merge_items(llvm::Function& kernel, Merging merging, unsigned items) {
-  return Merger(kernel, merging, items).run();
+llvm::Function* merge_items(llvm::Function& kernel, const Arrangement& arrangement, std::uint32_t width) {
+  return Merger(kernel, arrangement, width).run();
 }
 
 }  // namespace teracl::r600::legalize

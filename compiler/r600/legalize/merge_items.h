@@ -3,7 +3,6 @@
 // A thread can run several work-items in lock step. Their operations fill VLIW slots, they share what does not depend
 // on their ids, and the accesses of neighbours can join.
 
-#include "compiler/r600/isa/chip.h"
 #include "compiler/r600/kernel_abi.h"
 
 namespace llvm {
@@ -12,11 +11,12 @@ class Function;
 
 namespace teracl::r600::legalize {
 
-// Sets the layout's `merging` and `items_per_thread` to the most promising that is possible. It may not pay.
-void plan_merging(llvm::Function& kernel, const Chip& chip, const Variant& variant, KernelLayout& layout);
+// Whether merging neighbours would leave gaps between the threads of a store that had none. Memory is written in
+// bursts, so each gap costs as much as the data.
+[[nodiscard]] bool neighbours_scatter_stores(llvm::Function& kernel, unsigned items);
 
-// Returns a new kernel in legal IR. `items` is a power of two. Where the items of a thread part, those that sit a block
-// out still compute and fetch, with any operands; only effects are masked.
-[[nodiscard]] llvm::Function* merge_items(llvm::Function& kernel, Merging merging, unsigned items);
+// Returns a new kernel, for work-groups that are `width` items wide. The items of a thread are a power of two. Where
+// they part, those that sit a block out still compute and fetch, with any operands; only effects are masked.
+[[nodiscard]] llvm::Function* merge_items(llvm::Function& kernel, const Arrangement& arrangement, std::uint32_t width);
 
 }  // namespace teracl::r600::legalize

@@ -8,18 +8,14 @@
 
 #include <unordered_map>
 
+#include "compiler/r600/legalize/accesses.h"
+
 namespace teracl::r600::legalize {
 namespace {
 
 bool is_pure(const llvm::Instruction& instruction) {
   return !instruction.mayReadOrWriteMemory() && !instruction.isTerminator() && !instruction.getType()->isVoidTy() &&
          !llvm::isa<llvm::PHINode, llvm::InsertElementInst>(instruction);
-}
-
-bool is_cached_fetch(const llvm::Instruction& instruction) {
-  const std::optional<LegalOp> op = legal_op_of(instruction);
-  return op && *op >= LegalOp::Fetch8 && *op <= LegalOp::Fetch128 &&
-         constant_operand(llvm::cast<llvm::CallInst>(instruction), 1) == 0;
 }
 
 llvm::hash_code hash_of(const llvm::Instruction& instruction) {

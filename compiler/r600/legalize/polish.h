@@ -1,14 +1,33 @@
 #pragma once
 
+#include <llvm/ADT/DenseSet.h>
+
 #include "compiler/r600/legalize/emitter.h"
 
 // Optimisations that keep legal IR legal, which most of LLVM's would not.
 namespace teracl::r600::legalize {
 
+// An i32 as a value plus a constant, if its last operation is such a sum.
+struct Offset {
+  llvm::Value* base;
+  std::uint32_t constant = 0;
+};
+[[nodiscard]] Offset split_offset(llvm::Value* value);
+
 void remove_dead_code(llvm::Function& function);
 
 // Folds, merges equal values and removes dead code. A store's vector is left as it is.
 void remove_redundancy(llvm::Function& function);
+
+// Folds the comparisons, limits and masks that ranges decide. Returns whether there were any.
+bool fold_ranges(llvm::Function& function);
+
+// Removes the branches that are decided, and joins blocks that always follow each other. Returns whether any went.
+bool simplify_flow(llvm::Function& function);
+
+// Starts from `sums`, each of a value and a constant, and rewrites f(x + c) as f(x) + d wherever it can. Items that
+// differ only in c then share f(x).
+void move_constants_outward(llvm::Function& function, llvm::DenseSet<const llvm::Value*> sums);
 
 // Moves out of loops the parts of an expansion that do not change in them, such as a divisor's reciprocal.
 void hoist_invariants(llvm::Function& function);

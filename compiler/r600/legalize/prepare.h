@@ -6,11 +6,11 @@
 namespace teracl::r600::legalize {
 
 // A private array in memory costs a wait of hundreds of clocks for each read. One of a few elements that is indexed at
-// run time is cheaper as values and selects.
-void keep_small_arrays_in_registers(compiler::PassRunner& passes);
+// run time is cheaper as values and selects. Fewer are, where all private memory fits in `frame_registers` anyway.
+void keep_small_arrays_in_registers(compiler::PassRunner& passes, unsigned frame_registers);
 
 // Repeats a short inner loop's body. That puts more fetches in a clause, joins neighbouring ones, and spreads the cost
-// of the loop's own control-flow instructions.
-void unroll_inner_loops(compiler::PassRunner& passes);
+// of the loop's own control-flow instructions. A busy kernel gets more copies.
+void unroll_inner_loops(compiler::PassRunner& passes, bool is_busy);
 
 }  // namespace teracl::r600::legalize

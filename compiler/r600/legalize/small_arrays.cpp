@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::uint64_t kMaxBytes = 128;
 constexpr std::uint64_t kMaxElements = 32;
+constexpr std::uint64_t kMaxElementsBesideAFrame = 8;
 constexpr std::uint64_t kMaxSelects = 1024;  // For one array.
 
 // A load or store at an offset that is `remainder` plus an unknown multiple of `step`.
@@ -24,8 +25,8 @@ struct IndexedAccess {
 
 class SmallArray {
  public:
-  SmallArray(llvm::AllocaInst& array, std::uint64_t bytes)
-      : array_(array), layout_(array.getDataLayout()), bytes_(bytes) {}
+  SmallArray(llvm::AllocaInst& array, std::uint64_t bytes, std::uint64_t most_elements)
+      : array_(array), layout_(array.getDataLayout()), bytes_(bytes), most_elements_(most_elements) {}
 
   bool make_indices_constant() {
     if (!collect(array_, {}) || accesses_.empty() || selects_ > kMaxSelects) return false;
@@ -80,7 +81,7 @@ class SmallArray {
     const std::uint64_t size = layout_.getTypeStoreSize(type);
     accesses_.push_back({&instruction, path, step, remainder});
     selects_ += bytes_ / step * llvm::divideCeil(size, 4);
-    return size <= step && remainder + size <= bytes_ && bytes_ / step <= kMaxElements;
+    return size <= step && remainder + size <= bytes_ && bytes_ / step <= most_elements_;
   }
 
   void expand(const IndexedAccess& access) {
@@ -112,28 +113,33 @@ class SmallArray {
   llvm::AllocaInst& array_;
   const llvm::DataLayout& layout_;
   std::uint64_t bytes_;
+  std::uint64_t most_elements_;
   std::vector<llvm::GetElementPtrInst*> addresses_;  // Each comes after the one that it starts from.
   std::vector<IndexedAccess> accesses_;
   std::uint64_t selects_ = 0;
 };
 
-bool expand_indices(llvm::Function& kernel) {
-  std::vector<llvm::AllocaInst*> arrays;
+bool expand_indices(llvm::Function& kernel, unsigned frame_registers) {
+  std::vector<std::pair<llvm::AllocaInst*, std::uint64_t>> arrays;
+  std::uint64_t total = 0;
   for (llvm::Instruction& instruction : kernel.getEntryBlock()) {
-    if (auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) arrays.push_back(array);
+    auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    const auto bytes = array != nullptr ? array->getAllocationSize(kernel.getDataLayout()) : std::nullopt;
+    if (!bytes) continue;
+    total += llvm::alignTo(*bytes, 4);
+    if (*bytes <= kMaxBytes) arrays.emplace_back(array, *bytes);
   }
+  const std::uint64_t most_elements = total <= 4 * frame_registers ? kMaxElementsBesideAFrame : kMaxElements;
   bool changed = false;
-  for (llvm::AllocaInst* array : arrays) {
-    const auto bytes = array->getAllocationSize(kernel.getDataLayout());
-    if (bytes && *bytes <= kMaxBytes) changed |= SmallArray(*array, *bytes).make_indices_constant();
-  }
+  for (const auto [array, bytes] : arrays) changed |= SmallArray(*array, bytes, most_elements).make_indices_constant();
   return changed;
 }
 
 }  // namespace
 
-void keep_small_arrays_in_registers(compiler::PassRunner& passes) {
-  if (!passes.run("expand_indices", expand_indices)) return;
+void keep_small_arrays_in_registers(compiler::PassRunner& passes, unsigned frame_registers) {
+  if (!passes.run("expand_indices", [&](llvm::Function& kernel) { return expand_indices(kernel, frame_registers); }))
+    return;
   passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
   compiler::reduce_to_scalars(passes);
 }

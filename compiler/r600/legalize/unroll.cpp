@@ -1,9 +1,12 @@
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
@@ -14,8 +17,11 @@
 namespace teracl::r600::legalize {
 namespace {
 
-constexpr unsigned kMaxCopies = 8;
+constexpr unsigned kCopies = 4;
+constexpr unsigned kCopiesOfKnownLength = 8;
+constexpr unsigned kBusyCopiesOfKnownLength = 16;
 constexpr unsigned kBodyBudget = 400;  // In instructions after unrolling.
+constexpr unsigned kSpeculationBudget = 64;
 constexpr unsigned kFunctionBudget = 8192;
 constexpr unsigned kExpansionCost = 16;
 
@@ -25,25 +31,67 @@ unsigned cost_of(const llvm::Instruction& instruction) {
   return expands ? kExpansionCost : 1;
 }
 
-// Only a loop of one block gains: each copy of a branch would cost as many clauses as before.
-unsigned copies_for(llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
-  if (loop.getNumBlocks() != 1 || !loop.isLoopSimplifyForm() ||
+// Nothing if the loop must stay as it is. Only one of one block gains: each copy of a branch would cost as many clauses
+// as before.
+std::optional<unsigned> body_cost(const llvm::Loop& loop) {
+  if (loop.getNumBlocks() != 1 || !loop.isLoopSimplifyForm() || loop.getExitBlock() == nullptr ||
       (llvm::hasUnrollTransformation(&loop) & llvm::TM_Disable) != 0) {
-    return 1;
+    return std::nullopt;
   }
   unsigned cost = 0;
   for (const llvm::Instruction& instruction : *loop.getHeader()) {
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-    if (instruction.isAtomic() || (call != nullptr && call->isConvergent())) return 1;
+    if ((instruction.isAtomic() && !instruction.use_empty()) || (call != nullptr && call->isConvergent()))
+      return std::nullopt;
     cost += cost_of(instruction);
   }
-  const unsigned trips = evolution.getSmallConstantTripCount(&loop);
-  // What is left over runs one round at a time, so a loop of unknown length gets fewer.
-  const unsigned most = trips != 0 ? std::min(trips, kMaxCopies) : kMaxCopies / 2;
-  return std::bit_floor(std::clamp(kBodyBudget / cost, 1U, most));
+  return cost;
 }
 
-bool unroll(compiler::PassRunner& passes) {
+// A loop that only computes can run on past its end. It tests once for several rounds, and selects the results of the
+// round in which it should have left.
+void unroll_past_the_end(llvm::Loop& loop, unsigned copies) {
+  llvm::BasicBlock& block = *loop.getHeader();
+  auto& branch = llvm::cast<llvm::BranchInst>(*block.getTerminator());
+  const bool stays_if_true = branch.getSuccessor(0) == &block;
+  const auto body =
+      llvm::to_vector(llvm::make_pointer_range(llvm::make_range(block.getFirstNonPHIIt(), branch.getIterator())));
+  llvm::DenseMap<llvm::Value*, llvm::Value*> latest;
+  const auto now = [&](llvm::Value* value) { return latest.lookup_or(value, value); };
+  const auto next_values = [&] {
+    return llvm::map_to_vector(block.phis(),
+                               [&](llvm::PHINode& phi) { return now(phi.getIncomingValueForBlock(&block)); });
+  };
+  const auto results = llvm::map_to_vector(loop.getExitBlock()->phis(),
+                                           [](llvm::PHINode& phi) { return std::pair(&phi, phi.getIncomingValue(0)); });
+  llvm::IRBuilder<> builder(&branch);
+  llvm::Value* so_far = branch.getCondition();
+  for (unsigned copy = 1; copy < copies; ++copy) {
+    for (const auto [phi, value] : llvm::zip_equal(block.phis(), next_values())) latest[&phi] = value;
+    for (llvm::Instruction* original : body) {
+      llvm::Instruction* clone = builder.Insert(original->clone());
+      for (llvm::Use& operand : clone->operands()) operand.set(now(operand.get()));
+      latest[original] = clone;
+    }
+    const auto choose = [&](llvm::Value* if_it_ran, llvm::Value* earlier) {
+      return builder.CreateSelect(so_far, stays_if_true ? if_it_ran : earlier, stays_if_true ? earlier : if_it_ran);
+    };
+    for (const auto [phi, original] : results)
+      phi->setIncomingValue(0, choose(now(original), phi->getIncomingValue(0)));
+    so_far = choose(now(branch.getCondition()), builder.getInt1(!stays_if_true));
+  }
+  for (const auto [phi, value] : llvm::zip_equal(block.phis(), next_values()))
+    phi.setIncomingValueForBlock(&block, value);
+  branch.setCondition(so_far);
+}
+
+bool only_computes(const llvm::Loop& loop) {
+  return llvm::none_of(*loop.getHeader(), [](const llvm::Instruction& instruction) {
+    return instruction.mayReadOrWriteMemory() || instruction.mayHaveSideEffects();
+  });
+}
+
+bool unroll(compiler::PassRunner& passes, bool is_busy) {
   auto& loops = passes.get<llvm::LoopAnalysis>();
   auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
   auto& dominators = passes.get<llvm::DominatorTreeAnalysis>();
@@ -51,9 +99,23 @@ bool unroll(compiler::PassRunner& passes) {
   bool changed = false;
   for (llvm::Loop* outermost : loops) changed |= llvm::formLCSSARecursively(*outermost, dominators, &loops, &evolution);
   for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    const std::optional<unsigned> cost = body_cost(*loop);
+    if (!cost || passes.function().getInstructionCount() > kFunctionBudget) continue;
+    if (!evolution.hasLoopInvariantBackedgeTakenCount(loop)) {
+      if (!is_busy || !only_computes(*loop)) continue;
+      evolution.forgetTopmostLoop(loop);
+      unroll_past_the_end(*loop, std::min(kSpeculationBudget / *cost, kCopies));
+      changed = true;
+      continue;
+    }
+    // What is left over of an unknown length runs one round at a time, so such a loop gets fewer copies.
+    const unsigned trips = evolution.getSmallConstantTripCount(loop);
+    const unsigned most =
+        trips == 0 ? kCopies : std::min(trips, is_busy ? kBusyCopiesOfKnownLength : kCopiesOfKnownLength);
     llvm::UnrollLoopOptions options{};
-    options.Count = copies_for(*loop, evolution);
-    if (options.Count == 1 || passes.function().getInstructionCount() > kFunctionBudget) continue;
+    options.Count = std::bit_floor(std::clamp(kBodyBudget / *cost, 1U, most));
+    if (options.Count == 1) continue;
+    options.UnrollRemainder = trips != 0;
     options.Runtime = evolution.getSmallConstantTripMultiple(loop) % options.Count != 0;
     options.AllowExpensiveTripCount = true;
     changed |= llvm::UnrollLoop(loop, options, &loops, &evolution, &dominators, &passes.get<llvm::AssumptionAnalysis>(),
@@ -65,8 +127,10 @@ bool unroll(compiler::PassRunner& passes) {
 
 }  // namespace
 
-void unroll_inner_loops(compiler::PassRunner& passes) {
-  if (passes.function().size() > 1) passes.run("unroll_inner_loops", [&](llvm::Function&) { return unroll(passes); });
+void unroll_inner_loops(compiler::PassRunner& passes, bool is_busy) {
+  if (passes.function().size() == 1) return;
+  passes.run(llvm::LoopSimplifyPass());
+  passes.run("unroll_inner_loops", [&](llvm::Function&) { return unroll(passes, is_busy); });
 }
 
 }  // namespace teracl::r600::legalize

@@ -6,6 +6,6 @@ teracl_library(teracl_r600_machine_passes
   LINK teracl_r600_isa)
 
 teracl_library(teracl_r600_machine LLVM
-  SOURCES balance.cpp flatten.cpp machine.cpp select.cpp select_arithmetic.cpp select_conditions.cpp select_graphics.cpp
+  SOURCES balance.cpp machine.cpp select.cpp select_arithmetic.cpp select_conditions.cpp select_graphics.cpp
           select_legal_ops.cpp selector.cpp structure.cpp
   LINK teracl_r600_machine_passes teracl_r600_legal_ir teracl_debug)

@@ -31,6 +31,9 @@ class Allocator {
     for (unsigned block = 0; block < shader.blocks.size(); ++block) {
       survey(shader.blocks[block].instructions, positions[block]);
     }
+    for (unsigned index = 0; index < shader.frame_registers; ++index) {
+      taken_[kKernelInputGprs + index][kFrameChannel].emplace(~Position{0}, 0);
+    }
   }
 
   bool run(unsigned gprs, bool use_clause_temporaries) {

@@ -86,7 +86,9 @@ class BlockBalancer {
     if (reduce(chain, [](llvm::Value* first, llvm::Value*) { return first; }).first >= depths_.lookup(last)) return;
     llvm::IRBuilder<> builder(last);
     const auto [depth, result] = reduce(chain, [&](llvm::Value* first, llvm::Value* second) {
-      return builder.CreateBinOp(last->getOpcode(), first, second);
+      llvm::Value*& made = made_[{last->getOpcode(), first, second}];
+      if (made == nullptr) made = builder.CreateBinOp(last->getOpcode(), first, second);
+      return made;
     });
     last->replaceAllUsesWith(result);
     for (llvm::Instruction* link : llvm::reverse(chain.links)) {
@@ -98,6 +100,7 @@ class BlockBalancer {
 
   llvm::DenseMap<const llvm::Value*, unsigned> depths_;  // in groups from the block's start
   llvm::DenseMap<const llvm::Value*, Chain> open_;       // whose one user is a further link
+  llvm::DenseMap<std::tuple<unsigned, llvm::Value*, llvm::Value*>, llvm::Value*> made_;
 };
 
 }  // namespace

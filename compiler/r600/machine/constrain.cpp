@@ -59,6 +59,7 @@ class Constrainer {
 
   void constrain_results(Instruction& instruction) {
     if (info(instruction.op()).has(kFillsQueueA)) return split_pop(instruction);
+    if (instruction.uses_frame()) return split_index(instruction);
     const unsigned lanes =
         instruction.is<Load>() ? live_components(instruction) : lane_count(instruction.op(), family_);
     if (lanes == 1) return;
@@ -96,6 +97,18 @@ class Constrainer {
     Variable result = std::exchange(instruction.results[0], kNoVariable);
     if (result != kNoVariable && definitions_[result] > 1) replace_result(result);
     following_.insert(following_.begin(), make_copy(result, Operand::special(Special::PopQueueA)));
+  }
+
+  // The access must be free to follow in the very next group, so the MOVA_INT waits for all that it does.
+  void split_index(Instruction& access) {
+    Operand& index = access.sources[1];
+    if (index.kind == Operand::Kind::Immediate) return;
+    Variable& result = access.results[0];
+    if (result != kNoVariable && definitions_[result] > 1) replace_result(result);
+    output_.push_back({.action = Alu{.op = AluOp::MovaInt},
+                       .sources = {std::exchange(index, Operand{}), access.sources[0]},
+                       .reads = access.reads,
+                       .writes = access.writes});
   }
 
   void find_short_lives() {

@@ -1,7 +1,5 @@
 #include "compiler/r600/machine/cost.h"
 
-#include <cmath>
-
 namespace teracl::r600::machine {
 namespace {
 
@@ -15,6 +13,26 @@ constexpr double kFetchIssue = 16;
 constexpr double kGatherIssue = 96;  // each of its misses takes the second-level cache's time
 constexpr double kControlLatency = 40;
 constexpr double kFetchLatency = 285;
+
+// How often the loops around each block repeat it.
+std::vector<double> passes_through(const Shader& shader) {
+  std::vector<double> rounds(shader.blocks.size(), kRounds);  // by the block before the loop
+  std::vector<unsigned> open;
+  for (unsigned index = 0; index < shader.blocks.size(); ++index) {
+    const Block& block = shader.blocks[index];
+    if (block.rounds != 0) rounds[open.back()] = block.rounds;
+    if (block.exit == Exit::Loop) open.push_back(index);
+    if (block.exit == Exit::EndLoop) open.pop_back();
+  }
+  std::vector<double> passes;
+  std::vector<double> products{1};
+  for (unsigned index = 0; index < shader.blocks.size(); ++index) {
+    passes.push_back(products.back());
+    if (shader.blocks[index].exit == Exit::Loop) products.push_back(products.back() * rounds[index]);
+    if (shader.blocks[index].exit == Exit::EndLoop) products.pop_back();
+  }
+  return passes;
+}
 
 }  // namespace
 
@@ -35,11 +53,11 @@ void find_gathers(Shader& shader) {
 }
 
 WaveCost guess_cost(const Shader& shader) {
-  const std::vector<unsigned> depths = loop_depths(shader);
+  const std::vector<double> passes = passes_through(shader);
   WaveCost cost;
   for (unsigned index = 0; index < shader.blocks.size(); ++index) {
     const Block& block = shader.blocks[index];
-    const double runs = std::pow(kRounds, depths[index]) * (block.is_rare ? kRareShare : 1);
+    const double runs = passes[index] * (block.is_rare ? kRareShare : 1);
     cost.alone += runs * kControlLatency;
     for (const Instruction& instruction : block.instructions) {
       if (!instruction.joins_clause) {
@@ -58,3 +76,8 @@ WaveCost guess_cost(const Shader& shader) {
 }
 
 }  // namespace teracl::r600::machine
+
+void teracl::r600::WaveCost::add_branch() {
+  alu += 2 * machine::kGroupIssue;
+  alone += (2 * machine::kGroupLatency) + (3 * machine::kControlLatency);
+}

@@ -45,7 +45,7 @@ void add_variable_edges(DependenceGraph& graph, const Block& block, const LiveSe
       graph.nodes[index].writes.push_back(new_value(result));
       current.insert_or_assign(result, Current{graph.nodes[index].writes.back(), index});
     });
-    if (block.instructions[index].is_pop()) add_edge(graph, index - 1, index, false);
+    if (block.instructions[index].follows_at_once()) add_edge(graph, index - 1, index, false);
   }
   for (const Variable variable : live.out) {
     if (const auto last = current.find(variable); last != current.end()) {

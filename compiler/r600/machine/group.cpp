@@ -11,7 +11,10 @@ namespace {
 constexpr unsigned kReadCycles = 3;
 
 bool is_lds(const Instruction& instruction) { return info(instruction.op()).encoding == AluEncoding::Lds; }
-bool is_lds_work(const Instruction& instruction) { return is_lds(instruction) || instruction.is_pop(); }
+// A group has one of these at most, and then no predicate.
+bool is_exclusive(const Instruction& instruction) {
+  return is_lds(instruction) || instruction.is_pop() || instruction.uses_frame();
+}
 
 // The fewest slots that it takes from the group.
 unsigned width_of(const Instruction& instruction, Family family) {
@@ -42,11 +45,12 @@ unsigned GroupBuilder::capacity() const { return family_ == Family::Cayman || ha
 
 SlotMask GroupBuilder::choices_of(const Instruction& instruction) const {
   const AluOp op = instruction.op();
-  if (op == AluOp::GroupBarrier || info(op).encoding == AluEncoding::Lds) return 1;
+  if (op == AluOp::GroupBarrier || op == AluOp::MovaInt || is_lds(instruction)) return 1;
+  if (instruction.writes == kFrameDomain) return 1U << kFrameChannel;
   const Variable result = instruction.results[0];
   const SlotMask channels = result == kNoVariable ? kAllChannels : shader_.variables[result].channels;
   switch (slot_class(op, family_)) {
-    case Slots::Any: return instruction.is_pop() ? channels : channels | kTransMask;
+    case Slots::Any: return is_exclusive(instruction) ? channels : channels | kTransMask;
     case Slots::Trans: return kTransMask;
     case Slots::Four: return 1;
     case Slots::Pair: return result != kNoVariable ? channels : shader_.variables[instruction.results[1]].channels >> 1;
@@ -56,7 +60,7 @@ SlotMask GroupBuilder::choices_of(const Instruction& instruction) const {
 
 bool GroupBuilder::has_room_for(const Instruction& instruction, bool any_in_trans) const {
   if (empty()) return true;
-  if (has_lds_work_ && (is_lds_work(instruction) || instruction.is_predicate())) return false;
+  if (has_exclusive_ && (is_exclusive(instruction) || instruction.is_predicate())) return false;
   if (is_lds(instruction) && in_trans_) return false;
   const unsigned width = width_of(instruction, family_);
   if (width_ + width > capacity()) return false;
@@ -142,7 +146,7 @@ bool GroupBuilder::try_add(Instruction& instruction, bool any_in_trans) {
   clause_.kcache = kcache;
   width_ += width_of(instruction, family_);
   has_lds_ |= is_lds(instruction);
-  has_lds_work_ |= is_lds_work(instruction);
+  has_exclusive_ |= is_exclusive(instruction);
   return true;
 }
 

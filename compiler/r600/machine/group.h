@@ -62,8 +62,8 @@ class GroupBuilder {
   unsigned count_ = 0;
   unsigned width_ = 0;
   std::optional<unsigned> in_trans_;
-  bool has_lds_ = false;       // which leaves slot t empty
-  bool has_lds_work_ = false;  // that, or a pop
+  bool has_lds_ = false;        // which leaves slot t empty
+  bool has_exclusive_ = false;  // that, a pop or a use of the frame
 };
 
 }  // namespace teracl::r600::machine

@@ -52,13 +52,20 @@ std::string_view action_name(const Instruction& instruction) {
 }  // namespace
 
 bool Instruction::is_copy() const {
-  if (op() != AluOp::Mov) return false;
+  if (op() != AluOp::Mov || uses_frame()) return false;
   const Alu& alu = std::get<Alu>(action);
   return !alu.clamp && alu.output_modifier == OutputModifier::None && sources[0].is_variable() &&
          sources[0] == sources[0].unmodified();
 }
 
-bool Instruction::is_pop() const { return op() == AluOp::Mov && sources[0] == Operand::special(Special::PopQueueA); }
+bool Instruction::is_pop() const {
+  return op() == AluOp::Mov &&
+         (sources[0] == Operand::special(Special::PopQueueA) || sources[0] == Operand::special(Special::PopQueueB));
+}
+
+bool Instruction::follows_at_once() const {
+  return is_pop() || (op() == AluOp::Mov && uses_frame() && sources[1].kind == Operand::Kind::Undefined);
+}
 
 Instruction make_alu(AluOp op, Variable result, std::vector<Operand> sources) {
   Instruction instruction{.action = Alu{.op = op}, .sources = std::move(sources)};

@@ -23,6 +23,11 @@ inline constexpr Variable kNoVariable = ~Variable{0};
 using ChannelMask = std::uint8_t;
 inline constexpr ChannelMask kAllChannels = 0xF;
 
+// The hardware writes the local id to R0 and the group id to R1, whether or not they are read. A frame of private
+// memory follows them, in one channel.
+inline constexpr unsigned kKernelInputGprs = 2;
+inline constexpr unsigned kFrameChannel = 3;
+
 struct VariableInfo {
   static constexpr std::uint8_t kUnallocated = 0xFF;
 
@@ -56,16 +61,19 @@ struct Operand {
 };
 
 // Kinds of memory, one bit each. Accesses to different ones never overlap.
-using Domains = std::uint8_t;
+using Domains = std::uint16_t;
 [[nodiscard]] constexpr Domains domain_of(abi::Window window) { return 1U << abi::rat(window); }
 inline constexpr Domains kWindowDomains = (1U << abi::kWindowCount) - 1;
 inline constexpr Domains kLocalDomain = 1U << abi::kWindowCount;
 inline constexpr Domains kReturnDomain = kLocalDomain << 1;
 inline constexpr Domains kSpillDomain = kLocalDomain << 2;
 inline constexpr Domains kExportDomain = kLocalDomain << 3;
+inline constexpr Domains kFrameDomain = kLocalDomain << 4;
 
 // An operation on two or four slots has the sources of each slot in turn, and a result for each. A replicated one has
 // them once. An LDS operation has its result itself until constrain_operands gives it to a pop.
+// A MOV that reads or writes kFrameDomain has an index as its second source. If that is no immediate,
+// constrain_operands moves it to a MOVA_INT.
 struct Alu {
   AluOp op = AluOp::Mov;
   OutputModifier output_modifier = OutputModifier::None;
@@ -112,6 +120,9 @@ struct Instruction {
   // Sets the execute mask for its block's exit.
   [[nodiscard]] bool is_predicate() const { return info(op()).has(kPredicate); }
   [[nodiscard]] bool is_pop() const;
+  [[nodiscard]] bool uses_frame() const { return ((reads | writes) & kFrameDomain) != 0; }
+  // It completes the instruction before it, in the very next group.
+  [[nodiscard]] bool follows_at_once() const;
 
   template <typename Visitor>
   void for_each_read(Visitor visit) const {
@@ -144,6 +155,7 @@ struct Block {
   std::vector<Instruction> instructions{};
   Exit exit = Exit::End;
   bool is_rare = false;  // few waves run it
+  unsigned rounds = 0;   // of the loop that its Break leaves, if they are known
 };
 
 // No variable holds anything of use before its first definition in this order of blocks, so one that is carried round
@@ -152,6 +164,7 @@ struct Shader {
   std::vector<Block> blocks;
   std::vector<VariableInfo> variables;
   Variable spill_index = kNoVariable;  // the dword index of this item's spill area, defined early in the first block
+  unsigned frame_registers = 0;
 
   Variable add_variable(VariableInfo variable = {});
 };

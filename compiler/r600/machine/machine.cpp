@@ -10,9 +10,9 @@
 #include "compiler/error.h"
 #include "compiler/r600/isa/encoding.h"
 #include "compiler/r600/isa/validate.h"
+#include "compiler/r600/legalize/flatten.h"
 #include "compiler/r600/machine/balance.h"
 #include "compiler/r600/machine/cost.h"
-#include "compiler/r600/machine/flatten.h"
 #include "compiler/r600/machine/liveness.h"
 #include "compiler/r600/machine/passes.h"
 #include "compiler/r600/machine/select.h"
@@ -22,12 +22,8 @@ namespace {
 
 using machine::Shader;
 
-// The hardware writes the local id to R0 and the group id to R1, whether or not they are read.
-constexpr unsigned kKernelInputGprs = 2;
-
-// Fewer registers mean more waves in flight. So the scheduler may always keep this many variables live, but otherwise
-// only a few more than the kernel needs in its own order.
-constexpr unsigned kFreePressure = 96;
+// Fewer registers mean more waves in flight. So beyond the free registers, the scheduler may keep only this many more
+// variables live than the kernel needs in its own order.
 constexpr unsigned kSchedulingRoom = 32;
 
 // Below this, one instruction's operands and what cannot be spilled may not fit.
@@ -43,8 +39,10 @@ struct Allocated {
 };
 
 // Channels and tuples waste some registers, and how many shows only in the end. Each failure allows less pressure.
-Allocated schedule_and_allocate(const Shader& selected, Family family, unsigned gprs) {
-  for (unsigned limit = gprs * kChannels * 15 / 16; limit >= kLowestPressure; limit = limit * 7 / 8) {
+Allocated schedule_and_allocate(const Shader& selected, Family family, const MachineOptions& options) {
+  const unsigned gprs = std::min(options.max_gprs, kFirstClauseTemporary);
+  for (unsigned limit = (gprs * kChannels - selected.frame_registers) * 15 / 16; limit >= kLowestPressure;
+       limit = limit * 7 / 8) {
     Allocated result{.shader = selected};
     Shader& shader = result.shader;
     result.spill_bytes = machine::spill_variables(shader, family, limit - std::min(limit / 8, kSchedulingRoom));
@@ -52,11 +50,13 @@ Allocated schedule_and_allocate(const Shader& selected, Family family, unsigned 
     machine::remove_dead_code(shader);
     machine::constrain_operands(shader, family);
     dump("spilling and constraining", shader);
-    const unsigned wanted = std::max(kFreePressure, machine::peak_pressure(shader) + kSchedulingRoom);
+    const unsigned wanted =
+        std::max(options.free_gprs * kChannels * 15 / 16, machine::peak_pressure(shader) + kSchedulingRoom);
     machine::schedule(shader, family,
                       {.pressure_limit = std::min(limit, wanted),
                        .reorder = !debug_enabled("r600-no-reorder"),
-                       .forward = !debug_enabled("r600-no-forward")});
+                       .forward = !debug_enabled("r600-no-forward"),
+                       .pair_local_reads = !debug_enabled("r600-no-pairs")});
     dump("scheduling", shader);
     if (machine::allocate_registers(shader, gprs, !debug_enabled("r600-no-temporaries"))) return result;
   }
@@ -69,6 +69,7 @@ void count(const Program& program, MachineCode& code) {
     const CfKind kind = info(instruction.op).kind;
     counts.clauses += kind == CfKind::Alu || kind == CfKind::Fetch ? 1 : 0;
     counts.stores += kind == CfKind::Rat ? 1 : 0;
+    counts.loops += instruction.op == CfOp::LoopEnd ? 1 : 0;
     counts.fetches += instruction.fetches.size();
     counts.alu_groups += instruction.groups.size();
     code.uses_return_buffer |= kind == CfKind::Rat && info(instruction.rat.op).returns();
@@ -105,7 +106,7 @@ MachineCode finish(const Program& program, const Chip& chip, unsigned input_gprs
 }  // namespace
 
 MachineCode generate_machine_code(llvm::Function& function, const Chip& chip, const MachineOptions& options) {
-  if (!debug_enabled("r600-no-flatten")) machine::flatten_short_branches(function);
+  if (!debug_enabled("r600-no-flatten")) legalize::flatten_short_branches(function);
   if (!debug_enabled("r600-no-balance")) machine::balance_chains(function);
   Shader shader = machine::select_instructions(function, chip);
   machine::remove_dead_code(shader);
@@ -113,9 +114,10 @@ MachineCode generate_machine_code(llvm::Function& function, const Chip& chip, co
   if (!debug_enabled("r600-no-hoist")) machine::hoist_into_empty_slots(shader, chip.family);
   if (!debug_enabled("r600-no-coalesce")) machine::coalesce_copies(shader);
   machine::find_gathers(shader);
-  const Allocated allocated =
-      schedule_and_allocate(shader, chip.family, std::min(options.max_gprs, kFirstClauseTemporary));
-  const unsigned input_gprs = std::max<unsigned>(kKernelInputGprs, function.arg_size());
+  shader.frame_registers = options.frame_registers;
+  const Allocated allocated = schedule_and_allocate(shader, chip.family, options);
+  const unsigned input_gprs =
+      std::max<unsigned>(machine::kKernelInputGprs + options.frame_registers, function.arg_size());
   MachineCode code = finish(machine::emit_program(allocated.shader, chip), chip, input_gprs, options.max_stack_size);
   code.spill_bytes = allocated.spill_bytes;
   code.cost = machine::guess_cost(allocated.shader);

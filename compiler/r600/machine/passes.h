@@ -27,6 +27,7 @@ struct ScheduleOptions {
   unsigned pressure_limit = 96;  // no instruction moves up if more variables than this would be live
   bool reorder = true;           // otherwise only neighbours share a group
   bool forward = true;           // through PV and PS
+  bool pair_local_reads = true;
 };
 
 // Orders each block into groups and clauses, and gives every variable a channel.

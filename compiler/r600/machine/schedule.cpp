@@ -39,15 +39,16 @@ class BlockScheduler {
         live_(static_cast<int>(live.in.size())) {
     for (const Variable variable : live.in) ++live_in_channel_[shader.variables[variable].channel()];
     for (unsigned node = 0; node < states_.size(); ++node) states_[node].waiting = graph_.nodes[node].predecessors;
-    // A read of local memory and its pop stay in one clause.
-    if (std::ranges::any_of(instructions_, &Instruction::is_pop)) clause_reserve_ += kMaxGroupSlots;
+    live_in_channel_[kFrameChannel] += static_cast<int>(shader.frame_registers);
+    // What follows at once stays in its clause, and a read of local memory may have two pops.
+    if (std::ranges::any_of(instructions_, &Instruction::follows_at_once)) clause_reserve_ += 2 * kMaxGroupSlots;
     profile_original_order();
     advance();
   }
 
   void run() {
     while (order_.size() < instructions_.size()) {
-      if (!pop_) {
+      if (due_.empty()) {
         if (is_time_to_load() && issue_loads()) {
           issue_stores();
           continue;
@@ -61,7 +62,9 @@ class BlockScheduler {
     }
     std::vector<Instruction> ordered;
     ordered.reserve(order_.size());
-    for (const unsigned node : order_) ordered.push_back(std::move(instructions_[node]));
+    for (const unsigned node : order_) {
+      if (!states_[node].is_absorbed) ordered.push_back(std::move(instructions_[node]));
+    }
     instructions_ = std::move(ordered);
   }
 
@@ -70,6 +73,7 @@ class BlockScheduler {
     unsigned waiting = 0;   // for this many predecessors
     unsigned earliest = 0;  // the time from which it may issue
     bool is_issued = false;
+    bool is_absorbed = false;  // by another read of local memory
   };
 
   // Register pressure.
@@ -116,7 +120,7 @@ class BlockScheduler {
 
   void make_ready(unsigned node) {
     const Instruction& instruction = instructions_[node];
-    if (instruction.is_pop() || instruction.is_predicate()) return;
+    if (instruction.follows_at_once() || instruction.is_predicate()) return;
     if (instruction.is<Alu>()) {
       const auto rank = [&](unsigned other) { return std::pair(~graph_.nodes[other].height, other); };
       ready_alu_.insert(std::ranges::upper_bound(ready_alu_, rank(node), {}, rank), node);
@@ -175,12 +179,36 @@ class BlockScheduler {
 
   // ALU groups.
 
+  // Two reads of local memory as one take three groups with their pops, and not four. Returns the second.
+  std::optional<unsigned> try_pairing(GroupBuilder& group, unsigned node) {
+    Instruction& read = instructions_[node];
+    if (read.op() != AluOp::LdsReadRet || !options_.pair_local_reads) return std::nullopt;
+    const auto partner = std::ranges::find_if(ready_alu_, [&](unsigned other) {
+      return other != node && instructions_[other].op() == AluOp::LdsReadRet && states_[other].earliest <= now_ &&
+             can_afford(other);
+    });
+    if (partner == ready_alu_.end()) return std::nullopt;
+    std::get<Alu>(read.action).op = AluOp::LdsRead2Ret;
+    read.sources.push_back(instructions_[*partner].sources[0]);
+    if (group.try_add(read, false)) return *partner;
+    std::get<Alu>(read.action).op = AluOp::LdsReadRet;
+    read.sources.pop_back();
+    return std::nullopt;
+  }
+
   bool try_issue(GroupBuilder& group, unsigned node, bool any_in_trans) {
     const bool joins_group = !group.empty();
-    if (!group.try_add(instructions_[node], any_in_trans)) return false;
+    const std::optional<unsigned> partner = try_pairing(group, node);
+    if (!partner && !group.try_add(instructions_[node], any_in_trans)) return false;
     std::erase(ready_alu_, node);
     issue(node, joins_group, joins_group || clause_.slots != 0);
-    if (info(instructions_[node].op()).has(kFillsQueueA)) pop_ = node + 1;
+    if (node + 1 < instructions_.size() && instructions_[node + 1].follows_at_once()) due_.push_back(node + 1);
+    if (!partner) return true;
+    std::erase(ready_alu_, *partner);
+    states_[*partner].is_absorbed = true;
+    issue(*partner, true, true);
+    instructions_[*partner + 1].sources[0] = Operand::special(Special::PopQueueB);
+    due_.push_back(*partner + 1);
     return true;
   }
 
@@ -206,8 +234,10 @@ class BlockScheduler {
   bool issue_group() {
     GroupBuilder group(shader_, family_, clause_);
     const std::size_t first = order_.size();
-    if (pop_ && !try_issue(group, *std::exchange(pop_, std::nullopt), false)) {
-      throw compiler::CompileError("internal error: a pop of the LDS queue fits no ALU group");
+    if (!due_.empty()) {
+      if (!try_issue(group, due_.front(), false))
+        throw compiler::CompileError("internal error: the second half of an access fits no ALU group");
+      due_.erase(due_.begin());
     }
     // A group has room for only one LDS operation, so those go first.
     if (uses_lds_) {
@@ -231,7 +261,8 @@ class BlockScheduler {
 
   // Loads and stores.
 
-  // While registers or the window keep some loads back, any ALU work may release them, so it goes first.
+  // While registers or the window keep some loads back, any ALU work may release them, so it goes first. Each clause
+  // waits for memory, so a short one is not worth fuller groups.
   [[nodiscard]] bool is_time_to_load() const {
     unsigned count = 0;
     unsigned round = DependenceGraph::kNoFetch;
@@ -242,10 +273,11 @@ class BlockScheduler {
     }
     if (count == 0) return false;
     const bool are_held_back = count < ready_loads_.size() || admitted_ < states_.size();
+    const unsigned enough_work = count < kMaxClauseFetches / 2 ? 1 : kChannels;
     unsigned other_work = 0;
     for (const unsigned node : ready_alu_) {
       if (!can_afford(node)) continue;
-      if (graph_.nodes[node].fetch_round <= round || (are_held_back && ++other_work == kChannels)) return false;
+      if (graph_.nodes[node].fetch_round <= round || (are_held_back && ++other_work == enough_work)) return false;
     }
     return true;
   }
@@ -300,8 +332,8 @@ class BlockScheduler {
   std::vector<unsigned> ready_alu_;
   std::vector<unsigned> ready_loads_;
   std::vector<unsigned> ready_stores_;
-  std::optional<unsigned> pop_;  // due in the next group
-  bool starved_ = false;  // the last group had slots to spare, which stores that are held back may be to blame for
+  std::vector<unsigned> due_;  // in the next groups, one in each
+  bool starved_ = false;       // the last group had slots to spare, which stores that are held back may be to blame for
   ClauseState clause_;
   unsigned clause_reserve_ = kMaxGroupSlots;
 

@@ -63,6 +63,7 @@ class FunctionSelector {
       case Step::Kind::If:
       case Step::Kind::Break:
         if (step.kind == Step::Kind::If) open_if(step);
+        if (step.kind == Step::Kind::Break) note_rounds(step);
         select_predicate(selector_, *step.block, condition_of(*step.block), step.successor == 0);
         return selector_.end_block(step.kind == Step::Kind::If ? Exit::If : Exit::Break);
       case Step::Kind::Guard: open_if(step); return test_label(AluOp::PredSeteInt, step.label, Exit::If);
@@ -81,6 +82,13 @@ class FunctionSelector {
       return arms_.back().is_rare || (has_weights && weights[side] < weights[1 - side]);
     };
     arms_.push_back({is_rare(step.successor), is_rare(1 - step.successor)});
+  }
+
+  void note_rounds(const Step& exit) {
+    llvm::SmallVector<std::uint32_t, 2> weights;
+    if (llvm::extractBranchWeights(*exit.block->getTerminator(), weights) && weights[exit.successor] == 1) {
+      selector_.shader().blocks.back().rounds = weights[1 - exit.successor] + 1;
+    }
   }
 
   void test_label(AluOp op, Label label, Exit exit) {

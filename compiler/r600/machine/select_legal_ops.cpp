@@ -46,6 +46,7 @@ class CallSelector {
       // Mesa emits neither MUL_UINT24 nor a RAT's SUB without a result, so forms that it does emit stand for them.
       case LegalOp::MulU24: return {selector_.alu(AluOp::MuladdUint24, {word(0), word(1), Operand::immediate(0)})};
       case LegalOp::MulAddU24: return alu(AluOp::MuladdUint24);
+      case LegalOp::MulAddS24: return alu(AluOp::MuladdInt24);
       case LegalOp::Carry: return alu(AluOp::AddcUint);
       case LegalOp::Borrow: return alu(AluOp::SubbUint);
       case LegalOp::ExtractU: return alu(AluOp::BfeUint);
@@ -71,6 +72,8 @@ class CallSelector {
       case LegalOp::Fetch64: return fetch(8);
       case LegalOp::Fetch128: return fetch(16);
       case LegalOp::Sample: return sample();
+      case LegalOp::Store8:
+      case LegalOp::Store16: break;
       case LegalOp::Store32:
       case LegalOp::Store64:
       case LegalOp::Store128:
@@ -92,6 +95,7 @@ class CallSelector {
       case LegalOp::LocalWrite8: return local(AluOp::LdsByteWrite, 0, true);
       case LegalOp::LocalWrite16: return local(AluOp::LdsShortWrite, 0, true);
       case LegalOp::LocalWrite32: return local(AluOp::LdsWrite, 0, true);
+      case LegalOp::LocalWrite64: return local(AluOp::LdsWriteRel, 0, true);
       case LegalOp::LocalAtomic: {
         const AtomicForms& forms = kAtomics.at(constant(0));
         return local(call_.use_empty() ? forms.local : forms.local_returning, 1, true);
@@ -99,6 +103,8 @@ class CallSelector {
       case LegalOp::LocalCompareExchange: return local(AluOp::LdsCmpXchgRet, 0, true);
       case LegalOp::Barrier:
         return selector_.emit({.action = Alu{.op = AluOp::GroupBarrier}, .writes = kSharedDomains}, 0);
+      case LegalOp::FrameRead: return selector_.emit({.sources = {Operand{}, word(0)}, .reads = kFrameDomain}, 1);
+      case LegalOp::FrameWrite: return selector_.emit({.sources = {word(1), word(0)}, .writes = kFrameDomain}, 0);
       case LegalOp::SpillBase:
         selector_.shader().spill_index = selector_.alu(AluOp::LshrInt, {word(0), Operand::immediate(2)}).value;
         return {};

@@ -5,6 +5,20 @@
 #include "compiler/r600/isa/rules.h"
 
 namespace teracl::r600::machine {
+namespace {
+
+void address_frame(AluInstruction& out, const Instruction& access) {
+  const bool is_indexed = access.follows_at_once();
+  const auto gpr = static_cast<std::uint8_t>(kKernelInputGprs + (is_indexed ? 0 : access.sources[1].value));
+  if (access.writes != 0) {
+    out.dst = {.gpr = gpr, .channel = kFrameChannel, .relative = is_indexed};
+  } else {
+    out.src[0] = Source::gpr(gpr, kFrameChannel);
+    out.src[0].relative = is_indexed;
+  }
+}
+
+}  // namespace
 
 // The count of the low lanes adds that of the high lanes, which stands in the next slot.
 Slots slot_class(AluOp op, Family family) {
@@ -74,6 +88,8 @@ void fill_slots(AluGroup& group, const Instruction& instruction, unsigned slot, 
       out.dst.gpr = shader.variables[result].gpr;
       if (here == kTransSlot) out.dst.channel = shader.variables[result].channel();
     }
+    if (alu.op == AluOp::LdsWriteRel) out.lds_offset = 1;
+    if (alu.op == AluOp::Mov && instruction.uses_frame()) address_frame(out, instruction);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "compiler/r600/backend.h"
@@ -15,14 +16,22 @@ using Words = std::vector<std::uint32_t>;
 constexpr std::uint32_t kGroupSize = 256;
 constexpr std::uint32_t kItems = 100 * kGroupSize;
 
-unsigned items_per_thread(std::string_view source, const r600::Chip& chip, const compiler::Extent& local_size) {
+r600::Arrangement arrangement_of(std::string_view source, const r600::Chip& chip, const compiler::Extent& local_size,
+                                 const std::optional<compiler::Extent>& global_size = std::nullopt) {
   const compiler::Features features = r600::features(chip);
   std::string log;
   const compiler::Module object = compiler::compile_source(source, "-cl-std=CL3.0", {}, features, log);
   const compiler::Module program = compiler::link(std::array{&object}, "", features);
   return r600::compile_kernel(program, program.kernels.front(), chip,
-                              {.local_size = local_size, .merging = r600::Merging::AcrossGroups})
-      .layout.items_per_thread;
+                              {.local_size = local_size,
+                               .global_size = global_size,
+                               .is_busy = true,
+                               .sharing = r600::Sharing::AcrossGroups})
+      .layout.arrangement;
+}
+
+unsigned items_per_thread(std::string_view source, const r600::Chip& chip, const compiler::Extent& local_size) {
+  return arrangement_of(source, chip, local_size).items_per_thread;
 }
 
 class MergedItems : public OnEachChip {
@@ -31,7 +40,10 @@ class MergedItems : public OnEachChip {
   Words run(const std::string& body, std::uint32_t n = 0, std::uint32_t group_size = kGroupSize) {
     const std::string source =
         "kernel void k(global const uint* in, global uint* out, uint n) { uint i = get_global_id(0);" + body + "}";
-    EXPECT_EQ(items_per_thread(source, *r600::find_chip(GetParam()), {group_size, 1, 1}), 4U);
+    const r600::Arrangement arrangement = arrangement_of(source, *r600::find_chip(GetParam()), {group_size, 1, 1});
+    EXPECT_GT(
+        group_size == kGroupSize ? arrangement.items_per_thread : arrangement.items_per_thread * arrangement.joined,
+        1U);
     const BufferValue in = upload(input_);
     const BufferValue out = zeros(4 * kItems);
     launch(build(source), kItems / group_size, group_size, {in, out, by_value(n)});
@@ -102,11 +114,45 @@ TEST_P(MergedItems, StoreBytesAndShortsAtEveryAlignment) {
   }
 }
 
-TEST_P(MergedItems, ComeFromSeveralGroupsIfOneIsTooSmall) {
+TEST_P(MergedItems, JoinGroupsThatAreTooSmall) {
   constexpr std::uint32_t kSmall = 31;  // It makes 825 groups, so the last has no partners.
   EXPECT_EQ(run("out[i] += in[i] / n + get_group_id(0) * get_local_id(0);", 77, kSmall),
             for_each_item([&](std::uint32_t i) {
               return i < kItems / kSmall * kSmall ? (input_[i] / 77) + (i / kSmall * (i % kSmall)) : 0;
+            }));
+}
+
+TEST_P(MergedItems, ReadBytesAtEveryAlignment) {
+  const std::span bytes = std::as_bytes(std::span(input_));
+  for (const std::uint32_t n : {0, 1, 2, 3}) {
+    // The argument is hidden, so that the alignment is not known.
+    EXPECT_EQ(run("global const uchar* p = (global const uchar*)in + (n ^ in[0]) + i; out[i] = p[0] + 3 * p[2];",
+                  n ^ input_[0]),
+              for_each_item([&](std::uint32_t i) {
+                return std::to_integer<std::uint32_t>(bytes[i + n]) +
+                       (3 * std::to_integer<std::uint32_t>(bytes[i + n + 2]));
+              }));
+  }
+}
+
+TEST_P(MergedItems, StoreThreeBytesEachAtAnUnknownAlignment) {
+  for (const std::uint32_t n : {0, 1, 2, 3}) {
+    Words expected(kItems);
+    const std::span bytes = std::as_writable_bytes(std::span(expected));
+    for (std::uint32_t i = 0; i < kItems; ++i) std::memcpy(&bytes[(3 * i) + n], &input_[i], 3);
+    EXPECT_EQ(run("for (int k = 0; k < 3; ++k) ((global uchar*)out)[3 * i + k + (n ^ in[0])] = in[i] >> 8 * k;",
+                  n ^ input_[0]),
+              expected);
+  }
+}
+
+TEST_P(MergedItems, ShareTheClampedNeighboursOfAWindow) {
+  EXPECT_EQ(run("for (int d = -2; d <= 2; ++d) out[i] += (d + 3) * in[clamp((int)i + d, 0, (int)n)];", kItems - 1),
+            for_each_item([&](std::uint32_t i) {
+              std::uint32_t sum = 0;
+              for (int d = -2; d <= 2; ++d)
+                sum += (d + 3) * input_[std::clamp<int>(static_cast<int>(i) + d, 0, kItems - 1)];
+              return sum;
             }));
 }
 
@@ -142,7 +188,22 @@ TEST(Merging, KeepsWavesWholeAndGroupsWithLocalMemoryApart) {
   })";
   EXPECT_EQ(items_per_thread(kSource, chip, {128, 1, 1}), 2U);
   EXPECT_EQ(items_per_thread(kSource, chip, {64, 1, 1}), 1U);
-  EXPECT_EQ(items_per_thread(kSource, chip, {1, 256, 1}), 1U);
+  EXPECT_EQ(arrangement_of(kSource, chip, {1, 256, 1}).merging, r600::Merging::Rows);
+}
+
+TEST(Regrouping, SpreadsAFewGroupsOverTheSimdsUnlessTheyShareMemory) {
+  const auto parts = [](std::string_view space) {
+    const std::string source = "kernel void k(global uint* out, " + std::string(space) + R"( uint* in) {
+      uint v = get_global_id(0);
+      for (uint round = *in; round != 0; --round) {
+        for (int step = 0; step < 16; ++step) v = v * v + round;
+      }
+      out[get_global_id(0)] = v;
+    })";
+    return arrangement_of(source, *r600::find_chip("cayman"), {256, 1, 1}, {{1024, 1, 1}}).parts;
+  };
+  EXPECT_GT(parts("global"), 1U);
+  EXPECT_EQ(parts("local"), 1U);
 }
 
 }  // namespace

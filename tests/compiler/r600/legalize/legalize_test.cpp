@@ -21,11 +21,15 @@ using testing::IsEmpty;
 
 class Legalized {
  public:
-  explicit Legalized(std::string_view source, const Variant& variant = {}, std::string_view chip = "cayman") {
+  explicit Legalized(std::string_view source, const Variant& variant = {}, std::string_view chip = "cayman",
+                     Merging merging = Merging::None) {
     const compiler::Module executable =
         source.starts_with("define") ? compiler::link_alone(compiler::compile_ir(source)) : compiler::build(source);
-    lowered_ = compiler::lower_kernel(executable, executable.kernels.at(0), {.has_square_root_and_divide = false});
-    legal_ = legalize(*lowered_.entry, *find_chip(chip), variant).front();
+    lowered_ = compiler::lower_kernel(executable, executable.kernels.at(0),
+                                      {.has_square_root_and_divide = false, .local_size = variant.local_size});
+    legal_ = prepare(*lowered_.entry, *find_chip(chip), variant);
+    if (merging != Merging::None) legal_ = merge(legal_, {merging, 4}, variant.local_size.value());
+    finish(legal_, *find_chip(chip), variant);
     EXPECT_FALSE(llvm::verifyFunction(*legal_.function, &llvm::errs()));
     for (const llvm::Instruction& instruction : llvm::instructions(*legal_.function)) {
       const llvm::Type* type = instruction.getType()->getScalarType();
@@ -47,6 +51,11 @@ class Legalized {
     }
     return found;
   }
+  [[nodiscard]] std::size_t count(LegalOp op) const {
+    return llvm::count_if(llvm::instructions(*legal_.function),
+                          [&](const llvm::Instruction& instruction) { return legal_op_of(instruction) == op; });
+  }
+  [[nodiscard]] std::size_t blocks() const { return legal_.function->size(); }
   [[nodiscard]] std::vector<std::uint32_t> coherence() const { return operands(LegalOp::Fetch32, 1); }
 
  private:
@@ -111,19 +120,72 @@ TEST(Legalize, ReadsAStructInPlaceUnlessItsIndexVaries) {
         .layout();
   };
   EXPECT_THAT(layout_for("3").parameter_words, ElementsAre(36, 37, 38, 46, 47));
-  EXPECT_EQ(layout_for("3").private_bytes, 0);
-  EXPECT_EQ(layout_for("%i").private_bytes, 32);
+  EXPECT_EQ(layout_for("3").frame_registers, 0);
+  EXPECT_EQ(layout_for("%i").frame_registers, 8);
 }
 
-TEST(Legalize, KeepsOnlySmallIndexedArraysInRegisters) {
-  const auto private_bytes = [](int length) {
-    return Legalized(
-               fmt::format("kernel void k(global int* a) {{ int x[{}] = {{0}}; x[a[0]] = 1; *a = x[a[1]]; }}", length))
-        .layout()
-        .private_bytes;
+TEST(Legalize, KeepsAnIndexedArrayAsValuesInAFrameOrInMemoryByItsSize) {
+  const auto places = [](int length, const Variant& variant = {}) {
+    const Legalized legal(
+        fmt::format("kernel void k(global int* a) {{ int x[{}] = {{0}}; x[a[0]] = 1; *a = x[a[1]]; }}", length),
+        variant);
+    return std::pair(legal.layout().frame_registers, legal.layout().private_bytes);
   };
-  EXPECT_EQ(private_bytes(8), 0);
-  EXPECT_EQ(private_bytes(64), 256);
+  EXPECT_EQ(places(8), std::pair(0U, 0U));
+  EXPECT_EQ(places(40), std::pair(40U, 0U));
+  EXPECT_EQ(places(64), std::pair(0U, 256U));
+  EXPECT_EQ(places(64, {.local_size = {{64, 1, 1}}}), std::pair(64U, 0U));
+}
+
+TEST(Legalize, NamesTheParametersThatSteer) {
+  const Legalized legal(R"(
+    kernel void k(global uint* a, uint seed, int length, int pitch, float scale, uint unused) {
+      for (int i = 0; i < length; ++i) a[i * pitch] = (seed + i) * scale;
+    })");
+  EXPECT_THAT(legal.layout().steering_parameters, ElementsAre(2, 3));
+}
+
+TEST(Legalize, SpeculatesAGuardedLoadOnlyWhereItMayStray) {
+  const auto blocks = [](std::string_view qualifier, const Variant& variant) {
+    return Legalized(fmt::format("kernel void k(global int* a, {} global int* b, int i) {{ *a = i > 0 ? b[i] : 7; }}",
+                                 qualifier),
+                     variant)
+        .blocks();
+  };
+  EXPECT_EQ(blocks("", {}), 1);
+  EXPECT_GT(blocks("volatile", {}), 1);
+  EXPECT_GT(blocks("", {.local_fits = false}), 1);
+}
+
+TEST(Legalize, MovesNeighbouringBytesAsDwords) {
+  const Legalized legal(R"(
+    kernel void k(global uchar* out, global uchar* in) {
+      const size_t i = 3 * get_global_id(0);
+      out[i] = in[i + 2], out[i + 1] = in[i + 1], out[i + 2] = in[i];
+    })",
+                        {.local_size = {{256, 1, 1}}, .global_size = {{4096, 1, 1}}, .is_busy = true}, "cayman",
+                        Merging::Neighbours);
+  EXPECT_EQ(legal.count(LegalOp::Fetch8) + legal.count(LegalOp::StoreMasked), 0);
+  EXPECT_EQ(legal.count(LegalOp::Fetch128), 1);
+  EXPECT_EQ(legal.blocks(), 1);
+}
+
+TEST(Legalize, DropsTheSpreadItemsThatABoundExcludes) {
+  const Legalized legal(R"(
+    kernel void k(local int* sums) {
+      const uint item = get_local_id(0);
+      if (item < 64) sums[item] += sums[item + 64];
+    })",
+                        {.local_size = {{256, 1, 1}}}, "cayman", Merging::Spread);
+  EXPECT_EQ(legal.count(LegalOp::LocalRead32), 2);
+  EXPECT_EQ(legal.blocks(), 1);
+}
+
+TEST(Legalize, PairsLocalWritesUnlessAReadComesBetween) {
+  EXPECT_EQ(Legalized("kernel void k(local int* a, int i) { a[i] = 1; a[i + 1] = 2; }").count(LegalOp::LocalWrite64),
+            1);
+  EXPECT_EQ(Legalized("kernel void k(local int* a, int i) { a[i] = 1; a[i + 1] = *a; }").count(LegalOp::LocalWrite64),
+            0);
 }
 
 TEST(Legalize, UnrollsALoopOfUnknownLengthIntoWideFetches) {
@@ -144,6 +206,9 @@ TEST(Legalize, UsesShortProductsOnlyWhereRangesAllow) {
               HasSubstr("mul_u24"));
   EXPECT_THAT(Legalized("kernel void k(global uint* a, ushort y) { *a *= y; }").text(),
               testing::Not(HasSubstr("mul_u24")));
+  const char* signed_product = "kernel void k(global int* a, global short* x) { *a += x[0] * x[1]; }";
+  EXPECT_EQ(Legalized(signed_product).count(LegalOp::MulAddS24), 1);
+  EXPECT_EQ(Legalized(signed_product, {}, "cypress").count(LegalOp::MulAddS24), 0);
 }
 
 TEST(Legalize, NamesWhatItCannotCompile) {

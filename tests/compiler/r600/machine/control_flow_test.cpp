@@ -5,8 +5,8 @@
 #include <llvm/IR/Verifier.h>
 
 #include "compiler/error.h"
+#include "compiler/r600/legalize/flatten.h"
 #include "compiler/r600/machine/balance.h"
-#include "compiler/r600/machine/flatten.h"
 #include "compiler/r600/machine/machine.h"
 #include "compiler/r600/machine/structure.h"
 #include "tests/compiler/r600/machine/legal_text.h"
@@ -94,7 +94,7 @@ TEST(Structure, LoopsThatOutgrowTheStackAreRefused) {
 
 std::size_t blocks_after_flattening(const std::string& body) {
   LegalText text = LegalText::kernel(kConditions + body);
-  flatten_short_branches(text.function());
+  legalize::flatten_short_branches(text.function());
   EXPECT_FALSE(llvm::verifyFunction(text.function(), &llvm::errs()));
   return text.function().size();
 }

@@ -78,7 +78,10 @@ class RandomKernels : public testing::TestWithParam<const char*> {
       llvm::Module module("random", context);
       llvm::Function& single = kernel.build(module);
       llvm::Function& function =
-          items_per_thread == 1 ? single : *legalize::merge_items(single, Merging::WithinGroups, items_per_thread);
+          items_per_thread == 1
+              ? single
+              : *legalize::merge_items(
+                    single, {seed % 2 == 0 ? Merging::Neighbours : Merging::Spread, items_per_thread}, kItems);
       if (llvm::verifyFunction(function, &llvm::errs())) throw std::logic_error("the IR is invalid");
       const MachineCode code = generate_machine_code(function, chip, {.max_gprs = max_gprs});
       EXPECT_FALSE(llvm::verifyFunction(function, &llvm::errs()));

@@ -1,41 +1,55 @@
-#include "compiler/r600/machine/flatten.h"
+#include "compiler/r600/legalize/flatten.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ValueHandle.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "compiler/kernel_info.h"
 #include "compiler/r600/legalize/legal_ir.h"
 
-namespace teracl::r600::machine {
+namespace teracl::r600::legalize {
 namespace {
 
 // In slots: the most that is worth running for work-items that do not need it.
-constexpr unsigned kMaxSpeculatedCost = 20;
+constexpr unsigned kMaxSpeculatedCost = 24;
 constexpr unsigned kMaxBypassedCost = 4;  // where that spares only the else
 constexpr unsigned kWideCost = 4;
+constexpr unsigned kExpansionCost = 12;
+constexpr unsigned kNever = kMaxSpeculatedCost + 1;
 
-unsigned cost_of(const llvm::Instruction& instruction) {
+// A fetch that joins an earlier clause saves a wait for memory. Private memory and the generic space have no such gain.
+unsigned cost_of_load(const llvm::LoadInst& load) {
+  const unsigned space = load.getPointerAddressSpace();
+  if (!load.isSimple() || space == compiler::kPrivate || space == compiler::kGeneric) return kNever;
+  const unsigned dwords = llvm::divideCeil(load.getDataLayout().getTypeStoreSize(load.getType()), 4);
+  return space == compiler::kLocal ? 2 * kWideCost * dwords : kWideCost * llvm::divideCeil(dwords, 4);
+}
+
+unsigned cost_of(const llvm::Instruction& instruction, Speculation speculation) {
   if (instruction.isTerminator() || llvm::isa<llvm::PHINode, llvm::BitCastInst, llvm::FreezeInst>(instruction))
     return 0;
-  if (instruction.mayReadOrWriteMemory() || instruction.getType()->isVectorTy()) return kMaxSpeculatedCost + 1;
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+  if (load != nullptr && speculation == Speculation::Loads) return cost_of_load(*load);
+  if (instruction.mayReadOrWriteMemory() || instruction.mayHaveSideEffects() || instruction.getType()->isVectorTy())
+    return kNever;
   if (const auto op = legal_op_of(instruction)) {
     if (*op <= LegalOp::Argument || *op >= LegalOp::MakeDouble) return 0;
     const bool is_wide = *op == LegalOp::MulHiU || *op == LegalOp::MulHiS || instruction.getType()->isFloatTy();
     return is_wide ? kWideCost : 1;
   }
-  return instruction.getOpcode() == llvm::Instruction::Mul || instruction.getType()->isDoubleTy() ? kWideCost : 1;
-}
-
-bool costs_at_most(const llvm::BasicBlock& block, unsigned limit) {
-  unsigned cost = 0;
-  return llvm::all_of(block, [&](const llvm::Instruction& instruction) {
-    cost += cost_of(instruction);
-    return cost <= limit;
-  });
+  const llvm::Type& type = *instruction.getType();
+  const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+  if (instruction.isIntDivRem() || instruction.getOpcode() == llvm::Instruction::FDiv ||
+      (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::sqrt)) {
+    return type.getScalarSizeInBits() > 32 ? kNever : kExpansionCost;
+  }
+  if (type.isDoubleTy()) return kWideCost;
+  return (instruction.getOpcode() == llvm::Instruction::Mul ? kWideCost : 1) * (type.isIntegerTy(64) ? 3 : 1);
 }
 
 llvm::BranchInst* conditional_branch_of(llvm::BasicBlock& block) {
@@ -46,7 +60,8 @@ llvm::BranchInst* conditional_branch_of(llvm::BasicBlock& block) {
 
 class Flattener {
  public:
-  explicit Flattener(llvm::Function& function) : loops_(llvm::DominatorTree(function)) {}
+  Flattener(llvm::Function& function, Speculation speculation)
+      : loops_(llvm::DominatorTree(function)), speculation_(speculation) {}
 
   // Makes one change after `head`, if it can.
   bool simplify(llvm::BasicBlock& head) {
@@ -79,6 +94,14 @@ class Flattener {
   }
 
  private:
+  [[nodiscard]] bool costs_at_most(const llvm::BasicBlock& block, unsigned limit) const {
+    unsigned cost = 0;
+    return llvm::all_of(block, [&](const llvm::Instruction& instruction) {
+      cost += cost_of(instruction, speculation_);
+      return cost <= limit;
+    });
+  }
+
   [[nodiscard]] bool is_arm(llvm::BasicBlock& head, llvm::BasicBlock& block) const {
     return block.getSinglePredecessor() == &head && loops_.getLoopFor(&block) == loops_.getLoopFor(&head) &&
            costs_at_most(block, kMaxSpeculatedCost);
@@ -86,6 +109,7 @@ class Flattener {
 
   static void hoist(llvm::BasicBlock& arm, llvm::BranchInst& branch) {
     llvm::FoldSingleEntryPHINodes(&arm);
+    for (llvm::Instruction& instruction : arm) instruction.dropUBImplyingAttrsAndMetadata();
     branch.getParent()->splice(branch.getIterator(), &arm, arm.begin(), arm.getTerminator()->getIterator());
   }
 
@@ -131,14 +155,15 @@ class Flattener {
 
   // Blocks are only ever removed, and those that stay keep their loops.
   llvm::LoopInfo loops_;
+  Speculation speculation_;
 };
 
 }  // namespace
 
-void flatten_short_branches(llvm::Function& function) {
+void flatten_short_branches(llvm::Function& function, Speculation speculation) {
   for (llvm::BasicBlock& block : function) llvm::ConstantFoldTerminator(&block);
   llvm::EliminateUnreachableBlocks(function);
-  Flattener flattener(function);
+  Flattener flattener(function, speculation);
   llvm::SmallVector<llvm::WeakVH> blocks;
   for (llvm::BasicBlock* block : llvm::post_order(&function)) blocks.emplace_back(block);
   for (llvm::Value* block : blocks) {
@@ -147,4 +172,4 @@ void flatten_short_branches(llvm::Function& function) {
   }
 }
 
-}  // namespace teracl::r600::machine
+}  // namespace teracl::r600::legalize

@@ -1,0 +1,22 @@
+#pragma once
+
+// Where the items of a work-group share nothing, the hardware's groups can have another size.
+
+#include "compiler/r600/legalize/legalize.h"
+
+namespace llvm {
+class Value;
+}
+
+namespace teracl::r600::legalize {
+
+// Whether the kernel has neither local memory nor a barrier.
+[[nodiscard]] bool items_share_nothing(const llvm::Function& kernel);
+
+// Makes a finished kernel compute its ids from the hardware's, as the parts or the joining of its arrangement demand.
+void regroup(LegalFunction& legal, const Chip& chip, const compiler::Extent& local_size);
+
+// Ends the kernel at once if `group`, which its entry block computes, lies past the dispatch's last along `axis`.
+void skip_missing_groups(llvm::Function& kernel, llvm::Value& group, unsigned axis);
+
+}  // namespace teracl::r600::legalize
