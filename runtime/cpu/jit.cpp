@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <mutex>
 
 #include "compiler/cpu/object_code.h"
 #include "compiler/error.h"
@@ -66,35 +67,55 @@ struct Session {
       checked(orc::SelfExecutorProcessControl::Create(nullptr, std::make_unique<orc::InPlaceTaskDispatcher>()))};
   orc::ObjectLinkingLayer linker{session};
   orc::JITDylib& support = session.createBareJITDylib("support");
-  std::atomic<std::uint64_t> libraries = 0;
+  std::uint64_t libraries = 0;
 };
 
-// Never destroyed: kernels may still run while the host exits.
-Session& the_session() {
-  static Session& instance = *new Session;
-  return instance;
+// ORC does not unwind, so a session in which memory ran out may hold its lock or half an entry. It is then left as it
+// is, with the code that it has loaded, and a new one takes over. None is destroyed: kernels may run as the host exits.
+template <typename Work>
+auto with_session(const Work& work) {
+  static std::mutex mutex;
+  static Session* current = nullptr;
+  const std::scoped_lock lock(mutex);
+  if (current == nullptr) current = new Session;
+  try {
+    return work(*current);
+  } catch (const std::bad_alloc&) {
+    current = nullptr;
+    throw;
+  }
 }
 
-void remove(orc::JITDylib& library) { llvm::consumeError(library.getExecutionSession().removeJITDylib(library)); }
+void remove(Session& jit, orc::JITDylib& library) {
+  if (&library.getExecutionSession() == &jit.session) llvm::consumeError(jit.session.removeJITDylib(library));
+}
 
 }  // namespace
 
 LoadedCode::LoadedCode(std::string_view object) {
-  Session& jit = the_session();
-  library_ = &jit.session.createBareJITDylib(std::to_string(jit.libraries++));
-  library_->addToLinkOrder(jit.support);
-  llvm::Error added = jit.linker.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(object));
-  auto entry = added ? std::move(added) : jit.session.lookup({library_}, compiler::cpu::kEntrySymbol);
-  if (!entry) remove(*library_);
-  function_ = checked(std::move(entry)).toPtr<compiler::cpu::GroupFunction>();
+  with_session([&](Session& jit) {
+    library_ = &jit.session.createBareJITDylib(std::to_string(jit.libraries++));
+    library_->addToLinkOrder(jit.support);
+    llvm::Error added = jit.linker.add(*library_, llvm::MemoryBuffer::getMemBufferCopy(object));
+    auto entry = added ? std::move(added) : jit.session.lookup({library_}, compiler::cpu::kEntrySymbol);
+    if (!entry) remove(jit, *library_);
+    function_ = checked(std::move(entry)).toPtr<compiler::cpu::GroupFunction>();
+  });
 }
 
-LoadedCode::~LoadedCode() { remove(*library_); }
+LoadedCode::~LoadedCode() {
+  try {
+    with_session([&](Session& jit) { remove(jit, *library_); });
+  } catch (const std::exception&) {
+    return;  // The code stays loaded.
+  }
+}
 
 void* support_function(std::string_view name) {
-  Session& jit = the_session();
-  const auto found = llvm::expectedToOptional(jit.session.lookup({&jit.support}, name));
-  return found ? found->getAddress().toPtr<void*>() : nullptr;
+  return with_session([&](Session& jit) {
+    const auto found = llvm::expectedToOptional(jit.session.lookup({&jit.support}, name));
+    return found ? found->getAddress().toPtr<void*>() : nullptr;
+  });
 }
 
 }  // namespace teracl::runtime::cpu

@@ -1,6 +1,7 @@
 #include "runtime/radeon/free_ranges.h"
 
 #include <iterator>
+#include <new>
 
 namespace teracl::runtime::radeon {
 
@@ -9,7 +10,7 @@ void FreeRanges::remove(ByOffset::iterator range) {
   sizes_.erase(range);
 }
 
-void FreeRanges::add(std::uint64_t offset, std::uint64_t size) {
+void FreeRanges::add(std::uint64_t offset, std::uint64_t size) noexcept {
   if (size == 0) return;
   std::uint64_t end = offset + size;
   if (const auto after = sizes_.find(end); after != sizes_.end()) {
@@ -17,8 +18,12 @@ void FreeRanges::add(std::uint64_t offset, std::uint64_t size) {
     remove(after);
   }
   offset = take_tail(offset);
-  sizes_.emplace(offset, end - offset);
-  by_size_.emplace(end - offset, offset);
+  try {
+    sizes_.emplace(offset, end - offset);
+    by_size_.emplace(end - offset, offset);
+  } catch (const std::bad_alloc&) {
+    sizes_.erase(offset);
+  }
 }
 
 std::optional<std::uint64_t> FreeRanges::take(std::uint64_t size) {

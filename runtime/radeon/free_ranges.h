@@ -11,7 +11,8 @@ namespace teracl::runtime::radeon {
 // The unused parts of a heap. Neighbours are joined.
 class FreeRanges {
  public:
-  void add(std::uint64_t offset, std::uint64_t size);
+  // Destructors call this, so a range that the host has no memory to record stays in use.
+  void add(std::uint64_t offset, std::uint64_t size) noexcept;
   // From the start of the smallest range that is large enough.
   [[nodiscard]] std::optional<std::uint64_t> take(std::uint64_t size);
   // Where the free range that ends at `end` starts, or `end` if there is none.
