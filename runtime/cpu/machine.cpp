@@ -44,7 +44,15 @@ unsigned usable_cores() {
   const unsigned cores = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0
                              ? CPU_COUNT(&allowed)
                              : std::thread::hardware_concurrency();
-  return std::min(cores, core_quota("/sys/fs/cgroup", find_line("/proc/self/cgroup", "0::")).value_or(cores));
+  unsigned least = cores;
+  // A line is a number, controllers and a group. Version 1 mounts each list of controllers apart; version 2 has none.
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string number, controllers, group;
+       std::getline(groups, number, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group);) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+    least = std::min(least, core_quota("/sys/fs/cgroup/" + controllers, group).value_or(cores));
+  }
+  return least;
 }
 
 }  // namespace
@@ -52,10 +60,13 @@ unsigned usable_cores() {
 std::optional<unsigned> core_quota(const std::filesystem::path& root, const std::filesystem::path& group) {
   std::optional<unsigned> least;
   for (std::filesystem::path level = group.relative_path();; level = level.parent_path()) {
-    std::uint64_t allowed = 0;
-    std::uint64_t period = 0;
-    if (std::ifstream(root / level / "cpu.max") >> allowed >> period && allowed != 0 && period != 0) {
-      least = std::min<std::uint64_t>((allowed + period - 1) / period, least.value_or(UINT32_MAX));
+    std::int64_t allowed = 0;
+    std::int64_t period = 0;
+    const bool is_stated = std::ifstream(root / level / "cpu.max") >> allowed >> period ||
+                           (std::ifstream(root / level / "cpu.cfs_quota_us") >> allowed && allowed > 0 &&
+                            std::ifstream(root / level / "cpu.cfs_period_us") >> period);
+    if (is_stated && allowed > 0 && period > 0) {
+      least = std::min<std::int64_t>((allowed + period - 1) / period, least.value_or(UINT32_MAX));
     }
     if (level.empty()) return least;
   }

@@ -81,6 +81,12 @@ TEST(CoreQuota, IsTheLeastOnThePathRoundedUp) {
   std::ofstream(root / "outer/cpu.max") << "250000 100000\n";
   std::ofstream(root / "cpu.max") << "800000 100000\n";
   EXPECT_EQ(core_quota(root, "/outer/inner"), 3);
+  // The files of version 1, in which -1 is no limit.
+  std::ofstream(root / "outer/inner/cpu.cfs_period_us") << "50000\n";
+  std::ofstream(root / "outer/inner/cpu.cfs_quota_us") << "-1\n";
+  EXPECT_EQ(core_quota(root, "/outer/inner"), 3);
+  std::ofstream(root / "outer/inner/cpu.cfs_quota_us") << "100000\n";
+  EXPECT_EQ(core_quota(root, "/outer/inner"), 2);
   std::filesystem::remove_all(root);
 }
 
