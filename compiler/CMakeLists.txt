@@ -17,3 +17,6 @@ teracl_library(teracl_compiler LLVM
           passes/lower_kernel.cpp passes/normalize_flow.cpp
           passes/optimize.cpp passes/pass_runner.cpp passes/peepholes.cpp passes/rejoin_loops.cpp passes/unroll_loops.cpp
   LINK teracl_builtins teracl_cache teracl_clc teracl_debug teracl_features teracl_primitives teracl_spirv)
+# large_stack.cpp limits the size of a compilation's allocations.
+target_link_options(teracl_compiler INTERFACE
+  LINKER:--wrap=malloc,--wrap=realloc,--wrap=_Znwm,--wrap=_ZnwmSt11align_val_tRKSt9nothrow_t)

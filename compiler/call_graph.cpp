@@ -22,6 +22,11 @@ std::string source_name(const llvm::Value& value) {
 }
 
 unsigned needs_of(const llvm::Type& type) {
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(&type);
+  if (vector != nullptr && vector->getNumElements() > kMaxVectorElements) {
+    throw CompileError(
+        fmt::format("a vector has {} elements, and the limit is {}", vector->getNumElements(), kMaxVectorElements));
+  }
   const llvm::Type* scalar = type.getScalarType();
   if (scalar->isDoubleTy()) return kNeedsDoubles;
   if (scalar->isHalfTy()) return kNeedsHalves;

@@ -9,8 +9,11 @@
 namespace teracl::compiler::clc {
 namespace {
 
-// As much as Clang has when it is a program. Its parser takes quadratic time in the depth.
-constexpr std::uintptr_t kMaxParserStackBytes = 8U << 20;
+// Clang's parser takes quadratic time in the depth. At 7.75 MiB it also moves to a new thread, where nothing would
+// catch a refusal.
+constexpr std::uintptr_t kMaxParserStackBytes = 7680U << 10;
+// A long token counts as several, since pasting and quoting can double one again and again.
+constexpr unsigned kBytesPerToken = 32;
 
 std::uintptr_t stack_position() { return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)); }
 
@@ -24,7 +27,7 @@ class SourceWatcher : public clang::PPCallbacks {
   }
 
   void see(const clang::Token& token) {
-    count(token, 1);
+    count(token, 1 + (token.isAnnotation() ? 0 : token.getLength() / kBytesPerToken));
     // Tokens in directives and macro arguments do not reach the parser.
     if (std::exchange(parsed_tokens_, preprocessor_.getTokenCount()) == preprocessor_.getTokenCount()) return;
     // A chain such as a + b + c is parsed in a loop, but gives a tree as deep as it is long, which Clang recurses on.

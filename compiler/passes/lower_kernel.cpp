@@ -1,5 +1,7 @@
 #include "compiler/passes/lower_kernel.h"
 
+#include <fmt/format.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 
@@ -10,6 +12,7 @@
 #include "compiler/debug.h"
 #include "compiler/error.h"
 #include "compiler/large_stack.h"
+#include "compiler/limits.h"
 #include "compiler/passes/lowering_passes.h"
 #include "compiler/passes/pass_runner.h"
 
@@ -38,6 +41,14 @@ std::optional<Extent> known_local_size(const KernelInfo& kernel, const LoweringO
   return kernel.uniform_groups_only ? kernel.required_group_size : std::nullopt;
 }
 
+// Several of LLVM's passes take time that grows with the cube of the depth.
+void check_loop_depth(PassRunner& passes) {
+  if (passes.function().size() <= kMaxLoopDepth) return;
+  const auto is_too_deep = [](const llvm::Loop* loop) { return loop->getLoopDepth() > kMaxLoopDepth; };
+  if (llvm::none_of(passes.get<llvm::LoopAnalysis>().getLoopsInPreorder(), is_too_deep)) return;
+  throw CompileError(fmt::format("loops nest deeper than the limit of {}", kMaxLoopDepth));
+}
+
 // Nothing here may fold or combine, which could undo an earlier step.
 void establish_contract(PassRunner& passes, const BlockLayout& block, llvm::Value* block_address) {
   passes.run("expand_memory_intrinsics", expand_memory_intrinsics);
@@ -63,6 +74,7 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
   llvm::StripDebugInfo(module);
 
   PassRunner passes(entry);
+  check_loop_depth(passes);
   passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
   passes.run("avoid_zero_divisors", avoid_zero_divisors);
   passes.run("lower_builtins", [&](llvm::Function&) {

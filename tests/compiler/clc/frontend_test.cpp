@@ -160,15 +160,29 @@ TEST(Frontend, CompilesOnManyThreadsAtOnce) {
 TEST(SourceLimits, AllowLongExpressionsAndTables) {
   EXPECT_THAT(error_of("int f(int a) { return a" + repeat("+a", kMaxExpressionOperators - 10) + "; }"), IsEmpty());
   EXPECT_THAT(error_of("constant int t[] = {" + repeat("-(1),", kMaxExpressionOperators + 10) + "};"), IsEmpty());
-  EXPECT_THAT(error_of("void f(int a) {" + repeat("if (a) a++; else ", 1000) + "; }"), IsEmpty());
+  EXPECT_THAT(error_of("void f(int a) {" + repeat("if (a) a++; else ", 2500) + "; }"), IsEmpty());
 }
 
 TEST(SourceLimits, RefuseWhatWouldOverflowTheStack) {
   EXPECT_THAT(error_of("int f(int a) { return a" + repeat("+a", 1'000'000) + "; }"), HasSubstr("50000 operators"));
   EXPECT_THAT(error_of("int f(int a) { return a" + repeat(",a", 1'000'000) + "; }"), HasSubstr("50000 operators"));
   EXPECT_THAT(error_of("int f(int a) { return " + repeat("!", 40'000) + "a; }"), HasSubstr("nested too deeply"));
+  EXPECT_THAT(error_of("int " + repeat("*", 40'000) + "f(void);"), HasSubstr("nested too deeply"));
   EXPECT_THAT(error_of("#if " + repeat("(", 1'000'000) + "\n#endif"), HasSubstr("nested too deeply"));
   EXPECT_THAT(error_of("int a = " + repeat("(", kMaxBracketDepth + 1)), HasSubstr("nesting level"));
+}
+
+TEST(SourceLimits, RefuseAFewWordsThatAskForGigabytes) {
+  for (const char* source : {"constant char t[] = {[1000000000] = 1};", "constant int t[] = {[0 ... 200000000] = 1};",
+                             "constant char t[1 << 30] = \"a\";"}) {
+    EXPECT_THAT(error_of(source), HasSubstr("the limit is 512 MiB"));
+  }
+}
+
+TEST(SourceLimits, RefuseATokenThatDoubles) {
+  std::string source = "#define PASTE(a) a##a\n#define D0(a) PASTE(a)\n";
+  for (int i = 0; i < 6; ++i) source += fmt::format("#define D{0}(a) D{1}(D{1}(a))\n", i + 1, i);
+  EXPECT_THAT(error_of(source + "int D6(x);"), HasSubstr("tokens"));
 }
 
 TEST(SourceLimits, RefuseMacrosThatDouble) {
