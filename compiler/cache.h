@@ -60,9 +60,10 @@ class Cache {
   template <typename... Fields>
   [[nodiscard]] bool find(const CacheKey& key, const std::tuple<Fields&...>& fields) const {
     const std::optional<CacheEntry> found = find(key);
+    if (!found || found->size() != sizeof...(Fields)) return false;
     std::size_t next = 0;
-    if (found) std::apply([&](auto&... each) { (assign_bytes(each, found->at(next++)), ...); }, fields);
-    return found.has_value();
+    std::apply([&](auto&... each) { (assign_bytes(each, (*found)[next++]), ...); }, fields);
+    return true;
   }
   template <typename... Fields>
   void store(const CacheKey& key, const std::tuple<Fields&...>& fields) const {

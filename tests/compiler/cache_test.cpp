@@ -1,7 +1,10 @@
 #include "compiler/cache.h"
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 
+#include <csignal>
 #include <thread>
 
 #include "tests/compiler/compile_helpers.h"
@@ -50,6 +53,37 @@ TEST_F(CacheTest, ADamagedEntryIsAMiss) {
   }
 }
 
+TEST_F(CacheTest, AnEntryWithOtherFieldsIsAMiss) {
+  cache_.store(key_, {"only one"});
+  std::string first;
+  std::string second;
+  EXPECT_FALSE(cache_.find(key_, std::tie(first, second)));
+}
+
+TEST_F(CacheTest, WritersThatAreKilledLeaveWholeEntries) {
+  const auto entry_of = [](char fill) { return CacheEntry{std::string(200'000, fill)}; };
+  cache_.store(key_, entry_of('a'));
+  for (int round = 0; round < 10; ++round) {
+    std::vector<pid_t> writers;
+    for (const char fill : {'a', 'b'}) {
+      writers.push_back(fork());
+      ASSERT_GE(writers.back(), 0);
+      while (writers.back() == 0) cache_.store(key_, entry_of(fill));
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(700 * round));
+    for (const pid_t writer : writers) {
+      kill(writer, SIGKILL);
+      waitpid(writer, nullptr, 0);
+    }
+    // What the killed ones left may have pushed the entry out, but a file of that name is never a part of one.
+    if (fs::exists(path_ + "/" + key_.digest())) {
+      ASSERT_THAT(cache_.find(key_), testing::AnyOf(entry_of('a'), entry_of('b')));
+    }
+  }
+  cache_.store(key_, {"afterwards"});
+  EXPECT_EQ(cache_.find(key_), CacheEntry{"afterwards"});
+}
+
 TEST_F(CacheTest, StaysWithinItsCapacityAndLeavesOtherFilesAlone) {
   cache_.store(key_, {"old"});
   folder_.write("teracl/notes.txt", "mine");
@@ -92,7 +126,7 @@ TEST_F(CacheTest, ReadersSeeWholeEntriesWhileOthersWrite) {
 class SourceCacheTest : public CacheTest {
  protected:
   void SetUp() override {
-    for (const char* name : {"XDG_CACHE_HOME", "TERACL_DEBUG"}) {
+    for (const char* name : {"HOME", "XDG_CACHE_HOME", "TERACL_DEBUG"}) {
       if (const char* value = std::getenv(name)) saved_[name] = value;
     }
     setenv("XDG_CACHE_HOME", folder_.path().c_str(), 1);
@@ -138,6 +172,34 @@ TEST_F(SourceCacheTest, NoticesEverythingThatChangesTheResult) {
   EXPECT_THAT(value("-DM=10"), HasSubstr("i32 218"));
   folder_.write("early/n.h", "#define N 300");
   EXPECT_THAT(value("-DM=10"), HasSubstr("i32 318"));
+}
+
+TEST_F(SourceCacheTest, AFullDiskCostsOnlyTheEntry) {
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit full{100, usual.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &full);
+  const Module object = compile_object("constant int n = 41;");
+  setrlimit(RLIMIT_FSIZE, &usual);
+  EXPECT_THAT(print_ir(object), HasSubstr("i32 41"));
+  EXPECT_THAT(files(), testing::IsEmpty());
+}
+
+TEST_F(SourceCacheTest, AReadOnlyFolderStillServesWhatItHolds) {
+  static_cast<void>(compile_object("constant int n = 41;"));
+  fs::permissions(path_, fs::perms::owner_read | fs::perms::owner_exec);
+  EXPECT_THAT(print_ir(compile_object("constant int n = 41;")), HasSubstr("i32 41"));
+  EXPECT_THAT(print_ir(compile_object("constant int n = 42;")), HasSubstr("i32 42"));
+  fs::permissions(path_, fs::perms::owner_all);
+}
+
+TEST_F(SourceCacheTest, AMissingHomeIsNotMade) {
+  unsetenv("XDG_CACHE_HOME");
+  setenv("HOME", (folder_.path() + "/missing").c_str(), 1);
+  EXPECT_THAT(print_ir(compile_object("constant int n = 41;")), HasSubstr("i32 41"));
+  unsetenv("HOME");
+  EXPECT_THAT(print_ir(compile_object("constant int n = 42;")), HasSubstr("i32 42"));
+  EXPECT_TRUE(fs::is_empty(folder_.path()));
 }
 
 TEST_F(SourceCacheTest, DoesNotKeepTheTime) {
