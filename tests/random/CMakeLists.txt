@@ -1,7 +1,7 @@
 add_executable(random_kernels expressions.cpp main.cpp program.cpp statements.cpp)
 set_target_properties(random_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
 target_link_libraries(random_kernels PRIVATE teracl_sample_support)
-teracl_use_kind(random_kernels test)
+teracl_use_kind(random_kernels plain)
 add_dependencies(random_kernels teracl_icd teracl)
 
 # teracl_random_test(NAME DEVICE DEBUG_WORDS COMMAND...). Each test has its own seeds, and checks the IR as it goes.
@@ -16,8 +16,15 @@ teracl_random_test(cpu cpu "" ${run} --first 0 --count 60)
 teracl_random_test(cpu.avx2 cpu cpu-avx2 ${run} --first 1000 --count 30)
 teracl_random_test(cpu.sse2 cpu cpu-sse2 ${run} --first 2000 --count 20)
 teracl_random_test(cpu.reference cpu cpu-reference ${run} --first 3000 --count 20)
-teracl_random_test(cpu.spirv cpu "" ${run} --first 4000 --count 20
-                   --spirv "clang-15 --target=spir -cl-std=CL1.2 -c -O0 -emit-llvm k.cl && llvm-spirv-15 k.bc -o k.spv")
 teracl_random_test(cayman gpu "" teracl vgpu -- ${run} --first 0 --count 130)
 teracl_random_test(cypress gpu "" teracl vgpu --chip cypress -- ${run} --first 5000 --count 60)
 teracl_random_test(cayman.merged gpu r600-always-merge teracl vgpu -- ${run} --first 6000 --count 40)
+
+# Each device gets modules of both address widths.
+foreach(target spir spir64)
+  set(from_spirv ${run} --count 10 --spirv
+      "clang-15 --target=${target} -cl-std=CL1.2 -c -O0 -emit-llvm k.cl && llvm-spirv-15 k.bc -o k.spv")
+  teracl_random_test(cpu.${target} cpu "" ${from_spirv} --first 4000)
+  teracl_random_test(cayman.${target} gpu "" teracl vgpu -- ${from_spirv} --first 6000)
+  teracl_random_test(cypress.${target} gpu "" teracl vgpu --chip cypress -- ${from_spirv} --first 7000)
+endforeach()

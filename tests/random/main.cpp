@@ -1,6 +1,7 @@
 // Runs random kernels on the first device of the first platform, whoever's driver that is, and compares each result
 // with the host's.
 #include <fmt/format.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -52,7 +53,7 @@ std::vector<std::uint8_t> run(const samples::Device& device, const samples::Prog
   return device.download<std::uint8_t>(output, program.output_bytes);
 }
 
-enum class Verdict : std::uint8_t { Right, NotProduced, Refused, Wrong };
+enum class Verdict : std::uint8_t { Right, NotProduced, Refused, Wrong, Crashed };
 
 struct Outcome {
   Verdict verdict = Verdict::Right;
@@ -74,24 +75,38 @@ Outcome try_program(const samples::Device& device, const Program& program, const
   return {Verdict::Wrong, fmt::format("out[{}] is {:#x}, not {:#x}", got - actual.begin(), *got, *wanted)};
 }
 
-int run_seeds(const Options& options) {
-  if (options.print) {
-    fmt::print("{}", generate(options.first).source());
-    return 0;
+// In a process of its own, so that a crash is one more verdict.
+Verdict try_apart(const Program& program, const Options& options) {
+  const pid_t child = fork();
+  if (child < 0) throw std::runtime_error("cannot fork");
+  if (child == 0) {
+    const samples::Device device;
+    _exit(static_cast<int>(try_program(device, program, options).verdict));
   }
+  int status = 0;
+  waitpid(child, &status, 0);
+  return WIFEXITED(status) ? static_cast<Verdict>(WEXITSTATUS(status)) : Verdict::Crashed;
+}
+
+void print_reduced(const Options& options) {
+  Program program = generate(options.first);
+  const Verdict verdict = try_apart(program, options);
+  if (verdict < Verdict::Refused) throw std::runtime_error("the driver does not fail on this seed");
+  reduce(program, [&] { return try_apart(program, options) == verdict; });
+  const std::string detail =
+      verdict == Verdict::Crashed ? "a crash" : try_program(samples::Device(), program, options).detail;
+  fmt::print("{}// seed {}: {}\n", program.source(), options.first, detail);
+}
+
+int run_seeds(const Options& options) {
   const samples::Device device;
   std::map<Verdict, std::uint64_t> counts;
   for (std::uint64_t seed = options.first; seed < options.first + options.count; ++seed) {
     if (options.verbose) fmt::print(stderr, "seed {}\n", seed);
-    Program program = generate(seed);
-    Outcome outcome = try_program(device, program, options);
+    const Outcome outcome = try_program(device, generate(seed), options);
     ++counts[outcome.verdict];
     if (outcome.detail.empty()) continue;
-    if (options.reduce) {
-      reduce(program, [&] { return try_program(device, program, options).verdict == outcome.verdict; });
-      outcome = try_program(device, program, options);
-    }
-    fmt::print("{}// seed {}: {}\n", options.reduce ? program.source() : "", seed, outcome.detail);
+    fmt::print("// seed {}: {}\n", seed, outcome.detail);
     std::fflush(stdout);
   }
   fmt::print("// {}: {} right, {} wrong, {} refused, {} not produced\n", device.name(), counts[Verdict::Right],
@@ -105,11 +120,18 @@ int run_command(int argc, char** argv) {
   app.add_option("--first", options.first, "The first seed")->capture_default_str();
   app.add_option("--count", options.count, "How many seeds")->capture_default_str();
   app.add_option("--spirv", options.producer, "A shell command that makes k.spv from k.cl, to build from SPIR-V");
-  app.add_flag("--reduce", options.reduce, "Shrink and print each kernel that fails");
+  app.add_flag("--reduce", options.reduce, "Shrink the first seed's kernel while it fails, and print it");
   app.add_flag("--print", options.print, "Only print the first seed's kernel");
   app.add_flag("-v,--verbose", options.verbose, "Name each seed before it runs, to find one that crashes");
   CLI11_PARSE(app, argc, argv);
-  return run_seeds(options);
+  if (options.print) {
+    fmt::print("{}", generate(options.first).source());
+  } else if (options.reduce) {
+    print_reduced(options);
+  } else {
+    return run_seeds(options);
+  }
+  return 0;
 }
 
 }  // namespace
