@@ -5,8 +5,8 @@
 
 namespace teracl::compiler::cpu {
 
-void guard_divisions(llvm::Function& kernel) {
-  for (llvm::Instruction& division : llvm::instructions(kernel)) {
+void guard_divisions(llvm::Function& block) {
+  for (llvm::Instruction& division : llvm::instructions(block)) {
     if (!division.isIntDivRem()) continue;
     if (llvm::isSafeToSpeculativelyExecute(&division)) continue;
 

@@ -40,9 +40,6 @@ void index_pointer_phis(llvm::Function& kernel);
 // `small_buffers` says that global memory is among them. Other indices are made 64 bits wide.
 void narrow_addresses(llvm::Function& kernel, bool small_buffers);
 
-// Makes integer division by zero, and overflowing division, give some value rather than a signal.
-void guard_divisions(llvm::Function& kernel);
-
 // Replaces the kernel by its item function, which reads parameters and sizes from the launch block. Sets
 // `arenas.local`. Its local id arguments range over `lane_space`: the local size, or all its items in one dimension.
 [[nodiscard]] llvm::Function* bind_to_launch(llvm::Function& kernel, const KernelInfo& info, const Variant& variant,
@@ -99,6 +96,10 @@ void vectorize_loops(llvm::Function& item);
 
 // Computes once what the steps above wrote out several times.
 void merge_common_values(llvm::Function& item);
+
+// Makes integer division by zero, and overflowing division, give some value rather than a signal. It follows widening,
+// which may leave anything in the idle lanes of a divisor.
+void guard_divisions(llvm::Function& block);
 
 // Replaces the function of one block by the GroupFunction, and sets `arenas.saved`.
 [[nodiscard]] llvm::Function* loop_over_groups(llvm::Function& block, const BlockShape& shape, ArenaSizes& arenas);

@@ -4,6 +4,7 @@ teracl_test_program(api_test
     buffer_test.cpp
     device_test.cpp
     fixture.cpp
+    host_environment_test.cpp
     host_process_test.cpp
     image_object_test.cpp
     lane_choices_test.cpp
@@ -13,6 +14,7 @@ teracl_test_program(api_test
     program_test.cpp
     queue_test.cpp
     spirv_test.cpp
+    threads_test.cpp
   LINK "${TERACL_OPENCL_LOADER}" "${TERACL_SPIRV_TOOLS}" teracl_spirv_test_support)
 target_compile_definitions(api_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS
                            CL_USE_DEPRECATED_OPENCL_1_2_APIS)
@@ -39,3 +41,24 @@ foreach(unit sse2 avx2)
   set_tests_properties(api.cpu.${unit} PROPERTIES TIMEOUT 600
                        ENVIRONMENT "${driver};TERACL_DEVICES=cpu;TERACL_DEBUG=cpu-${unit}")
 endforeach()
+
+# The sanitizers have an operator new of their own, and cannot live under a limit on address space.
+if(NOT TERACL_SANITIZE)
+  teracl_test_program(out_of_memory_test SOURCES fixture.cpp out_of_memory_test.cpp
+                      LINK "${TERACL_OPENCL_LOADER}" "${TERACL_SPIRV_TOOLS}")
+  target_compile_definitions(out_of_memory_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_0_APIS
+                             CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+  add_test(NAME memory.cpu COMMAND out_of_memory_test)
+  add_test(NAME memory.gpu COMMAND teracl vgpu -- $<TARGET_FILE:out_of_memory_test>)
+  set_tests_properties(memory.cpu PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=cpu")
+  set_tests_properties(memory.gpu PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=gpu")
+endif()
+
+# What CI runs under TSan. The rest of this program adds little but kernels, which TSan cannot see into.
+if(TERACL_SANITIZE STREQUAL thread)
+  set(filter "--gtest_filter=Threads.*:Queues.*:BothDevices.*:Buffers.*:NewHost.*Exit*:HostProcess.*-*Bounded*")
+  add_test(NAME threads.cpu COMMAND api_test "${filter}")
+  add_test(NAME threads.gpu COMMAND teracl vgpu -- $<TARGET_FILE:api_test> "${filter}")
+  set_tests_properties(threads.cpu PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=cpu")
+  set_tests_properties(threads.gpu PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=")
+endif()

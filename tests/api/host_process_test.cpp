@@ -38,6 +38,18 @@ std::vector<std::string> thread_statuses(std::string_view key) {
   return values;
 }
 
+std::vector<sighandler_t> signal_handlers() {
+  std::vector<sighandler_t> handlers;
+  for (int number = 1; number <= SIGSYS; ++number) {
+    struct sigaction action{};
+    sigaction(number, nullptr, &action);
+    handlers.push_back(action.sa_handler);
+  }
+  return handlers;
+}
+
+const std::vector<sighandler_t> handlers_before_the_driver = signal_handlers();
+
 class HostProcess : public ApiTest {
  protected:
   // Has every kind of the driver's threads do some work.
@@ -58,11 +70,7 @@ class HostProcess : public ApiTest {
 
 TEST_F(HostProcess, KeepsItsSignalsToItself) {
   work_in_background();
-  for (const int number : {SIGINT, SIGTERM, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGUSR1, SIGUSR2, SIGHUP}) {
-    struct sigaction action{};
-    sigaction(number, nullptr, &action);
-    EXPECT_TRUE(action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) << number;
-  }
+  EXPECT_EQ(signal_handlers(), handlers_before_the_driver);
   const std::vector<std::string> masks = thread_statuses("SigBlk:");
   ASSERT_FALSE(masks.empty());
   for (const std::string& mask : masks) EXPECT_NE(std::stoull(mask, nullptr, 16) & 1U << (SIGINT - 1), 0) << mask;
@@ -154,6 +162,35 @@ TEST_F(HostProcess, GetsBackTheMemoryOfReleasedObjects) {
   for (int round = 0; round < 200; ++round) cycle();
   // A leak of the smallest of those objects in each cycle would be more.
   EXPECT_LT(heap_bytes(), before + 200 * 128);
+}
+
+TEST_F(HostProcess, HoldsBoundedMemoryOverAMillionObjects) {
+  const Program program = program_from_source(kCount);
+  build(program);
+  const std::size_t before = heap_bytes();
+  for (int round = 0; round < 1'000'000; ++round) {
+    cl_mem counter = clCreateBuffer(context_, 0, 4, nullptr, nullptr);
+    cl_kernel count = clCreateKernel(program, "k", nullptr);
+    check(clSetKernelArg(count, 0, sizeof(cl_mem), static_cast<void*>(&counter)));
+    check(clReleaseEvent(clCreateUserEvent(context_, nullptr)) | clReleaseKernel(count) | clReleaseMemObject(counter));
+  }
+  EXPECT_LT(heap_bytes(), before + (1 << 20));
+}
+
+TEST_F(HostProcess, SurvivesPrivateArraysThatNoMemoryCouldHold) {
+  const Buffer word = zeros(4);
+  const Program program = program_from_source(
+      "kernel void k(global uint* n) { char a[1UL << (sizeof(size_t) == 8 ? 50 : 30)]; a[n[0]] = 1; *n = a[*n / 2]; }");
+  cl_int code = clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr);
+  if (code == CL_SUCCESS) {
+    const Kernel huge = kernel_of(program);
+    set_arguments(huge, word);
+    code = enqueue(queue_, huge, {{64}});
+    if (code == CL_SUCCESS) code = clFinish(queue_);
+  }
+  EXPECT_THAT(code, ::testing::AnyOf(CL_BUILD_PROGRAM_FAILURE, CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY));
+  EXPECT_THAT(messages(), ::testing::HasSubstr("private"));
+  work_in_background();
 }
 
 TEST_F(HostProcess, ForksAChildThatCannotUseOldObjectsButCanMakeNewOnes) {

@@ -221,6 +221,26 @@ TEST_F(Lanes, TheLeastIntegerOverMinusOneRaisesNoSignal) {
   EXPECT_EQ(quotients[1], CL_LONG_MIN / 2);
 }
 
+TEST_F(Lanes, AnIdleOneRaisesNoSignalOnADivisorThatLeftALoop) {
+  constexpr const char* kSource = R"(
+    kernel void k(global ulong* out, global const int* trips) {
+      int i = get_global_id(1) * get_global_size(0) + get_global_id(0);
+      ulong values[3] = {1000, 1000, 1000};
+      for (int round = 0; round < 2; ++round) {
+        int trip = 0;
+        do values[1] += values[trips[0] % 3] % (ulong)(i | 1); while (++trip < trips[i]);
+      }
+      out[i] = values[1];
+    })";
+  std::vector<cl_int> trips;
+  std::vector<cl_ulong> expected;
+  for (int item = 0; item < 39; ++item) {
+    trips.push_back(3 + (item % 4));
+    expected.push_back(1000 + (2 * trips.back() * (1000 % (item | 1))));
+  }
+  EXPECT_EQ(run<cl_ulong>(kSource, 39, {{13, 3}, {13, 3}}, buffer(trips)), expected);
+}
+
 TEST_F(Lanes, WhatCannotBeCompiledFailsTheBuildAndNotTheLaunch) {
   const std::string unsupported = R"(kernel void k(constant char* text) { printf("%s", text); })";
   for (const std::string& source : {unsupported, "kernel void other() {}" + unsupported}) {

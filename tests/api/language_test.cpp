@@ -122,6 +122,22 @@ TEST_F(Language, OneBufferMayBeTwoArguments) {
   EXPECT_THAT(read<cl_float>(first), ElementsAre(2.F, 2.F));
 }
 
+TEST_F(Language, SubBuffersOfTwoArgumentsMayOverlap) {
+  const Buffer whole = zeros(96 * sizeof(cl_int));
+  const auto words_from = [&](std::size_t first) {
+    const cl_buffer_region region{first * sizeof(cl_int), 64 * sizeof(cl_int)};
+    return create<Buffer>(clCreateSubBuffer, whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+  };
+  const Kernel chase = kernel(R"(kernel void k(global int* a, global int* b) {
+    size_t i = get_global_id(0);
+    a[32 + i] = 1; b[i] += 2; a[i] = a[32 + i];
+  })");
+  launch(chase, {{32}}, words_from(0), words_from(32));
+  std::vector<cl_int> expected(64, 3);
+  expected.resize(96);
+  EXPECT_EQ(read<cl_int>(whole), expected);
+}
+
 TEST_F(Language, RestrictPointersStillShareMemoryAcrossABarrier) {
   EXPECT_THAT(run<cl_int>(R"(
     kernel void k(global int* restrict out, local int* restrict shared) {
@@ -189,6 +205,22 @@ TEST_F(Language, TwoHundredConditionalBarriersRun) {
               ") { l[i] = a; barrier(CLK_LOCAL_MEM_FENCE); a = l[(i + 1) % 64]; barrier(CLK_LOCAL_MEM_FENCE); }\n";
   }
   EXPECT_THAT(run<cl_int>(source + "out[i] = (a - i) & 63; }", 64, {{64}, {64}}, 150), Each(150 % 64));
+}
+
+TEST_F(Language, LoopsAndVectorsPastTheLimitsFailTheBuild) {
+  const auto loops = [](int depth) {
+    std::string source = "kernel void k(global int* p) {";
+    while (depth-- > 0) source += "for (int i = 0; i <= p[1]; ++i)";
+    return source + "++*p; }";
+  };
+  EXPECT_THAT(run<cl_int>(loops(20), 2, {{1}}), ElementsAre(1, 0));
+  const std::string vector =
+      "typedef int V __attribute__((ext_vector_type(1 << 20))); kernel void k(global V* p) { p[0] += p[1]; }";
+  for (const std::string& source : {loops(1000), vector}) {
+    const Program program = program_from_source(source);
+    EXPECT_EQ(clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr), CL_BUILD_PROGRAM_FAILURE);
+    EXPECT_THAT(build_log(program), testing::HasSubstr("limit"));
+  }
 }
 
 TEST_F(Language, RecursionFailsTheBuild) {

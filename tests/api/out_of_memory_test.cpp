@@ -1,0 +1,155 @@
+// A program of its own, since it replaces operator new for the whole process, and so for the driver.
+#include <dlfcn.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <fstream>
+
+#include "tests/api/fixture.h"
+
+namespace {
+
+// The allocation that takes this to zero fails.
+std::atomic<long> allocations_left = 0;
+std::atomic<int> requests_to_the_card = 0;
+
+}  // namespace
+
+// The virtual card stands for hardware, which takes none of the host's memory, so its allocations never fail.
+extern "C" [[gnu::visibility("default")]] int ioctl(int file, unsigned long request, void* argument) {
+  static const auto next = reinterpret_cast<int (*)(int, unsigned long, void*)>(dlsym(RTLD_NEXT, "ioctl"));
+  ++requests_to_the_card;
+  const int result = next(file, request, argument);
+  --requests_to_the_card;
+  return result;
+}
+
+[[gnu::visibility("default")]] void* operator new(std::size_t size) {
+  const bool fails = requests_to_the_card == 0 && allocations_left > 0 && --allocations_left == 0;
+  void* block = fails ? nullptr : std::malloc(size);
+  if (block == nullptr) throw std::bad_alloc();
+  return block;
+}
+[[gnu::visibility("default")]] void operator delete(void* block) noexcept { std::free(block); }
+[[gnu::visibility("default")]] void operator delete(void* block, std::size_t) noexcept { std::free(block); }
+
+namespace teracl::test {
+namespace {
+
+using ::testing::AnyOf;
+
+constexpr const char* kIncrement = "kernel void k(global uint* n) { ++n[get_global_id(0)]; }";
+
+auto is_lack_of_memory() {
+  return AnyOf(CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, CL_MEM_OBJECT_ALLOCATION_FAILURE,
+               CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+}
+
+class OutOfMemory : public ApiTest {
+ protected:
+  OutOfMemory() { context_ = create<Context>(clCreateContext, nullptr, 1, &device_, nullptr, nullptr); }
+
+  // A short program's whole life, which allocates nothing itself. Gives the first error, or else checks its result.
+  cl_int increment_once(cl_program program, cl_command_queue_properties order) const {
+    cl_int code = CL_SUCCESS;
+    const auto fails = [&](cl_int result) { return (code = result) != CL_SUCCESS; };
+    std::array<cl_uint, 4> words{1, 2, 3, 4};
+    const std::size_t items = words.size();
+    const Queue queue(clCreateCommandQueue(context_, device_, order, &code));
+    if (code != CL_SUCCESS) return code;
+    const Buffer values(clCreateBuffer(context_, CL_MEM_COPY_HOST_PTR, sizeof words, words.data(), &code));
+    if (code != CL_SUCCESS) return code;
+    const Kernel kernel(clCreateKernel(program, "k", &code));
+    if (code != CL_SUCCESS) return code;
+    const Event gate(clCreateUserEvent(context_, &code));
+    cl_mem argument = values;
+    if (code != CL_SUCCESS || fails(clSetKernelArg(kernel, 0, sizeof(cl_mem), &argument))) return code;
+    cl_event before = gate;
+    cl_event after = nullptr;
+    if (fails(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &items, nullptr, 1, &before, &after))) return code;
+    const Event launched(after);
+    EXPECT_EQ(clSetUserEventStatus(gate, CL_COMPLETE), CL_SUCCESS);
+    code = clEnqueueReadBuffer(queue, values, CL_TRUE, 0, sizeof words, words.data(), 1, &after, nullptr);
+    clFinish(queue);
+    EXPECT_TRUE(code != CL_SUCCESS || words == (std::array<cl_uint, 4>{2, 3, 4, 5}));
+    return code;
+  }
+};
+
+TEST_F(OutOfMemory, AtAnyAllocationOfALaunchIsAnErrorCodeAndTheContextLives) {
+  const Program program = program_from_source(kIncrement);
+  build(program);
+  for (const cl_command_queue_properties order : {0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE}) {
+    int refusals = 0;
+    for (long failing = 1;; ++failing) {
+      ASSERT_EQ(increment_once(program, order), CL_SUCCESS) << "after allocation " << failing - 1 << " failed";
+      allocations_left = failing;
+      const cl_int code = increment_once(program, order);
+      if (allocations_left.exchange(0) > 0) break;
+      EXPECT_THAT(code, AnyOf(CL_SUCCESS, is_lack_of_memory())) << failing;
+      refusals += code != CL_SUCCESS ? 1 : 0;
+    }
+    EXPECT_GT(refusals, 5);
+  }
+}
+
+TEST_F(OutOfMemory, AnywhereInABuildIsAnErrorCodeAndTheContextLives) {
+  const auto build_and_launch = [&](long failing) {
+    const Program program = program_from_source(kIncrement);
+    const std::string fresh = fmt::format("-DFRESH={}", std::chrono::system_clock::now().time_since_epoch().count());
+    allocations_left = failing;
+    const cl_int code = clBuildProgram(program, 0, nullptr, fresh.c_str(), nullptr, nullptr);
+    return code != CL_SUCCESS ? code : increment_once(program, 0);
+  };
+  ASSERT_EQ(build_and_launch(0), CL_SUCCESS);
+  for (long failing = 1;; failing += 1 + (failing / 20)) {
+    const cl_int code = build_and_launch(failing);
+    if (allocations_left.exchange(0) > 0) break;
+    EXPECT_THAT(code, AnyOf(CL_SUCCESS, is_lack_of_memory())) << failing;
+  }
+  EXPECT_EQ(build_and_launch(0), CL_SUCCESS);
+}
+
+TEST_F(OutOfMemory, AtAnyAllocationOfLoadingOrUnloadingCodeIsAnErrorCode) {
+  // The first round, in which nothing fails, fills the cache.
+  for (long failing = 0; failing <= 1 || allocations_left.exchange(0) == 0; ++failing) {
+    Program program = program_from_source(kIncrement);
+    build(program);
+    allocations_left = failing;
+    const cl_int code = increment_once(program, 0);
+    program.reset();
+    if (code != CL_SUCCESS) EXPECT_THAT(code, is_lack_of_memory()) << failing;
+  }
+}
+
+TEST_F(OutOfMemory, UnderALimitOnAddressSpaceRefusesBuffersAndBuildsUntilThereIsRoom) {
+  const Program program = program_from_source(kIncrement);
+  build(program);
+  ASSERT_EQ(increment_once(program, 0), CL_SUCCESS);
+  const Program unbuilt = program_from_source(kIncrement);
+  const auto queue = create<Queue>(clCreateCommandQueue, context_, device_, 0);
+  rlimit usual{};
+  getrlimit(RLIMIT_AS, &usual);
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  const rlimit tight{(pages * getpagesize()) + (100 << 20), usual.rlim_max};
+
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
+  cl_int code = CL_SUCCESS;
+  const Buffer large(clCreateBuffer(context_, 0, 200 << 20, nullptr, &code));
+  const cl_uint word = 1;
+  if (code == CL_SUCCESS) code = clEnqueueWriteBuffer(queue, large, CL_TRUE, 0, 4, &word, 0, nullptr, nullptr);
+  const cl_int build_code = clBuildProgram(unbuilt, 0, nullptr, nullptr, nullptr, nullptr);
+  const cl_int small_code = increment_once(program, 0);
+  setrlimit(RLIMIT_AS, &usual);
+
+  EXPECT_THAT(code, is_lack_of_memory());
+  EXPECT_THAT(build_code, AnyOf(CL_SUCCESS, is_lack_of_memory()));
+  EXPECT_EQ(small_code, CL_SUCCESS);
+  build(unbuilt);
+  EXPECT_EQ(increment_once(unbuilt, 0), CL_SUCCESS);
+}
+
+}  // namespace
+}  // namespace teracl::test
