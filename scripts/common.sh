@@ -12,7 +12,8 @@ build_packages=(
   libpng-dev libzstd-dev lld-22 llvm-22-dev ninja-build ocl-icd-opencl-dev opencl-headers pkgconf python3
   spirv-headers spirv-tools zlib1g-dev
 )
-test_packages=(clang-15 clinfo gdb groff-base llvm-spirv-15)
+test_packages=(clang-15 clinfo gdb groff-base llvm-spirv-15 locales)
+sanitizer_packages=(libclang-rt-22-dev)
 lint_packages=(clang-format-22 clang-tidy-22 git mypy python3-numpy shellcheck)
 
 say() { echo "dev: $*" >&2; }
@@ -77,6 +78,24 @@ run_with_conda_driver() {
 build_targets() {
   [[ -f $build/build.ninja ]] || cmake -S "$root" -B "$build" -G Ninja >&2
   ninja -C "$build" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@" >&2
+}
+
+# build_sanitized SANITIZER TARGET...: takes whatever it does not instrument from the plain build, which must be ready.
+build_sanitized() {
+  local folder=$build-$1
+  install_packages "${sanitizer_packages[@]}"
+  [[ -f $folder/build.ninja ]] ||
+    cmake -S "$root" -B "$folder" -G Ninja "-DTERACL_SANITIZE=$1" "-DTERACL_PLAIN_BUILD=$build" >&2
+  build=$folder build_targets "${@:2}"
+}
+
+# LLVM's archives are not instrumented, so they would trip over what its headers mark in our code. The virtual card is
+# preloaded ahead of the sanitizer's library. The driver's contract covers fork and failed allocations.
+export_sanitizer_options() {
+  export ASAN_OPTIONS=allow_user_poisoning=0:detect_container_overflow=0:verify_asan_link_order=0
+  ASAN_OPTIONS+=:allocator_may_return_null=1
+  export UBSAN_OPTIONS=print_stacktrace=1
+  export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1
 }
 
 # Everything but the tests.

@@ -1,5 +1,6 @@
 add_subdirectory(api)
 add_subdirectory(compiler)
+add_subdirectory(fuzz)
 add_subdirectory(kmd_shim)
 add_subdirectory(random)
 add_subdirectory(runtime)

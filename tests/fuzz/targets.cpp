@@ -1,0 +1,136 @@
+#include "tests/fuzz/targets.h"
+
+#include <llvm/Support/Endian.h>
+#include <llvm/Support/xxhash.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "compiler/builtins/printf_buffer.h"
+#include "compiler/builtins/printf_format.h"
+#include "compiler/cache.h"
+#include "compiler/error.h"
+#include "compiler/module.h"
+#include "compiler/r600/isa/disassemble.h"
+#include "compiler/r600/isa/encoding.h"
+#include "compiler/r600/isa/validate.h"
+#include "compiler/spirv/summary.h"
+#include "compiler/spirv/text.h"
+#include "kmd_shim/virtual/shader/kernel.h"
+#include "tests/compiler/compile_helpers.h"
+
+namespace teracl::fuzz {
+namespace {
+
+using namespace compiler;
+
+std::string_view as_text(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+
+void expect(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+template <typename Work>
+void may_refuse(const Work& work) {
+  const std::string message = failure_of(work);
+  if (message.starts_with("internal compiler error")) throw std::logic_error(message);
+}
+
+// The reader must be safe without the validator, which refuses most inputs and so would hide it.
+void read_spirv(Bytes input) {
+  may_refuse([&] { return spirv::summarize(input); });
+  may_refuse([&] { return check_spirv(input); });
+  may_refuse([&] { return link_alone(compile_spirv(input, {{0, {std::byte{1}}}}, "")); });
+}
+
+void read_spirv_text(Bytes input) {
+  may_refuse([&] { return spirv::summarize(spirv::to_binary(input)); });
+}
+
+// The bitcode is for LLVM's reader, which trusts it, so it stays whole and the checksum is made to match.
+void read_binary(Bytes input) {
+  constexpr std::size_t kChecksumOffset = 8;
+  constexpr std::size_t kCoveredOffset = 16;
+  static const Module module = build(kBinarySource);
+  static const std::size_t bitcode_offset = as_text(save_binary(module)).find(module.bitcode);
+  may_refuse([&] { return load_binary(input); });
+  if (input.size() < bitcode_offset) return;
+  std::string binary(as_text(input));
+  binary.insert(bitcode_offset, module.bitcode);
+  llvm::support::endian::write64le(&binary[kChecksumOffset], llvm::xxh3_64bits(binary.substr(kCoveredOffset)));
+  may_refuse([&] { return load_binary(std::as_bytes(std::span(binary))); });
+}
+
+// The input is an entry's file without its checksum.
+void read_cache_entry(Bytes input) {
+  static const std::string folder = std::filesystem::temp_directory_path() / ("cache-" + std::to_string(getpid()));
+  static const Cache cache(folder, 1 << 20);
+  static const CacheKey key{"fuzz"};
+  [[maybe_unused]] static const bool folder_exists = (cache.store(key, CacheEntry{}), true);
+  const std::string path = folder + "/" + key.digest();
+  const std::uint64_t checksum = llvm::xxh3_64bits(as_text(input)) ^ llvm::xxh3_64bits(key.digest());
+  // Some file systems flush a file that is truncated and written again.
+  std::filesystem::remove(path);
+  std::ofstream(path, std::ios::binary) << as_text(input) << bytes_of(checksum);
+
+  const std::optional<CacheEntry> entry = cache.find(key);
+  expect(entry || !input.empty(), "the checksum is the cache's");
+  std::string fields;
+  for (const std::string& field : entry.value_or(CacheEntry{})) fields.append(bytes_of(field.size())).append(field);
+  expect(!entry || fields == as_text(input), "an entry is all of its file");
+  std::string text;
+  std::vector<std::uint32_t> words;
+  std::uint64_t number = 0;
+  expect(!cache.find(key, std::tie(text, words, number)) || entry->size() == 3, "an entry has the fields asked for");
+}
+
+// The input is a format, a NUL, and the records that a kernel wrote.
+void print_records(Bytes input) {
+  const std::string format(as_text(input).substr(0, as_text(input).find('\0')));
+  // A copy of its exact size lets the sanitizer see a read past its end.
+  const std::vector<char> exact(format.begin(), format.end());
+  std::size_t covered = 0;
+  for (const builtins::PrintfPiece& piece : builtins::parse_printf_format({exact.data(), exact.size()})) {
+    expect(!piece.text.empty(), "each piece takes some of the format");
+    covered = piece.text.data() + piece.text.size() - exact.data();
+  }
+  expect(covered == format.size(), "the pieces reach the end of the format");
+  static_cast<void>(
+      format_printf(input.subspan(std::min(format.size() + 1, input.size())), std::array<std::string, 2>{format, "s"}));
+}
+
+// The first word chooses the chip, and the rest is its code. What the validator passes, the card translates.
+void decode_code(Bytes input) {
+  if (input.size() < 2 * sizeof(std::uint32_t)) return;
+  const r600::Chip& chip = r600::chips()[std::to_integer<std::size_t>(input[0]) % r600::chips().size()];
+  std::vector<std::uint32_t> words;
+  assign_bytes(words, as_text(input.subspan(sizeof(std::uint32_t))));
+  r600::Program program;
+  if (!failure_of<r600::InvalidCode>([&] { program = r600::decode(words, chip.family); }).empty()) return;
+  static_cast<void>(r600::disassemble(program));
+  if (!r600::validate(program, chip, r600::required_resources(program, chip)).empty()) return;
+  expect(r600::decode(r600::assemble(program, chip.family), chip.family) == program, "valid code is encoded again");
+  static_cast<void>(vgpu::translate(program, chip.family, [](const r600::AluInstruction&) { return false; }));
+}
+
+constexpr auto kTargets = std::to_array<Target>({{"spirv", read_spirv},
+                                                 {"spt", read_spirv_text},
+                                                 {"binary", read_binary},
+                                                 {"cache", read_cache_entry},
+                                                 {"printf", print_records},
+                                                 {"decoder", decode_code}});
+
+}  // namespace
+
+std::span<const Target> targets() { return kTargets; }
+
+std::vector<std::byte> without_bitcode(Bytes binary, std::string_view bitcode) {
+  std::vector<std::byte> rest(binary.begin(), binary.end());
+  const auto start = rest.begin() + as_text(binary).find(bitcode);
+  rest.erase(start, start + bitcode.size());
+  return rest;
+}
+
+}  // namespace teracl::fuzz
