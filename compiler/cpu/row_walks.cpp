@@ -6,6 +6,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
@@ -49,6 +50,31 @@ std::optional<std::uint64_t> walked_bytes(llvm::Instruction& instruction, const 
   const auto* step = llvm::dyn_cast<llvm::SCEVConstant>(index->getStepRecurrence(evolution));
   const std::uint64_t scale = layout.getTypeAllocSize(address->getSourceElementType());
   return step != nullptr && step->getAPInt().abs() * scale == bytes ? std::optional(bytes) : std::nullopt;
+}
+
+// Whether `next` is `cursor` moved by one element or not at all, as the data decide.
+bool is_step_of(const llvm::Value* next, const llvm::PHINode& cursor, unsigned depth = 3) {
+  namespace match = llvm::PatternMatch;
+  const llvm::Value* step = nullptr;
+  const llvm::Value* condition = nullptr;
+  if (next == &cursor) return true;
+  if (match::match(next, match::m_c_Add(match::m_Specific(&cursor), match::m_Value(step)))) {
+    return match::match(step, match::m_One()) ||
+           (match::match(step, match::m_ZExt(match::m_Value(condition))) && condition->getType()->isIntegerTy(1));
+  }
+  if (depth == 0 || !llvm::isa<llvm::PHINode, llvm::SelectInst>(next)) return false;
+  const auto choices = llvm::drop_begin(llvm::cast<llvm::User>(next)->operands(), llvm::isa<llvm::SelectInst>(next));
+  return llvm::all_of(choices, [&](const llvm::Value* choice) { return is_step_of(choice, cursor, depth - 1); });
+}
+
+// Whether each lane reads or writes at a cursor of its own, as a merge or a filter does.
+bool follows_cursor(llvm::Instruction& instruction, const llvm::Loop& loop, const Divergence& divergence) {
+  const auto* address = llvm::dyn_cast_or_null<llvm::GetElementPtrInst>(llvm::getLoadStorePointerOperand(&instruction));
+  if (address == nullptr || address->getAddressSpace() == kPrivate || !divergence.shape_of(address).varying)
+    return false;
+  const auto* cursor = llvm::dyn_cast<llvm::PHINode>(address->getOperand(1));
+  return cursor != nullptr && cursor->getParent() == loop.getHeader() &&
+         is_step_of(cursor->getIncomingValueForBlock(loop.getLoopLatch()), *cursor);
 }
 
 // As opposed to one that ids and arguments give, which tends to be long and about the same for neighbouring items.
@@ -116,20 +142,27 @@ bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const LaneL
   PassRunner passes(item);
   auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
   const auto loops = passes.get<llvm::LoopAnalysis>().getLoopsInPreorder();
+  bool has_cursors = false;
   return llvm::all_of(loops, [&](llvm::Loop* loop) {
     if (!loop->isInnermost()) return true;
     std::size_t size = 0;
     std::size_t walks = 0;
+    std::size_t cursors = 0;
     std::size_t accesses = 0;
     for (llvm::BasicBlock* block : loop->blocks()) {
       size += block->size();
       for (llvm::Instruction& instruction : *block) {
-        walks += walked_bytes(instruction, *loop, divergence, evolution) ? 1 : 0;
+        const bool is_walk = walked_bytes(instruction, *loop, divergence, evolution).has_value();
+        walks += is_walk ? 1 : 0;
+        cursors += !is_walk && follows_cursor(instruction, *loop, divergence) ? 1 : 0;
         accesses += instruction.mayReadOrWriteMemory() ? 1 : 0;
       }
     }
-    if (has_length_from_memory(*loop, evolution)) {
-      return divergence.route(order.index_of(loop->getLoopLatch())).deferred && walks * kInstructionsPerGather >= size;
+    // The loops after one with cursors finish the rows that it left, wherever it stopped.
+    has_cursors |= cursors != 0;
+    if (has_cursors || has_length_from_memory(*loop, evolution)) {
+      return divergence.route(order.index_of(loop->getLoopLatch())).deferred &&
+             (walks + cursors) * kInstructionsPerGather >= size;
     }
     const unsigned trips = evolution.getSmallConstantMaxTripCount(loop);
     return walks != 0 && walks == accesses && loop->getNumBlocks() == 2 && (trips == 0 || trips >= kLongRow) &&

@@ -6,6 +6,7 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Scalar/LICM.h>
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
+#include <llvm/Transforms/Scalar/MergedLoadStoreMotion.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Vectorize/LoopVectorize.h>
 #include <llvm/Transforms/Vectorize/SLPVectorizer.h>
@@ -31,6 +32,8 @@ void vectorize_loops(llvm::Function& item) {
     analyses.registerPass([] { return llvm::LoopAccessAnalysis(); });
   });
   if (passes.get<llvm::LoopAnalysis>().empty()) return;
+  // A store that both sides of a branch make moves out, so that the rest may become selects, which never mispredict.
+  passes.run(llvm::MergedLoadStoreMotionPass());
   passes.run(llvm::SimplifyCFGPass());
   passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
   passes.run("widen_counters", [&](llvm::Function&) { return widen_counters(passes); });

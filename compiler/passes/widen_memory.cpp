@@ -17,21 +17,37 @@ using llvm::Value;
 constexpr std::int64_t kWidestShuffledStride = 4;
 constexpr std::int64_t kPageBytes = 4096;
 
-// False for an index that comes from memory, or that is multiplied by something like the length of a row.
+// Or a constant.
+bool is_parameter(const Value* value) {
+  const auto* instruction = llvm::dyn_cast<Instruction>(value);
+  if (llvm::isa_and_present<llvm::ExtractElementInst, llvm::CastInst>(instruction))
+    return is_parameter(instruction->getOperand(0));
+  return instruction == nullptr ? llvm::isa<llvm::Constant>(value)
+                                : instruction->hasMetadata(llvm::LLVMContext::MD_invariant_load);
+}
+
+// False for an index that comes from memory, or that is multiplied by something like the length of a row. A factor with
+// no column added is rather a library's stride, as in x[id * step + start], and most callers pass 1.
 bool may_count_up(const LaneBuilder& builder, const Value* index) {
   constexpr std::size_t kLargestExpression = 48;
   llvm::SmallSetVector<const Value*, 16> parts;
   parts.insert(index);
+  bool is_scaled = false;
+  bool has_column = false;
   for (std::size_t next = 0; next < parts.size(); ++next) {
     const auto* instruction = llvm::dyn_cast<Instruction>(parts[next]);
     if (instruction == nullptr || !builder.shape_of(instruction).varying) continue;
     if (parts.size() > kLargestExpression || instruction->mayReadFromMemory()) return false;
     for (const Value* operand : instruction->operands()) {
-      if (instruction->getOpcode() == Instruction::Mul && builder.shape_of(operand).stride != 0) return false;
+      const Shape shape = builder.shape_of(operand);
+      const bool is_product = instruction->getOpcode() == Instruction::Mul;
+      if (is_product && shape.stride != 0 && shape.stride != 1) return false;
+      is_scaled |= is_product && shape.stride == 1;
+      has_column |= !shape.varying && !(is_product && shape.stride == 1) && !is_parameter(operand);
       parts.insert(operand);
     }
   }
-  return true;
+  return !is_scaled || !has_column;
 }
 
 // Where the lanes' addresses are: at `first` and every `stride` bytes on, or without it anywhere.
