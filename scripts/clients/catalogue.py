@@ -148,7 +148,7 @@ CLIENTS = (
     Client("pyopencl", lambda setting: driven(setting, script("pyopencl")), PYOPENCL_NEEDS, PYOPENCL),
     Client("pyfai", pyfai, SILX_NEEDS, SILX),
     Client("silx", lambda setting: driven(setting, script("silx")), SILX_NEEDS, SILX),
-    Client("clpeak", clpeak, ["clpeak"]),
+    Client("clpeak", clpeak, ["clpeak"], timed=False),
     Client("starpu", starpu, ["starpu-examples"]),
     Client("starpu-mpi", starpu_mpi, ["libstarpu-dev", "libopenmpi-dev", "openmpi-bin"], target="starpu_mpi", timed=False),
     Client("polybench", polybench),

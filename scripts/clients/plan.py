@@ -60,4 +60,4 @@ class Client:
     # By folder in DEV_CACHE. These depend on PoCL, which once installed would join every program's platforms.
     unpacked: Mapping[str, Sequence[str]] = field(default_factory=dict)
     target: str = ""  # Of the build.
-    timed: bool = True
+    timed: bool = True  # Whether --time runs it without its being named.
