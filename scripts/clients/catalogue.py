@@ -23,7 +23,8 @@ def driven(setting: Setting, program: Sequence[str | Path], words: Sequence[str]
     """For a library, which a program of ours drives. programs/job.py has their command line."""
     libraries = ":".join(str(DEV_CACHE / folder / "usr/lib/python3/dist-packages") for folder in SILX)
     return Plan([Step([*program, "opencl", setting.size, *words], probe=probe)],
-                [Step([*program, "host", setting.size, *words])], tolerances or {}, {"PYTHONPATH": libraries, **variables})
+                [Step([*program, "host", setting.size, *words])], tolerances or {},
+                {"PYTHONPATH": libraries, **variables})
 
 
 def script(name: str) -> list[str | Path]:
@@ -150,7 +151,8 @@ CLIENTS = (
     Client("silx", lambda setting: driven(setting, script("silx")), SILX_NEEDS, SILX),
     Client("clpeak", clpeak, ["clpeak"], timed=False),
     Client("starpu", starpu, ["starpu-examples"]),
-    Client("starpu-mpi", starpu_mpi, ["libstarpu-dev", "libopenmpi-dev", "openmpi-bin"], target="starpu_mpi", timed=False),
+    Client("starpu-mpi", starpu_mpi, ["libstarpu-dev", "libopenmpi-dev", "openmpi-bin"],
+           target="starpu_mpi", timed=False),
     Client("polybench", polybench),
     Client("rodinia", rodinia),
 )

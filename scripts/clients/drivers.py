@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,8 +25,9 @@ class Driver:
     chip: str = ""  # Of the virtual card, if it runs on one.
 
     def command(self, command: Sequence[str | Path], *card_options: str | Path) -> list[str | Path]:
-        card = [BUILD / "bin/teracl", "vgpu", "--chip", self.chip, *card_options, "--"] if self.chip else []
-        return [*card, *command]  # type: ignore[list-item]
+        if not self.chip:
+            return list(command)
+        return [BUILD / "bin/teracl", "vgpu", "--chip", self.chip, *card_options, "--", *command]
 
     def device_name(self) -> str:
         listing = subprocess.run(self.command(["clinfo", "--list"]), env={**os.environ, **self.variables}, check=True,
@@ -58,7 +59,7 @@ class Run:
     faults: list[str] = field(default_factory=list)
     seconds: float = 0
     launches: int = 0
-    kernel_seconds: Counter[str] = field(default_factory=Counter)  # By kernel, in a timed run.
+    kernel_seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))  # By kernel, in a timed run.
 
 
 def run_steps(steps: Sequence[Step], driver: Driver, variables: Mapping[str, str], log: Path, timeout: float,
@@ -95,7 +96,7 @@ def run_steps(steps: Sequence[Step], driver: Driver, variables: Mapping[str, str
         lines = times.read_text().splitlines()
         run.launches = len(lines)
         for nanoseconds, kernel in map(str.split, lines):
-            run.kernel_seconds[kernel] += float(nanoseconds) / 1e9  # type: ignore[assignment]
+            run.kernel_seconds[kernel] += float(nanoseconds) / 1e9
     if driver != NO_DRIVER and run.launches == 0:
         run.faults.append("no kernel was launched")
     elif driver.chip and not (stats.exists() and stats.stat().st_size > 0):

@@ -50,8 +50,8 @@ def rodinia(setting: Setting) -> Plan:
     np.savetxt(setting.folder / "heat.txt", cells[1] * 20 + 320, "%.4f")
     keep_alignment = Step(["mv", "result.txt", "alignment.uint8"])
     return Plan([Step([root / "opencl/bfs/bfs.out", "graph.txt"], "passed"),
-                 Step([root / "opencl/hotspot3D/hotspot3D.out", "-n", side, "-l", layers, "-i", "100", "-f", "power.txt",
-                       "heat.txt", "heated.txt"], r"Accuracy: (0\.0+e\+00|\d\.\d+e-(0[3-9]|1\d))"),
+                 Step([root / "opencl/hotspot3D/hotspot3D.out", "-n", side, "-l", layers, "-i", "100",
+                       "-f", "power.txt", "heat.txt", "heated.txt"], r"Accuracy: (0\.0+e\+00|\d\.\d+e-(0[3-9]|1\d))"),
                  Step([root / "opencl/hybridsort/hybridsort.out", "r"], "PASSED"),
                  Step([root / "opencl/lud/ocl/lud.out", "-s", "512", "-v"], r"(?s)>>>Verify(?!.*dismatch)"),
                  Step([root / "opencl/nw/nw.out", "2048", "10", "nw.cl"]), keep_alignment],

@@ -48,7 +48,8 @@ def run_client(client: Client, driver: Driver, options: argparse.Namespace) -> l
             sys.exit(f"without OpenCL, {faults[0]}: see {log}")
     runs = []
     for name in ("first", "second") if options.time else ("run",):
-        run = run_steps(plan.steps, driver, plan.variables, setting.folder / f"{name}.log", options.timeout, options.time)
+        log = setting.folder / f"{name}.log"
+        run = run_steps(plan.steps, driver, plan.variables, log, options.timeout, timed=options.time)
         runs.append(run)
         if plan.host_steps and not run.faults:
             run.faults = differences(setting.host_folder, setting.folder, plan.tolerances)

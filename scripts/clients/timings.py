@@ -20,9 +20,10 @@ def ratio(seconds: Mapping[str, float]) -> float | None:
     return min(peers) / seconds["cpu"] if peers and seconds.get("cpu") else None
 
 
-def cells(seconds: Mapping[str, float], digits: int) -> list[str]:
-    speed = ratio(seconds)
-    return [" / ".join(f"{seconds[name]:.{digits}f}" if name in seconds else "fails" for name in DRIVERS),
+def cells(times: Mapping[str, float]) -> list[str]:
+    speed = ratio(times)
+    digits = 2 if min(times.values()) > 0.1 else 3
+    return [" / ".join(f"{times[name]:.{digits}f}" if name in times else "fails" for name in DRIVERS),
             "-" if speed is None else f"{speed:.2f}"]
 
 
@@ -36,7 +37,7 @@ def print_kernels(passed: Mapping[str, Mapping[str, Sequence[Run]]]) -> None:
         kernels = [set(runs[1].kernel_seconds) for runs in by_driver.values()]
         for kernel in sorted(set.intersection(*kernels)):
             print_row(client, kernel, *cells({name: 1e3 * min(run.kernel_seconds[kernel] for run in runs)
-                                              for name, runs in by_driver.items()}, 2))
+                                              for name, runs in by_driver.items()}))
 
 
 def print_timings(passed: Mapping[str, Mapping[str, Sequence[Run]]], each_kernel: bool) -> None:
@@ -48,6 +49,6 @@ def print_timings(passed: Mapping[str, Mapping[str, Sequence[Run]]], each_kernel
     rows = [[{name: measure(runs) for name, runs in by_driver.items()} for measure in MEASURES.values()]
             for by_driver in passed.values()]
     for client, row in zip(passed, rows):
-        print_row(client, *(cell for seconds in row for cell in cells(seconds, 2 if min(seconds.values()) > 0.1 else 3)))
+        print_row(client, *(cell for seconds in row for cell in cells(seconds)))
     columns = [list(filter(None, map(ratio, column))) for column in zip(*rows)]
     print_row("**Geometric mean**", *(f"| **{geometric_mean(column):.2f}**" if column else "| -" for column in columns))

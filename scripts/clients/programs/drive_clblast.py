@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Callable, Sequence
 from ctypes import c_double, c_float, c_int, c_size_t, c_void_p
+from typing import Any
 
 import numpy as np
 import pyopencl as cl  # type: ignore[import]
@@ -14,17 +15,17 @@ ROW_MAJOR, PLAIN, TRANSPOSED = map(c_int, (101, 111, 112))
 job = Job()
 library = ctypes.CDLL("libclblast.so.1")
 context = None if job.on_host else cl.create_some_context(interactive=False)
-queue = context and cl.CommandQueue(context)
+queue: Any = context and cl.CommandQueue(context)
 
 
 def run(name: str, routine: str, rounds: int, arguments: Sequence[object], result: Array,
         expected: Callable[[], Array]) -> None:
     """An array among the arguments becomes a buffer and an offset. `result` is the one that the routine writes."""
-    if queue is None:
+    if job.on_host:
         job.run(name, lambda: expected().astype(result.dtype))
         return
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-    buffers = {id(array): cl.Buffer(queue.context, flags, hostbuf=array)
+    buffers = {id(array): cl.Buffer(context, flags, hostbuf=array)
                for array in arguments if isinstance(array, np.ndarray)}
     words: list[object] = []
     for argument in arguments:

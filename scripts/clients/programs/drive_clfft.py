@@ -49,7 +49,7 @@ for word in job.words:
     shape = [int(size) for size in sizes.split("x")]
     # Without the mean, whose one large term would hide errors in the others.
     batch = job.random(kind, max(1, job.size(1 << 13, 1 << 20) // int(np.prod(shape))), *shape) - np.complex64(.5 + .5j)
-    if queue is None:
+    if job.on_host:
         job.run(sizes, lambda: np.fft.fftn(batch, axes=range(1, batch.ndim)).astype(kind))
     else:
         transform_on_device(sizes, batch, queue)

@@ -52,5 +52,5 @@ job = Job()
 count = job.size(10000, 1000000)
 inputs = (job.random(np.uint32, count), job.random(np.float32, count), job.random(np.float64, count),
           job.random(np.uint32, job.size(1 << 11, 1 << 16)))
-for name, operation in (on_host if job.on_host else on_device)(*inputs).items():
+for name, operation in (on_host(*inputs) if job.on_host else on_device(*inputs)).items():
     job.run(name, operation, 5, lambda result: result if job.on_host else result.get())

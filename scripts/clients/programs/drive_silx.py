@@ -18,7 +18,7 @@ if job.on_host:
     job.run("median", lambda: ndimage.median_filter(corner, 5, mode="nearest"))
     job.run("convolution", lambda: ndimage.convolve(image, weights))
     job.run("separable", lambda: ndimage.convolve1d(ndimage.convolve1d(image, weights[0], 0), weights[0], 1))
-    job.run("statistics", lambda: np.float32([wide.min(), wide.max(), wide.mean(), wide.std(ddof=1)]))
+    job.run("statistics", lambda: np.array([wide.min(), wide.max(), wide.mean(), wide.std(ddof=1)], np.float32))
     job.run("byte_offset", lambda: counts)
 else:
     from fabio.compression import compByteOffset  # type: ignore[import]
@@ -31,7 +31,8 @@ else:
         convolve = convolution.Convolution(image.shape, taps)
         job.run(name, lambda: convolve(image), 5)
     summarise = statistics.Statistics(template=image)
-    job.run("statistics", lambda: summarise(image), 5, lambda of: np.float32([of.min, of.max, of.mean, of.std]))
+    job.run("statistics", lambda: summarise(image), 5,
+            lambda found: np.array([found.min, found.max, found.mean, found.std], np.float32))
     packed = compByteOffset(counts)
     codec = ByteOffset(len(packed), len(counts))
     job.run("byte_offset", lambda: codec.decode(packed), 5, lambda values: values.get())

@@ -38,7 +38,8 @@ class Job:
             return self.random(f"f{kind.itemsize // 2}", *shape, 2).view(kind).reshape(shape)
         return self.generator.random(shape).astype(kind)
 
-    def run(self, name: str, work: Callable[[], Any], rounds: int = 1, fetch: Callable[[Any], Any] = lambda x: x) -> None:
+    def run(self, name: str, work: Callable[[], Any], rounds: int = 1,
+            fetch: Callable[[Any], Any] = lambda result: result) -> None:
         """Saves what `fetch` makes of the work's result. Only a timed run repeats the work."""
         for _ in range(1 if self.on_host or self.is_small else rounds):
             result = work()

@@ -44,6 +44,9 @@ directory, long_values = struct.pack("<H", len(TAGS)), b""
 for tag, (kind, values) in TAGS.items():
     data = struct.pack(f"<{len(values)}{kind[1]}", *values)
     if len(data) > 4:
-        data, long_values = struct.pack("<I", long_values_start + len(long_values)), long_values + data + bytes(len(data) % 2)
+        place = long_values_start + len(long_values)
+        long_values += data + bytes(len(data) % 2)
+        data = struct.pack("<I", place)
     directory += struct.pack("<HHI4s", tag, kind[0], len(values) // (2 if kind in (RATIO, SIGNED_RATIO) else 1), data)
-Path("photo.dng").write_bytes(struct.pack("<2sHI", b"II", 42, directory_start) + pixels + directory + bytes(4) + long_values)
+header = struct.pack("<2sHI", b"II", 42, directory_start)
+Path("photo.dng").write_bytes(header + pixels + directory + bytes(4) + long_values)
