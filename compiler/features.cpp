@@ -26,6 +26,7 @@ std::vector<std::string> language_features(const Features& features) {
                                  "__opencl_c_work_group_collective_functions",
                                  "__opencl_c_integer_dot_product_input_4x8bit",
                                  "__opencl_c_integer_dot_product_input_4x8bit_packed"};
+  if (features.host_atomics) names.emplace_back("__opencl_c_atomic_scope_all_devices");
   if (features.doubles) names.emplace_back("__opencl_c_fp64");
   if (features.images) {
     names.insert(names.end(), {"__opencl_c_images", "__opencl_c_3d_image_writes", "__opencl_c_read_write_images"});

@@ -12,6 +12,7 @@ struct Features {
   bool halves = false;
   bool images = false;
   bool int64_atomics = false;
+  bool host_atomics = false;  // Its atomics also synchronise with the host's, in shared virtual memory.
   bool generic_address_space = false;
   bool program_variables = false;
   unsigned sub_group_size = 0;  // A power of two, or zero where there are no sub-groups.

@@ -69,6 +69,7 @@ Features features() {
           .halves = true,
           .images = true,
           .int64_atomics = true,
+          .host_atomics = true,
           .generic_address_space = true,
           .program_variables = true,
           .sub_group_size = host().width};

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <numeric>
 #include <random>
 
@@ -221,6 +222,24 @@ TEST_F(Buffers, SharedVirtualMemoryHoldsTheHostsPointers) {
             CL_INVALID_BUFFER_SIZE);
   clSVMFree(context_, nodes);
   EXPECT_EQ(enqueue(queue_, sum, {{1}}), CL_INVALID_KERNEL_ARGS);
+}
+
+TEST_F(Buffers, AKernelAndTheHostShareAnAtomicCounter) {
+  const auto sharing = query<cl_bitfield>(clGetDeviceInfo, device_, CL_DEVICE_SVM_CAPABILITIES);
+  if ((sharing & CL_DEVICE_SVM_ATOMICS) == 0) GTEST_SKIP() << "the device has no shared atomics";
+  constexpr int kAdditions = 1 << 16;
+  auto* counter = static_cast<int*>(clSVMAlloc(context_, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, 4, 0));
+  *counter = 0;
+  const Kernel add = kernel(R"(kernel void k(global atomic_int* counter) {
+      atomic_fetch_add_explicit(counter, 1, memory_order_relaxed, memory_scope_all_svm_devices); })",
+                            "-cl-std=CL3.0");
+  check(clSetKernelArgSVMPointer(add, 0, counter));
+  check(enqueue(queue_, add, {{kAdditions}}));
+  check(clFlush(queue_));
+  for (int count = 0; count < kAdditions; ++count) ++std::atomic_ref(*counter);
+  check(clFinish(queue_));
+  EXPECT_EQ(*counter, 2 * kAdditions);
+  clSVMFree(context_, counter);
 }
 
 }  // namespace
