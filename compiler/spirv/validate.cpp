@@ -93,9 +93,10 @@ class NormalisedCopy {
         return;
       case spv::OpTypeVoid: void_type_ = in.result; return keep(in);
       case spv::OpTypeInt: integer_widths_[in.result] = in[0]; return keep(in);
-      case spv::OpConstantNull: {  // Clang indexes structs with it.
+      case spv::OpConstantNull: {  // Clang indexes structs with it, and gives a null event a spare operand.
         const auto integer = integer_widths_.find(in.type);
-        return integer == integer_widths_.end() ? keep(in) : add_integer_zero(in, integer->second);
+        if (integer != integer_widths_.end()) return add_integer_zero(in, integer->second);
+        return emit(in.op, {in.type, in.result});
       }
       case spv::OpFunction:  // Without the control mask.
         return emit(in.op, {in.type, in.result, spv::FunctionControlMaskNone, in[1]});

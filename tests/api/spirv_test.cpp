@@ -147,6 +147,7 @@ TEST_P(ProducedSpirv, ComputesWhatTheHostDoes) {
   expect_results(program, "structs", structs);
   expect_results(program, "control", control);
   expect_results(program, "groups", groups);
+  expect_results(program, "copies", [](const Words& in, std::size_t i) { return in[i + 5]; });
   // A module keeps its own pointer size, whatever the device's is.
   const uint32_t record_size = std::string_view(GetParam()).find("32") != std::string_view::npos ? 24 : 32;
   expect_results(program, "layout", [&](const Words&, std::size_t) { return record_size; });

@@ -102,3 +102,13 @@ kernel void groups(global const uint* in, global uint* out) {
   barrier(CLK_LOCAL_MEM_FENCE);
   out[get_global_id(0)] = total + staged[7 - item] + get_num_groups(0) + 100 * get_work_dim() + get_global_size(1);
 }
+
+kernel void copies(global const uint* in, global uint* out) {
+  local uint staged[16];
+  const size_t first = get_group_id(0) * 8;
+  event_t low = async_work_group_copy(staged, in + first, 8, 0);
+  event_t high = async_work_group_copy(staged + 8, in + first + 8, 8, 0);
+  wait_group_events(1, &low);
+  wait_group_events(1, &high);
+  out[get_global_id(0)] = staged[get_local_id(0) + 5];
+}
