@@ -144,7 +144,7 @@ constexpr auto kSteps = std::to_array<SelftestStep>({
      .body = "float2 at = ((float2)(i % 32 * 3, i / 32) - 10.5f) / (float2)(20, 5);"
              "out[i] = read_imageui(image, CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_REPEAT, at).x;",
      .image_format = {CL_R, CL_UNSIGNED_INT8}},
-    {.subject = "linear filtering at mirrored coordinates",
+    {.subject = "linear filtering at normalised coordinates",
      .body = "const sampler_t mirror = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_MIRRORED_REPEAT | CLK_FILTER_LINEAR;"
              "vstore4(as_uint4(read_imagef(image, mirror, (float2)(i % 32, i / 32) / 16 - 0.75f) + 1), i, out);",
      .tolerance = 1 << 15},

@@ -65,7 +65,7 @@ Values sample_texture(const Call& c, std::uint32_t texture, std::uint32_t sample
     lane = is_placed_by_reals ? ir.CreateFPCast(lane, ir.getFloatTy()) : ir.CreateSIToFP(lane, ir.getFloatTy());
   }
   if (is_placed_by_reals && axes_of(c) < 3) at[2] = c.intrinsic(llvm::Intrinsic::roundeven, {at[2]});
-  if (state.addressing == CL_ADDRESS_MIRRORED_REPEAT && !state.linear) {
+  if (state.addressing == CL_ADDRESS_MIRRORED_REPEAT) {
     // The standard mirrors the coordinate and the hardware the texel's index, which differs on a texel's edge.
     for (Value*& lane : llvm::MutableArrayRef(at).take_front(axes_of(c))) {
       const auto times = [&](Value* value, double by) {

@@ -28,8 +28,8 @@ inline constexpr unsigned kMaxTextures = 128;
 
 // A kernel with textures has a sampler for each way to address and to filter. Whether coordinates are normalised is up
 // to the instruction.
-enum class Addressing : std::uint8_t { Edge, Border, Repeat, Mirror };
-inline constexpr unsigned kAddressingCount = 4;
+enum class Addressing : std::uint8_t { Edge, Border, Repeat };
+inline constexpr unsigned kAddressingCount = 3;
 [[nodiscard]] constexpr unsigned sampler(Addressing addressing, bool linear) {
   return (2 * static_cast<unsigned>(addressing)) + (linear ? 1 : 0);
 }

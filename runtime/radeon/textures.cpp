@@ -55,7 +55,7 @@ std::uint32_t conversion_word(const ImageDescriptor& image, const r600::FormatIn
 void bind_sampler(PacketWriter& out, abi::Addressing addressing, bool linear) {
   constexpr std::uint32_t kFirstComputeSampler = 90;
   constexpr std::uint32_t kSamplerBytes = 12;
-  constexpr std::array<std::uint32_t, abi::kAddressingCount> kClamps{2, 6, 0, 1};
+  constexpr std::array<std::uint32_t, abi::kAddressingCount> kClamps{2, 6, 0};
   constexpr std::uint32_t kOnEachAxis = 0b001'001'001;
   constexpr std::uint32_t kBilinear = (1 << 9) | (1 << 11);
   constexpr std::uint32_t kValidWithoutCubeWrap = (1U << 31) | (1 << 29);

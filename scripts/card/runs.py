@@ -66,7 +66,8 @@ def workload_programs(driver: str) -> list[Program]:
 def teracl_programs(quick: bool = False) -> list[Program]:
     """What shows TeraCL's own use of the card. `quick` leaves out piglit's generated programs."""
     piglit = [each for each in opencl_programs("teracl") if not (quick and each.name.startswith("generated/"))]
-    return [Program("teracl", "api", (str(BUILD / "tests/bin/api_test"),)), *workload_programs("teracl"), *piglit]
+    return [Program("teracl", "api", (str(BUILD / "tests/bin/api_test"),)),
+            Program("teracl", "selftest", (str(BUILD / "bin/teracl"), "selftest")), *workload_programs("teracl"), *piglit]
 
 
 def judge(log: str, status: int, dispatched: bool) -> str:

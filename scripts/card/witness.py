@@ -1,70 +1,99 @@
 """Lists each instruction, modifier, format, packet and register that TeraCL uses, beside a witness: a program that
 passes through Mesa, and fails once the card gets that one thing wrong. Needs a finished build.
 
-It fails if something has no witness and docs/hardware.md does not list it either.
+It fails if something has no witness and docs/hardware.md does not list it either. It first tries the witnesses that
+tests/outside/witnesses.txt names, and searches only for the rest.
 """
 
 import argparse
 import re
 import sys
-from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import cache, partial
 
 from mesa import mesa_programs, outcome_of, relaxed_rules
-from runs import ROOT, Program, last_outcome, run, shell, teracl_programs
+from runs import OWN_TESTS, ROOT, Program, last_outcome, run, shell, teracl_programs
 
 # One chip of each instruction set.
 CHIPS = ("cayman", "cypress")
+KNOWN = OWN_TESTS / "witnesses.txt"
 MAX_TRIALS = 24
 # Nearly every program uses these alike, so the project's own few stand for all.
 STREAM_FEATURES = ("packet.", "register.", "event.", "sync.")
 PASSED = ("pass", "idle")
 
-Candidates = dict[str, list[tuple[Program, float]]]
 
-
-def used_by_teracl(chip: str, resume: bool) -> set[str]:
+def used_by_teracl(chip: str, options: argparse.Namespace) -> set[str]:
     features: set[str] = set()
-    for program in teracl_programs():
-        if not (resume and last_outcome(program, chip)):
+    for program in teracl_programs(quick=not options.all):
+        if not (options.resume and last_outcome(program, chip)):
             run(program, chip)
         features |= program.features(chip)
     return features
 
 
-def candidates_on(chip: str, resume: bool) -> Candidates:
-    """For each feature, the passing programs that use it and their times. The simplest come first."""
-    passing = []
+def label_of(program: Program) -> str:
+    return f"{program.driver} {program.name}"
+
+
+@cache
+def programs_by_label() -> dict[str, Program]:
     # Only Mesa 26 uses clause temporaries. The card refuses most of its code, which writes an unallocated R123.
     newer = [each for each in mesa_programs("opengl-26") if each.name.startswith("own/")]
-    for program in mesa_programs("clover") + mesa_programs("opengl") + newer:
-        outcome = outcome_of(program, chip, resume)
-        if outcome.result in PASSED:
-            passing.append((program, outcome.seconds, program.features(chip)))
-    candidates: Candidates = defaultdict(list)
-    for program, seconds, features in sorted(passing, key=lambda each: (each[0].name[:4] != "own/", len(each[2]))):
-        for feature in features:
-            candidates[feature].append((program, seconds))
-    return candidates
+    return {label_of(each): each for each in mesa_programs("clover") + mesa_programs("opengl") + newer}
 
 
-def find_witness(chip: str, candidates: Candidates, feature: str) -> Program | None:
-    users = candidates[feature]
-    if feature.startswith("ignored."):
-        return None
-    if feature.startswith(STREAM_FEATURES):
-        users = users[:MAX_TRIALS // 2]
-    # Neighbours are alike, so the later trials are spread over the rest.
-    first, rest = users[:MAX_TRIALS // 2], users[MAX_TRIALS // 2:]
-    for program, seconds in first + rest[::len(rest) // len(first) + 1] if users else []:
-        attempt = partial(run, program, chip, relaxed_rules(program, chip), timeout=30 + 10 * seconds)
-        # A name that the card does not know corrupts nothing, which rules out a program that merely fails at times.
-        if attempt(corrupt=feature).result == "fail" and attempt(corrupt="nothing").result in PASSED:
-            return program
-        program.record(chip, f"{feature}.log").unlink()
-    return None
+class Search:
+    """Runs each of Mesa's programs honestly at most once, and only when it might be a witness."""
+
+    def __init__(self, chip: str, resume: bool) -> None:
+        self.chip = chip
+        self.outcome = cache(partial(outcome_of, chip=chip, resume=resume))
+
+    def uses(self, program: Program, feature: str) -> bool:
+        return self.outcome(program).result in PASSED and feature in program.features(self.chip)
+
+    def depends(self, program: Program, feature: str) -> bool:
+        attempt = partial(run, program, self.chip, relaxed_rules(program, self.chip),
+                          timeout=30 + 10 * self.outcome(program).seconds)
+        if attempt(corrupt=feature).result == "fail" and self.is_steady(program):
+            return True
+        program.record(self.chip, f"{feature}.log").unlink()
+        return False
+
+    @cache
+    def is_steady(self, program: Program) -> bool:
+        """A name that the card does not know corrupts nothing, which rules out a program that merely fails at times."""
+        return run(program, self.chip, relaxed_rules(program, self.chip), corrupt="nothing").result in PASSED
+
+    def among(self, programs: list[Program], feature: str) -> Program | None:
+        users = sorted((each for each in programs if self.uses(each, feature)),
+                       key=lambda each: len(each.features(self.chip)))
+        # The simplest come first. Neighbours are alike, so the later trials are spread over the rest.
+        first, rest = users[:MAX_TRIALS // 2], users[MAX_TRIALS // 2:]
+        trials = first + rest[::len(rest) // (MAX_TRIALS // 2) + 1]
+        return next((each for each in trials if self.depends(each, feature)), None)
+
+    def find(self, feature: str, known: str, looks_further: bool) -> Program | None:
+        programs = programs_by_label()
+        witness = self.among([programs[known]] if known in programs else [], feature)
+        if witness or not looks_further or feature.startswith("ignored."):
+            return witness
+        witness = self.among([each for each in programs.values() if each.name.startswith("own/")], feature)
+        if witness or feature.startswith(STREAM_FEATURES):
+            return witness
+        return self.among([each for each in programs.values() if not each.name.startswith("own/")], feature)
+
+
+def known_witnesses() -> dict[tuple[str, str], str]:
+    rows = (line.split(" ", 2) for line in KNOWN.read_text().splitlines() if not line.startswith("#"))
+    return {(chip, feature): label for chip, feature, label in rows}
+
+
+def save_witnesses(witnesses: dict[tuple[str, str], str]) -> None:
+    lines = sorted(f"{chip} {feature} {label}\n" for (chip, feature), label in witnesses.items())
+    KNOWN.write_text("# Written by ./dev outside witness --save: a chip, a thing that TeraCL uses, and its witness.\n"
+                     + "".join(lines))
 
 
 def documented_gaps() -> list[tuple[str, str]]:
@@ -79,27 +108,32 @@ def main() -> int:
     parser.add_argument("filter", nargs="*", help="only the features whose names hold one of these")
     parser.add_argument("--chip", action="append", help=f"default: {', '.join(CHIPS)}")
     parser.add_argument("--resume", action="store_true", help="trust earlier runs for what each program uses")
-    parser.add_argument("--jobs", "-j", type=int, default=1, metavar="N", help="default: 1")
+    parser.add_argument("--all", action="store_true", help="also run piglit's generated programs on TeraCL")
+    parser.add_argument("--gaps", action="store_true", help="also search for what docs/hardware.md lists without one")
+    parser.add_argument("--save", action="store_true", help="add what is found to tests/outside/witnesses.txt")
     options = parser.parse_args()
-    gaps = documented_gaps()
+    gaps, known = documented_gaps(), known_witnesses()
     shell("build_targets", "api_test")
 
     good = True
     for chip in options.chip or CHIPS:
-        candidates = candidates_on(chip, options.resume)
-        features = sorted(feature for feature in used_by_teracl(chip, options.resume)
+        search = Search(chip, options.resume)
+        features = sorted(feature for feature in used_by_teracl(chip, options)
                           if any(word in feature for word in options.filter or [""]))
         witnessed = listed = 0
-        with ThreadPoolExecutor(options.jobs) as pool:
-            for feature, witness in zip(features, pool.map(partial(find_witness, chip, candidates), features)):
-                is_listed = any(fnmatchcase(feature, pattern) and chips in ("both", chip) for pattern, chips in gaps)
-                witnessed += witness is not None
-                listed += witness is None and is_listed
-                absence = "no result depends on it" if candidates[feature] else "Mesa never uses it"
-                note = f"none: {absence}" + ("" if is_listed else "; NOT in docs/hardware.md")
-                print(f"{chip:<9}{feature:<44}{f'{witness.driver} {witness.name}' if witness else note}", flush=True)
+        for feature in features:
+            is_listed = any(fnmatchcase(feature, pattern) and chips in ("both", chip) for pattern, chips in gaps)
+            witness = search.find(feature, known.get((chip, feature), ""), options.gaps or not is_listed)
+            witnessed += witness is not None
+            listed += witness is None and is_listed
+            if witness:
+                known[chip, feature] = label_of(witness)
+            note = "none" if is_listed else "none, and NOT in docs/hardware.md"
+            print(f"{chip:<9}{feature:<44}{label_of(witness) if witness else note}", flush=True)
         print(f"{chip}: TeraCL uses {len(features)}; {witnessed} have a witness, {listed} are listed without one\n")
         good &= bool(features) and witnessed + listed == len(features)
+    if options.save:
+        save_witnesses(known)
     return 0 if good else 1
 
 

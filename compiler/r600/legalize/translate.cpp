@@ -15,7 +15,6 @@ abi::Addressing addressing_of(cl_addressing_mode mode) {
   switch (mode) {
     case CL_ADDRESS_CLAMP: return abi::Addressing::Border;
     case CL_ADDRESS_REPEAT: return abi::Addressing::Repeat;
-    case CL_ADDRESS_MIRRORED_REPEAT: return abi::Addressing::Mirror;
     default: return abi::Addressing::Edge;
   }
 }
