@@ -164,7 +164,7 @@ class CommandLine {
     option("--seed", vgpu_.seed, "N", "Vary the order of waves, the poison and the buffers' addresses");
     option("--relax", vgpu_.relaxed, "RULE", "Switch off a cautious rule");
     option("--fault", vgpu_.faults, "KIND[:N]",
-           "Inject no-memory, refuse, reset, unplug, no-permission or old-kernel, at the Nth chance");
+           "Inject no-memory, refuse, reset, unplug, no-permission, old-kernel or other-chip, at the Nth chance");
     option("--coverage", vgpu_.coverage, "FILE", "Append the names of the instructions, packets and registers used");
     option("--corrupt", vgpu_.corrupt, "NAME", "Execute one of those names wrongly");
     add_program(command, vgpu_.command, [this] { run_with_virtual_card(vgpu_); });

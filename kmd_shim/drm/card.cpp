@@ -20,12 +20,15 @@ namespace {
 constexpr std::uint16_t kAmdVendor = 0x1002;
 constexpr int kOldestMinorVersion = 50;  // Of interface 2, which is also the oldest that Mesa accepts.
 constexpr int kMaxDevices = 64;
+constexpr std::string_view kAdviceForNewerCards = "for an HD 7700 or later, use Mesa's Rusticl or AMD's ROCm";
 
 void require_radeon_driver(int descriptor) {
   const std::unique_ptr<drmVersion, decltype(&drmFreeVersion)> version(drmGetVersion(descriptor), drmFreeVersion);
   if (!version) throw std::system_error(errno, std::generic_category(), "asking for the kernel driver's version");
   const std::string_view name(version->name, version->name_len);
-  if (name != "radeon") throw std::runtime_error(fmt::format("its kernel driver is {}, not radeon", name));
+  if (name != "radeon") {
+    throw std::runtime_error(fmt::format("its kernel driver is {}, not radeon; {}", name, kAdviceForNewerCards));
+  }
   if (version->version_major != 2 || version->version_minor < kOldestMinorVersion) {
     throw std::runtime_error(fmt::format("its radeon driver is version {}.{}; update Linux to get 2.{}",
                                          version->version_major, version->version_minor, kOldestMinorVersion));
@@ -69,9 +72,15 @@ CardInfo Card::identify() const {
   require_radeon_driver(descriptor_);
   const std::uint32_t pci_id = query(RADEON_INFO_DEVICE_ID);
   const r600::Chip* chip = r600::find_chip_by_pci_id(pci_id);
-  if (chip == nullptr) throw std::runtime_error(fmt::format("chip {:04x} is not a TeraScale 2 or 3", pci_id));
+  if (chip == nullptr) {
+    throw std::runtime_error(
+        fmt::format("chip {:04x} is not a TeraScale 2 or 3; with an HD 2000 to 4000, use the CPU device; {}", pci_id,
+                    kAdviceForNewerCards));
+  }
   if (query(RADEON_INFO_ACCEL_WORKING2) == 0) {
-    throw std::runtime_error("the kernel has switched its acceleration off; its firmware may be missing");
+    throw std::runtime_error(
+        "the kernel has switched its acceleration off; install its firmware (Debian: firmware-amd-graphics) and "
+        "reboot");
   }
   drm_radeon_gem_info memory{};
   request(DRM_RADEON_GEM_INFO, memory, "asking for the card's memory");

@@ -10,6 +10,7 @@
 namespace teracl::vgpu {
 namespace {
 
+constexpr std::uint32_t kRadeonHd4870 = 0x9440;
 constexpr std::uint64_t kVisibleVramBytes = 256 << 20;
 // The pool that holds every client's command buffers.
 constexpr std::size_t kMaxStreamDwords = (1 << 20) / 4;
@@ -55,7 +56,7 @@ void describe_driver(const Card& card, drm_version& version) {
 std::uint32_t small_info(const Card& card, std::uint32_t request, std::uint32_t input) {
   const r600::Chip& chip = card.chip();
   switch (request) {
-    case RADEON_INFO_DEVICE_ID: return chip.pci_id;
+    case RADEON_INFO_DEVICE_ID: return card.has_fault(FaultKind::OtherChip) ? kRadeonHd4870 : chip.pci_id;
     case RADEON_INFO_ACCEL_WORKING2: return 1;
     // 8 banks, a pipe interleave of 256 bytes and rows of 2 KiB.
     case RADEON_INFO_TILING_CONFIG: return 0x1010 | std::countr_zero(chip.tile_pipes);

@@ -11,8 +11,8 @@
 namespace teracl::vgpu {
 namespace {
 
-constexpr std::array<std::string_view, 6> kFaultNames{"no-memory", "refuse",        "reset",
-                                                      "unplug",    "no-permission", "old-kernel"};
+constexpr std::array<std::string_view, 7> kFaultNames{"no-memory",     "refuse",     "reset",     "unplug",
+                                                      "no-permission", "old-kernel", "other-chip"};
 constexpr std::size_t kMaxCards = 16;
 
 std::string variable(const char* name) {

@@ -22,7 +22,7 @@ constexpr const char* kStatsVariable = "TERACL_VGPU_STATS";
 constexpr const char* kCoverageVariable = "TERACL_VGPU_COVERAGE";
 constexpr const char* kCorruptVariable = "TERACL_VGPU_CORRUPT";
 
-enum class FaultKind : std::uint8_t { NoMemory, Refuse, Reset, Unplug, NoPermission, OldKernel };
+enum class FaultKind : std::uint8_t { NoMemory, Refuse, Reset, Unplug, NoPermission, OldKernel, OtherChip };
 
 struct Fault {
   FaultKind kind;

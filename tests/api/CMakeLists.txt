@@ -2,6 +2,7 @@ teracl_test_program(api_test
   SOURCES
     both_devices_test.cpp
     buffer_test.cpp
+    card_test.cpp
     device_test.cpp
     fixture.cpp
     host_environment_test.cpp
@@ -33,7 +34,7 @@ foreach(shard RANGE 1)
 endforeach()
 
 add_test(NAME api.both COMMAND teracl vgpu --chip cayman --chip cedar -- $<TARGET_FILE:api_test>
-         --gtest_filter=BothDevices.*)
+         --gtest_filter=BothDevices.*:Card.States*)
 set_tests_properties(api.both PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=" FAIL_REGULAR_EXPRESSION SKIPPED)
 
 # Older processors get other instructions, some of which need aligned addresses.

@@ -28,6 +28,8 @@ TEST_F(Selftest, SaysWhyACardIsLeftOut) {
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.output, AllOf(HasSubstr("group 'render'"), HasSubstr("No card to test")));
   EXPECT_THAT(run("teracl vgpu --fault old-kernel -- teracl selftest").output, HasSubstr("update Linux"));
+  EXPECT_THAT(run("teracl vgpu --fault other-chip -- teracl selftest").output,
+              AllOf(HasSubstr("chip 9440 is not a TeraScale 2 or 3"), HasSubstr("use the CPU device")));
 }
 
 }  // namespace
