@@ -68,6 +68,8 @@ ImageLayout checked_layout(const cl_image_format* format, const cl_image_desc* i
                           [&](const cl_image_format& known) { return std::memcmp(&known, format, sizeof known) == 0; }),
       CL_IMAGE_FORMAT_NOT_SUPPORTED, "channel order {:#x} with type {:#x} is not supported",
       format->image_channel_order, format->image_channel_data_type);
+  layout.stated_row_pitch = layout.row_pitch;
+  layout.stated_slice_pitch = layout.slice_pitch;
   return layout;
 }
 
@@ -109,8 +111,10 @@ void check_parent(const MemoryObject& parent, MemoryObject::Description& descrip
     require(original->pixel_bytes == layout.pixel_bytes &&
                 original->format.image_channel_data_type == layout.format.image_channel_data_type,
             CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "only the channel order may differ from the original's");
-    layout.row_pitch = original->row_pitch;
-    description.size = layout.slice_pitch = original->slice_pitch;
+    const cl_image_format format = layout.format;
+    layout = *original;
+    layout.format = format;
+    description.size = layout.slice_pitch;
     return;
   }
   require(description.type == CL_MEM_OBJECT_IMAGE2D || description.type == CL_MEM_OBJECT_IMAGE1D_BUFFER,
@@ -207,8 +211,8 @@ cl_int clGetImageInfo(cl_mem handle, cl_image_info query, size_t capacity, void*
     switch (query) {
       case CL_IMAGE_FORMAT: return answer.value<cl_image_format>(image.format);
       case CL_IMAGE_ELEMENT_SIZE: return answer.value<size_t>(image.pixel_bytes);
-      case CL_IMAGE_ROW_PITCH: return answer.value<size_t>(image.row_pitch);
-      case CL_IMAGE_SLICE_PITCH: return answer.value<size_t>(has_slices(type) ? image.slice_pitch : 0);
+      case CL_IMAGE_ROW_PITCH: return answer.value<size_t>(image.stated_row_pitch);
+      case CL_IMAGE_SLICE_PITCH: return answer.value<size_t>(has_slices(type) ? image.stated_slice_pitch : 0);
       case CL_IMAGE_WIDTH: return answer.value<size_t>(image.size[0]);
       case CL_IMAGE_HEIGHT: return answer.value<size_t>(has_height(type) ? image.size[1] : 0);
       case CL_IMAGE_DEPTH: return answer.value<size_t>(type == CL_MEM_OBJECT_IMAGE3D ? image.size[2] : 0);

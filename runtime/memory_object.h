@@ -14,6 +14,9 @@ struct ImageLayout {
   std::uint64_t pixel_bytes = 0;
   std::uint64_t row_pitch = 0;
   std::uint64_t slice_pitch = 0;
+  // As the host gave or implied them, which is what queries report. The driver may keep its own rows further apart.
+  std::uint64_t stated_row_pitch = 0;
+  std::uint64_t stated_slice_pitch = 0;
 };
 
 // A buffer, a sub-buffer or an image: a range of a Storage.

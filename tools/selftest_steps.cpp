@@ -66,6 +66,9 @@ constexpr auto kSteps = std::to_array<SelftestStep>({
      .body = "local uint words[256]; local uchar bytes[256]; uint id = get_local_id(0);"
              "words[id] = in[i], bytes[id] = in[i + 1]; barrier(CLK_LOCAL_MEM_FENCE);"
              "out[i] = words[255 - id] + bytes[id ^ 77] + ((local ushort*)words)[id];"},
+    {.subject = "reading and writing two dwords of local memory at once",
+     .body = "local uint2 pairs[256]; uint id = get_local_id(0);"
+             "pairs[id] = vload2(i, in); barrier(CLK_LOCAL_MEM_FENCE); vstore2(pairs[255 - id], i, out);"},
     {.subject = "all 32 KiB of local memory",
      .body = "local uint words[8192]; uint id = get_local_id(0);"
              "for (uint n = id; n < 8192; n += 256) words[n] = in[n + i];"
@@ -92,8 +95,10 @@ constexpr auto kSteps = std::to_array<SelftestStep>({
      .body = "local uint counts[2]; if (get_local_id(0) < 2) counts[get_local_id(0)] = 0; barrier(CLK_LOCAL_MEM_FENCE);"
              "out[256 * get_group_id(0) + atomic_inc(counts)] = 1;"
              "if (atomic_cmpxchg(counts + 1, 0, 9) == 0) atomic_inc(out + 1024);"},
+    {.subject = "private arrays in indexed registers",
+     .body = "uint own[40]; for (uint n = zero; n < 40; ++n) own[n] = in[i + n]; out[i] = own[in[i] % 40];"},
     {.subject = "private arrays in memory",
-     .body = "uint own[100]; for (uint n = zero; n < 100; ++n) own[n] = in[i + n]; out[i] = own[in[i] % 100];"},
+     .body = "uint own[300]; for (uint n = zero; n < 300; ++n) own[n] = in[i + n]; out[i] = own[in[i] % 300];"},
     {.subject = "many registers, and spills",
      .body = "uint4 held[72], sum = 0;"
              "_Pragma(\"unroll\") for (int n = 0; n < 72; ++n) held[n] = vload4(n, in + i);"

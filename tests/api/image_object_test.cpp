@@ -65,6 +65,7 @@ TEST_F(ImageObjects, TakeHostRowsWithAPitchAndReadNothingPastTheLastPixel) {
   const Image copy = image(kByte, shape(CL_MEM_OBJECT_IMAGE2D, {2, 2}, 5), CL_MEM_COPY_HOST_PTR, host.data());
   munmap(pages, 2 * page);
   EXPECT_THAT(pixels(copy, {2, 2, 1}), ElementsAre(1, 2, 3, 4));
+  EXPECT_EQ(query<std::size_t>(clGetImageInfo, copy, CL_IMAGE_ROW_PITCH), 5);
 }
 
 TEST_F(ImageObjects, AFillConvertsItsColour) {
