@@ -94,6 +94,8 @@ def run_steps(steps: Sequence[Step], driver: Driver, variables: Mapping[str, str
 
     if times.exists():
         lines = times.read_text().splitlines()
+        if "lost" in lines:
+            return Run(["some launches have no time"])
         run.launches = len(lines)
         for nanoseconds, kernel in map(str.split, lines):
             run.kernel_seconds[kernel] += float(nanoseconds) / 1e9

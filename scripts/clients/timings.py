@@ -12,16 +12,20 @@ MEASURES: dict[str, Callable[[Sequence[Run]], float]] = {
     "Kernels": lambda runs: min(sum(run.kernel_seconds.values()) for run in runs),
 }
 DRIVERS = ("cpu", *PEERS)
+SHORTEST = 1e-3  # Seconds. Below this, a ratio says more of the clocks than of the kernels.
 
 
 def ratio(seconds: Mapping[str, float]) -> float | None:
     """How many times as fast as the faster peer the CPU device is."""
     peers = [seconds[name] for name in PEERS if name in seconds]
-    return min(peers) / seconds["cpu"] if peers and seconds.get("cpu") else None
+    if not peers or "cpu" not in seconds or max(min(peers), seconds["cpu"]) < SHORTEST:
+        return None
+    return min(peers) / seconds["cpu"]
 
 
-def cells(times: Mapping[str, float]) -> list[str]:
-    speed = ratio(times)
+def cells(seconds: Mapping[str, float], scale: float = 1) -> list[str]:
+    speed = ratio(seconds)
+    times = {name: scale * value for name, value in seconds.items()}
     digits = 2 if min(times.values()) > 0.1 else 3
     return [" / ".join(f"{times[name]:.{digits}f}" if name in times else "fails" for name in DRIVERS),
             "-" if speed is None else f"{speed:.2f}"]
@@ -36,8 +40,8 @@ def print_kernels(passed: Mapping[str, Mapping[str, Sequence[Run]]]) -> None:
     for client, by_driver in passed.items():
         kernels = [set(runs[1].kernel_seconds) for runs in by_driver.values()]
         for kernel in sorted(set.intersection(*kernels)):
-            print_row(client, kernel, *cells({name: 1e3 * min(run.kernel_seconds[kernel] for run in runs)
-                                              for name, runs in by_driver.items()}))
+            print_row(client, kernel, *cells({name: min(run.kernel_seconds[kernel] for run in runs)
+                                              for name, runs in by_driver.items()}, scale=1e3))
 
 
 def print_timings(passed: Mapping[str, Mapping[str, Sequence[Run]]], each_kernel: bool) -> None:
@@ -45,7 +49,8 @@ def print_timings(passed: Mapping[str, Mapping[str, Sequence[Run]]], each_kernel
     print(f"\nTimes are TeraCL / {' / '.join(PEERS.values())}. A ratio is the faster peer's time over TeraCL's.")
     if each_kernel:
         print_kernels(passed)
-    print("\n| Client |", *(f"{measure}, s | Ratio |" for measure in MEASURES), "\n|---|" + "---|---|" * len(MEASURES))
+    print("\n| Client |", *(f"{measure}, s | Ratio |" for measure in MEASURES))
+    print("|---|" + "---|---|" * len(MEASURES))
     rows = [[{name: measure(runs) for name, runs in by_driver.items()} for measure in MEASURES.values()]
             for by_driver in passed.values()]
     for client, row in zip(passed, rows):

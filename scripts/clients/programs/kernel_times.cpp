@@ -1,12 +1,14 @@
 // A layer for the ICD loader that times kernels in the same way on any driver. It turns profiling on, and appends
-// each launch's nanoseconds and kernel to the file that KERNEL_TIMES names.
+// each launch's nanoseconds and kernel to the file that KERNEL_TIMES names. The line "lost" means that some are
+// missing.
 #include <CL/cl_layer.h>
 
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <memory>
+#include <deque>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,8 @@ namespace {
 const cl_icd_dispatch* driver;
 cl_icd_dispatch layer;
 std::FILE* times;  // The C library flushes it at exit.
+std::mutex mutex;
+std::deque<std::pair<cl_event, std::string>> pending;  // Launches, and their kernels.
 
 cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties flags,
                               cl_int* status) {
@@ -35,13 +39,29 @@ cl_command_queue create_queue_with_properties(cl_context context, cl_device_id d
   return driver->clCreateCommandQueueWithProperties(context, device, properties.data(), status);
 }
 
-void record(cl_event event, cl_int status, void* kernel_name) {
-  const std::unique_ptr<std::string> name(static_cast<std::string*>(kernel_name));
-  cl_ulong start = 0;
-  cl_ulong end = 0;
-  driver->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, nullptr);
-  driver->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr);
-  if (status == CL_COMPLETE) std::fprintf(times, "%" PRIu64 " %s\n", end - start, name->c_str());
+// Not in a callback of the event, where Intel's runtime has no times yet.
+void record_finished() {
+  const std::lock_guard lock(mutex);
+  for (; !pending.empty(); pending.pop_front()) {
+    const auto& [event, kernel] = pending.front();
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+    cl_int status = CL_QUEUED;
+    driver->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    if (status != CL_COMPLETE ||
+        driver->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, nullptr) !=
+            CL_SUCCESS ||
+        driver->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr) != CL_SUCCESS) {
+      return;
+    }
+    std::fprintf(times, "%" PRIu64 " %s\n", end - start, kernel.c_str());
+    driver->clReleaseEvent(event);
+  }
+}
+
+void record_last() {
+  record_finished();
+  if (!pending.empty()) std::fputs("lost\n", times);
 }
 
 cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
@@ -53,9 +73,12 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
   if (status != CL_SUCCESS) return status;
   char name[256] = "?";
   driver->clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, nullptr);
-  driver->clSetEventCallback(event, CL_COMPLETE, record, new std::string(name));
-  if (wanted == nullptr) return driver->clReleaseEvent(event);
-  *wanted = event;
+  if (wanted != nullptr) driver->clRetainEvent(*wanted = event);
+  // Registered after the driver's own handlers, so it runs before them.
+  [[maybe_unused]] static const int registered = std::atexit(record_last);
+  record_finished();
+  const std::lock_guard lock(mutex);
+  pending.emplace_back(event, name);
   return CL_SUCCESS;
 }
 
