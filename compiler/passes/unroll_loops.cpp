@@ -36,7 +36,8 @@ bool steps_through_private_array(llvm::Value& address, const llvm::Loop& loop, l
 // Whether each loop inside `outer` has a length that follows from constants and the counters around it.
 bool decides_inner_lengths(const llvm::Loop& outer) {
   llvm::SmallSetVector<const llvm::Value*, 16> inputs;
-  for (const llvm::Loop* inner : llvm::drop_begin(outer.getLoopsInPreorder())) {
+  const auto nest = outer.getLoopsInPreorder();
+  for (const llvm::Loop* inner : llvm::drop_begin(nest)) {
     llvm::SmallVector<llvm::BasicBlock*, 2> exiting;
     inner->getExitingBlocks(exiting);
     for (const llvm::BasicBlock* block : exiting) inputs.insert(block->getTerminator()->getOperand(0));

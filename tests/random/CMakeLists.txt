@@ -19,6 +19,8 @@ teracl_random_test(cpu.reference cpu cpu-reference ${run} --first 3000 --count 2
 teracl_random_test(cayman gpu "" teracl vgpu -- ${run} --first 0 --count 130)
 teracl_random_test(cypress gpu "" teracl vgpu --chip cypress -- ${run} --first 5000 --count 60)
 teracl_random_test(cayman.merged gpu r600-always-merge teracl vgpu -- ${run} --first 6000 --count 40)
+# A nest of more loops than a small vector holds.
+teracl_random_test(deep_nest gpu "" teracl vgpu -- ${run} --first 4000001407 --count 1)
 
 # Each device gets modules of both address widths.
 foreach(target spir spir64)
