@@ -90,12 +90,13 @@ build_sanitized() {
 }
 
 # LLVM's archives are not instrumented, so they would trip over what its headers mark in our code. The virtual card is
-# preloaded ahead of the sanitizer's library. The driver's contract covers fork and failed allocations.
+# preloaded ahead of the sanitizer's library. The driver's contract covers fork, exit with threads running and failed
+# allocations.
 export_sanitizer_options() {
   export ASAN_OPTIONS=allow_user_poisoning=0:detect_container_overflow=0:verify_asan_link_order=0
   ASAN_OPTIONS+=:allocator_may_return_null=1
   export UBSAN_OPTIONS=print_stacktrace=1
-  export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1
+  export TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:report_thread_leaks=0:allocator_may_return_null=1
 }
 
 # Everything but the tests.

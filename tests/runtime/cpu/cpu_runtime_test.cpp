@@ -17,12 +17,12 @@ WorkerPool& five_cores() {
 }
 
 TEST(WorkerPool, DoesEachNumberOnceForSeveralCallersAtATime) {
-  const auto call = [](unsigned seed) {
+  const auto call = [&pool = five_cores()](unsigned seed) {
     std::mt19937 random(seed);
     WorkerPool::Cost cost{.may_contend = seed == 1};
     for (int run = 0; run < 100; ++run) {
       std::vector<std::atomic<int>> visits(1 + random() % 700);
-      five_cores().run(visits.size(), cost, [&](std::uint64_t begin, std::uint64_t end, unsigned) {
+      pool.run(visits.size(), cost, [&](std::uint64_t begin, std::uint64_t end, unsigned) {
         for (; begin < end; ++begin) ++visits.at(begin);
       });
       ASSERT_EQ(std::ranges::count(visits, 1, [](const auto& count) { return count.load(); }), visits.size());
