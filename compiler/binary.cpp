@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "compiler/bitcode.h"
+#include "compiler/cache.h"
 #include "compiler/error.h"
 #include "compiler/large_stack.h"
 #include "compiler/module.h"
@@ -18,7 +19,7 @@ constexpr std::uint32_t kFormatVersion = 1;
 
 struct BinaryHeader {
   std::array<char, 8> magic;
-  llvm::support::ulittle64_t checksum;  // Of all the bytes after it.
+  llvm::support::ulittle64_t checksum;  // Of the bytes after it, to the end of the bitcode.
   llvm::support::ulittle32_t version;
   llvm::support::ulittle32_t kind;
   llvm::support::ulittle64_t bitcode_size;
@@ -71,6 +72,8 @@ std::vector<std::byte> save_binary(const Module& module) {
   std::memcpy(binary.data(), &header, sizeof header);
   std::memcpy(binary.data() + sizeof header, module.bitcode.data(), module.bitcode.size());
   llvm::support::endian::write64le(&binary[offsetof(BinaryHeader, checksum)], checksum_of(binary));
+  const std::string code = module.machine_code ? module.machine_code->save() : "";
+  std::ranges::copy(std::as_bytes(std::span(code)), std::back_inserter(binary));
   return binary;
 }
 
@@ -82,6 +85,9 @@ Module load_binary(std::span<const std::byte> binary) {
     module.bitcode.assign(reinterpret_cast<const char*>(binary.data() + sizeof header), header.bitcode_size);
     module.address_bits = read_bitcode_lazily(module.bitcode, *make_context())->getDataLayout().getPointerSizeInBits();
     if (module.kind != ModuleKind::Executable) return module;
+    const std::span code = binary.subspan(sizeof header + header.bitcode_size);
+    module.machine_code =
+        std::make_shared<ProgramEntries>(std::string_view(reinterpret_cast<const char*>(code.data()), code.size()));
     return link(std::array<const Module*, 1>{&module}, "", kEveryFeature);
   });
 }

@@ -54,11 +54,16 @@ std::optional<CacheEntry> decode(const CacheKey& key, llvm::StringRef bytes) {
   return llvm::errorToBool(cursor.takeError()) ? std::nullopt : std::optional(std::move(entry));
 }
 
-std::string default_folder() {
-  const auto variable = [](const char* name) { return llvm::StringRef(secure_getenv(name)); };
-  // Only the word that tells why a program fell back leaves the program's runs as they are without it.
+llvm::StringRef variable(const char* name) { return secure_getenv(name); }
+
+// Only the word that tells why a program fell back leaves the program's runs as they are without it.
+bool is_bypassed() {
   const llvm::StringRef words = variable("TERACL_DEBUG");
-  if ((!words.empty() && words != "errors") || build_id().empty()) return "";
+  return (!words.empty() && words != "errors") || build_id().empty();
+}
+
+std::string default_folder() {
+  if (is_bypassed()) return "";
   if (variable("XDG_CACHE_HOME").starts_with("/")) return variable("XDG_CACHE_HOME").str() + "/teracl";
   const llvm::StringRef home = variable("HOME");
   return home.starts_with("/") && fs::is_directory(home) ? home.str() + "/.cache/teracl" : "";
@@ -111,7 +116,35 @@ CacheKey::CacheKey(std::span<const std::string_view> parts) {
   digest_ = llvm::toHex(hash.final<kDigestBytes>(), /*LowerCase=*/true);
 }
 
-Cache::Cache() : Cache(default_folder(), kDefaultCapacityBytes) {}
+// They are saved as one entry, whose fields are a digest and an encoded entry by turns.
+ProgramEntries::ProgramEntries(std::string_view saved) {
+  const CacheEntry fields = decode(CacheKey{"program-entries"}, saved).value_or(CacheEntry{});
+  for (std::size_t index = 0; index + 1 < fields.size(); index += 2) encoded_.emplace(fields[index], fields[index + 1]);
+  bytes_ = saved.size();
+}
+
+std::optional<CacheEntry> ProgramEntries::find(const CacheKey& key) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = encoded_.find(key.digest());
+  return found != encoded_.end() ? decode(key, found->second) : std::nullopt;
+}
+
+void ProgramEntries::add(const CacheKey& key, const CacheEntry& entry) {
+  constexpr std::size_t kMostBytes = std::size_t{16} << 20;
+  const std::scoped_lock lock(mutex_);
+  if (bytes_ < kMostBytes) bytes_ += (encoded_[key.digest()] = encode(key, entry)).size();
+}
+
+std::string ProgramEntries::save() const {
+  CacheEntry fields;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [digest, entry] : encoded_) fields.insert(fields.end(), {digest, entry});
+  return fields.empty() ? "" : encode(CacheKey{"program-entries"}, fields);
+}
+
+Cache::Cache(ProgramEntries* program) : Cache(default_folder(), kDefaultCapacityBytes) {
+  if (!is_bypassed()) program_ = program;
+}
 
 Cache::Cache(std::string folder, std::uint64_t capacity_bytes)
     : folder_(std::move(folder)), capacity_bytes_(capacity_bytes) {}
@@ -124,6 +157,14 @@ bool Cache::is_private() const {
 }
 
 std::optional<CacheEntry> Cache::find(const CacheKey& key) const {
+  if (program_ == nullptr) return find_file(key);
+  if (std::optional<CacheEntry> brought = program_->find(key)) return brought;
+  std::optional<CacheEntry> entry = find_file(key);
+  if (entry) program_->add(key, *entry);
+  return entry;
+}
+
+std::optional<CacheEntry> Cache::find_file(const CacheKey& key) const {
   if (!is_private()) return std::nullopt;
   const std::string path = folder_ + "/" + key.digest();
   // Read rather than mapped: touching a mapped file that has shrunk raises a signal.
@@ -135,6 +176,7 @@ std::optional<CacheEntry> Cache::find(const CacheKey& key) const {
 }
 
 void Cache::store(const CacheKey& key, const CacheEntry& entry) const {
+  if (program_ != nullptr) program_->add(key, entry);
   if (folder_.empty() || fs::create_directories(folder_, /*IgnoreExisting=*/true, fs::owner_all) || !is_private())
     return;
   const std::string bytes = encode(key, entry);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -45,10 +47,29 @@ void assign_bytes(Field& field, std::string_view bytes) {
   bytes.copy(const_cast<char*>(place.data()), place.size());
 }
 
+// The entries that one program has used, which its binary carries to the next process. Thread-safe.
+class ProgramEntries {
+ public:
+  ProgramEntries() = default;
+  // Takes nothing from bytes that are damaged, or that another build of the driver saved.
+  explicit ProgramEntries(std::string_view saved);
+
+  [[nodiscard]] std::optional<CacheEntry> find(const CacheKey& key) const;
+  void add(const CacheKey& key, const CacheEntry& entry);
+  // Empty if there are none.
+  [[nodiscard]] std::string save() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<std::string, std::string> encoded_;  // By digest.
+  std::size_t bytes_ = 0;
+};
+
 class Cache {
  public:
   // $XDG_CACHE_HOME/teracl, or else $HOME/.cache/teracl.
-  Cache();
+  // What `program` holds is found first, and it is given all that is found or stored.
+  explicit Cache(ProgramEntries* program = nullptr);
   // An empty `folder` keeps nothing.
   Cache(std::string folder, std::uint64_t capacity_bytes);
 
@@ -72,8 +93,10 @@ class Cache {
 
  private:
   [[nodiscard]] bool is_private() const;
+  [[nodiscard]] std::optional<CacheEntry> find_file(const CacheKey& key) const;
   void evict() const;
 
+  ProgramEntries* program_ = nullptr;
   std::string folder_;
   std::uint64_t capacity_bytes_;
 };

@@ -3,6 +3,7 @@
 
 #include "compiler/bitcode.h"
 #include "compiler/builtins/lower_builtins.h"
+#include "compiler/cache.h"
 #include "compiler/call_graph.h"
 #include "compiler/clc/options.h"
 #include "compiler/describe_kernel.h"
@@ -85,7 +86,10 @@ Module link(std::span<const Module* const> modules, std::string_view options, co
     result.kind = parsed.create_library ? ModuleKind::Library : ModuleKind::Executable;
     result.address_bits = modules.front()->address_bits;
     result.bitcode = modules.size() == 1 ? modules.front()->bitcode : write_bitcode(*linked);
-    if (!parsed.create_library) describe_executable(*linked, features, result);
+    if (parsed.create_library) return result;
+    describe_executable(*linked, features, result);
+    result.machine_code = modules.size() == 1 ? modules.front()->machine_code : nullptr;
+    if (!result.machine_code) result.machine_code = std::make_shared<ProgramEntries>();
     return result;
   });
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +14,8 @@
 
 // The compiler's device-independent half. Every function throws CompileError, and may be called from any thread.
 namespace teracl::compiler {
+
+class ProgramEntries;
 
 enum class ModuleKind : std::uint8_t { Object, Library, Executable };
 
@@ -36,7 +39,8 @@ struct Module {
   unsigned address_bits = 64;
   std::vector<KernelInfo> kernels;
   ProgramData data;
-  std::vector<std::string> printf_strings;  // Formats and %s operands, which printf records name by index.
+  std::vector<std::string> printf_strings;       // Formats and %s operands, which printf records name by index.
+  std::shared_ptr<ProgramEntries> machine_code;  // Of an executable. It grows as kernels are compiled.
 };
 
 struct Header {

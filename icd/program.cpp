@@ -76,11 +76,6 @@ std::vector<std::shared_ptr<const compiler::Module>> link_inputs(std::span<const
   return modules;
 }
 
-std::vector<std::byte> binary_of(const Program& program, const ContextDevice& device) {
-  const Program::Build build = program.build_for(device);
-  return build.module ? compiler::save_binary(*build.module) : std::vector<std::byte>{};
-}
-
 void answer_binaries(const Program& program, const Answer& answer) {
   const std::size_t bytes = program.devices().size() * sizeof(unsigned char*);
   require(answer.place == nullptr || answer.capacity >= bytes, CL_INVALID_VALUE,
@@ -88,7 +83,7 @@ void answer_binaries(const Program& program, const Answer& answer) {
   set_if_wanted(answer.size, bytes);
   for (std::size_t index = 0; answer.place != nullptr && index < program.devices().size(); ++index) {
     std::byte* place = static_cast<std::byte**>(answer.place)[index];
-    if (place != nullptr) std::ranges::copy(binary_of(program, *program.devices()[index]), place);
+    if (place != nullptr) std::ranges::copy(*program.binary_for(*program.devices()[index]), place);
   }
 }
 
@@ -249,7 +244,7 @@ cl_int clGetProgramInfo(cl_program handle, cl_program_info query, size_t capacit
       case CL_PROGRAM_IL: return answer.list(text_if(Program::Origin::IL));
       case CL_PROGRAM_BINARY_SIZES: {
         std::vector<size_t> sizes;
-        for (const ContextDevice* device : program.devices()) sizes.push_back(binary_of(program, *device).size());
+        for (const ContextDevice* device : program.devices()) sizes.push_back(program.binary_for(*device)->size());
         return answer.list(sizes);
       }
       case CL_PROGRAM_BINARIES: return answer_binaries(program, answer);

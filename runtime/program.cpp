@@ -47,6 +47,16 @@ Program::Build Program::build_for(const ContextDevice& device) const {
   return builds_[device.index()];
 }
 
+std::shared_ptr<const std::vector<std::byte>> Program::binary_for(const ContextDevice& device) const {
+  const std::lock_guard lock(mutex_);
+  const Build& build = builds_[device.index()];
+  if (!build.binary) {
+    build.binary = std::make_shared<const std::vector<std::byte>>(build.module ? compiler::save_binary(*build.module)
+                                                                               : std::vector<std::byte>{});
+  }
+  return build.binary;
+}
+
 std::shared_ptr<Executable> Program::built_executable() const {
   const std::lock_guard lock(mutex_);
   for (const Build& build : builds_) {

@@ -36,6 +36,7 @@ class Program : public Object<Program, _cl_program, HandleKind::Program> {
     std::string log{};
     std::shared_ptr<const compiler::Module> module{};
     std::shared_ptr<Executable> executable{};
+    mutable std::shared_ptr<const std::vector<std::byte>> binary{};  // Once the host has asked for it.
   };
 
   // `text` is the source or the SPIR-V.
@@ -46,6 +47,8 @@ class Program : public Object<Program, _cl_program, HandleKind::Program> {
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::vector<ContextDevice*>& devices() const { return devices_; }
   [[nodiscard]] Build build_for(const ContextDevice& device) const;
+  // Empty without a module. It has the machine code made before the first call, since its size must not change later.
+  [[nodiscard]] std::shared_ptr<const std::vector<std::byte>> binary_for(const ContextDevice& device) const;
   // That of the first device which has one. Throws if none has.
   [[nodiscard]] std::shared_ptr<Executable> built_executable() const;
 

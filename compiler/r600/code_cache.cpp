@@ -41,7 +41,7 @@ compiler::CacheKey key_of(const compiler::Module& executable, const compiler::Ke
 
 CompiledKernel find_or_compile(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                                const Variant& variant, const std::function<CompiledKernel()>& compile) {
-  const compiler::Cache cache;
+  const compiler::Cache cache(executable.machine_code.get());
   const compiler::CacheKey key = key_of(executable, kernel, chip, variant);
   CompiledKernel compiled;
   if (cache.find(key, fields_of(compiled))) return compiled;

@@ -113,6 +113,19 @@ TEST_F(Programs, SourceMayComeInPiecesWhoseLengthsCountTheTerminator) {
   EXPECT_EQ(result_of(program), 3);
 }
 
+TEST_F(Programs, ABinaryHasTheCodeMadeBeforeItWasFirstAskedFor) {
+  const Program early = program_from_source("kernel void k(global int* out) { *out = 18; }");
+  const Program late = program_from_source("kernel void k(global int* out) { *out = 18; }");
+  build(early);
+  build(late);
+  const Binary before = binary_of(early);
+  EXPECT_EQ(result_of(early), 18);
+  EXPECT_EQ(result_of(late), 18);
+  EXPECT_EQ(binary_of(early), before);
+  EXPECT_GT(binary_of(late).size(), before.size());
+  EXPECT_EQ(result_of(reloaded(late)), 18);
+}
+
 TEST_F(Programs, BinariesReloadWithOrWithoutABuild) {
   const Program original = program_from_source("kernel void k(global int* out) { *out = 17; }");
   build(original);

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "compiler/cache.h"
 #include "compiler/passes/lower_kernel.h"
 #include "tests/compiler/compile_helpers.h"
 
@@ -35,6 +36,23 @@ TEST(ProgramBinary, RefusesEveryTruncationAndEveryChangedByte) {
     ASSERT_THAT(load_error(std::span(binary).first(position)), HasSubstr(position < 8 ? "not a TeraCL" : "truncated"));
     binary[position] ^= std::byte{1};
     ASSERT_THAT(load_error(binary), HasSubstr("program binary")) << position;
+    binary[position] ^= std::byte{1};
+  }
+}
+
+TEST(ProgramBinary, CarriesMachineCodeAndOpensWithoutIt) {
+  const Module module = build(kSource);
+  const std::size_t portable_bytes = save_binary(module).size();
+  const CacheKey key{"code"};
+  module.machine_code->add(key, {"object", "sizes"});
+  std::vector<std::byte> binary = save_binary(module);
+  EXPECT_EQ(link_alone(load_binary(binary)).machine_code->find(key), (CacheEntry{"object", "sizes"}));
+  for (std::size_t position = portable_bytes; position < binary.size(); position += 7) {
+    EXPECT_EQ(load_binary(std::span(binary).first(position)).machine_code->find(key), std::nullopt);
+    binary[position] ^= std::byte{1};
+    const Module damaged = load_binary(binary);
+    EXPECT_EQ(damaged.bitcode, module.bitcode);
+    EXPECT_EQ(damaged.machine_code->find(key), std::nullopt);
     binary[position] ^= std::byte{1};
   }
 }
