@@ -63,23 +63,26 @@ static Real magnitude_power(Real x, Real y, Real y_low) {
   Real low = mad(y, logarithm.low, product_error(y, logarithm.high, high));
   low = y_low == 0 ? low : mad(y_low, logarithm.high + logarithm.low, low);
   const Real total = high + low;
-  const Real k = round_product(clamp(total, -EXP2_LIMIT, EXP2_LIMIT), 1);
-  const Real result = scale(small_exp2(fabs(total) > EXP2_LIMIT ? 0 : (high - k) + low), k);
+  const Real k = round_product(total, 1);
+  const Real fraction = small_exp2((high - k) + low);
+  if (fabs(total) < kBias - 2 && base > 0 && is_finite(base)) return fraction * whole_exp2(k);
+  const Real result = fabs(total) > EXP2_LIMIT ? (total > 0 ? INFINITY : 0) : scale(fraction, k);
   const Real limit = isnan(x) || isnan(y) ? NAN : (base == 0) == (y < 0) ? INFINITY : 0;
   return base > 0 && is_finite(base) ? result : limit;
 }
 
 Real VARIANT(pow)(Real x, Real y) {
   Real result = magnitude_power(x, y, 0);
+  if (x > 0 && is_finite(x + y)) return result;
   result = is_odd(y) ? copysign(result, x) : result;
   result = x < 0 && is_finite(x) && !is_whole(y) ? NAN : result;
   return y == 0 || x == 1 ? 1 : result;
 }
 
 Real VARIANT(powr)(Real x, Real y) {
-  const bool is_undefined = x < 0 || (y == 0 && (x == 0 || !is_finite(x))) || (x == 1 && !is_finite(y));
   const Real result = magnitude_power(x, y, 0);
-  return is_undefined ? NAN : result;
+  if (x > 0 && is_finite(x + y)) return result;
+  return x < 0 || (y == 0 && (x == 0 || !is_finite(x))) || (x == 1 && !is_finite(y)) ? NAN : result;
 }
 
 Real VARIANT(pown)(Real x, int n) {
