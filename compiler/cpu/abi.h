@@ -69,6 +69,9 @@ struct LaunchLayout {
   std::size_t size = 0;
 };
 
+// Which of two ways to run a kernel's items: the one that looks quicker, or else the other.
+enum class Choice : std::uint8_t { Likelier, Rival };
+
 // The memory that a worker lends to the groups that it runs. Local arguments come after the kernel's own `local`.
 struct ArenaSizes {
   std::uint64_t local = 0;

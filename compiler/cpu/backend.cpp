@@ -81,7 +81,7 @@ Program::Program(std::shared_ptr<const Module> executable)
 
 void Program::check_kernels() const {
   run_on_large_stack([&] {
-    const Cache cache;
+    const Cache cache(executable->machine_code.get());
     const CacheKey key{"cpu-checked", digest};
     if (cache.find(key)) return;
     LoweringOptions options = host_options();
@@ -97,7 +97,7 @@ KernelCompiler::KernelCompiler(const Program& program, const KernelInfo& kernel,
     const CacheKey key{"cpu-kernel", program.digest, kernel.name, bytes_of(assumptions_.disjoint_buffers),
                        bytes_of(assumptions_.known_words)};
     key_ = key.digest();
-    const Cache cache;
+    const Cache cache(executable_.machine_code.get());
     const auto findings = std::tie(traits_, assumptions_.disjoint_buffers, tallies_);
     if (cache.find(key, findings)) return;
     examine();
@@ -113,15 +113,17 @@ void KernelCompiler::examine() {
   }
 
   traits_ = find_traits(*unused_->entry, kernel_);
+  traits_.has_long_vectors = unused_->longest_vector >= std::max(host().width / 2, 4U);
   traits_.has_output &= assumptions_.disjoint_buffers;
   if (assumptions_.disjoint_buffers && !is_reference()) tallies_ = find_tallies(*unused_->entry);
 }
 
 KernelCompiler::~KernelCompiler() = default;
 
-LoweredKernel KernelCompiler::lower(std::optional<Extent> local_size) const {
+LoweredKernel KernelCompiler::lower(std::optional<Extent> local_size, bool keeps_vectors) const {
   LoweringOptions options = host_options();
   options.local_size = local_size;
+  options.keeps_vectors = keeps_vectors;
   options.distinct_buffers = assumptions_.disjoint_buffers;
   options.known_words = assumptions_.known_words;
   LoweredKernel lowered = lower_kernel(executable_, kernel_, options);
@@ -130,7 +132,15 @@ LoweredKernel KernelCompiler::lower(std::optional<Extent> local_size) const {
   return lowered;
 }
 
-CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& variant) const {
+Lanes KernelCompiler::lanes_for(const Variant& variant) const {
+  if (traits_.has_sub_groups) return Lanes::Always;
+  // A copy of such arrays for each lane would fit no cache, and perhaps not the memory.
+  constexpr std::uint64_t kHugePrivateBytes = std::uint64_t{1} << 20;
+  const bool has_one_lane = is_reference() || variant.local_size[0] == 1 || traits_.private_bytes > kHugePrivateBytes;
+  return has_one_lane ? Lanes::One : Lanes::WhereTheyPay;
+}
+
+CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& variant, Lanes lanes) const {
   CompiledKernel result;
   llvm::Function* function = lowered.entry;
   result.arenas.alignment = strictest_alignment(*function);
@@ -138,17 +148,14 @@ CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& va
   if (variant.streams_outputs) stream_outputs(*function);
   narrow_addresses(*function, variant.small_buffers);
   remove_sub_group_barriers(*function);
-  // A copy of such arrays for each lane would fit no cache, and perhaps not the memory.
-  constexpr std::uint64_t kHugePrivateBytes = std::uint64_t{1} << 20;
-  const bool prefers_scalar = is_reference() || private_bytes(*function) > kHugePrivateBytes;
   // A sub-group is one row of lanes, which must then run through the group's items in linear order.
   const auto [x, y, z] = variant.local_size;
   const Extent lane_space = traits_.has_sub_groups ? Extent{x * y * z, 1, 1} : variant.local_size;
   function = bind_to_launch(*function, kernel_, variant, lane_space, result.arenas);
   verify_after(*function, "binding to the launch");
 
-  const Lanes lanes = traits_.has_sub_groups ? Lanes::Always : prefers_scalar ? Lanes::One : Lanes::WhereTheyPay;
   const BlockShape shape = choose_block_shape(*function, lane_space, lanes);
+  result.has_rival = shape.is_doubtful;
   if (shape.lanes.width > 1) {
     if (unroll_row_walks(*function, shape.lanes)) narrow_addresses(*function, variant.small_buffers);
     merge_common_values(*function);
@@ -173,19 +180,25 @@ CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& va
   return result;
 }
 
-CompiledKernel KernelCompiler::compile(const Variant& variant) {
+CompiledKernel KernelCompiler::compile(const Variant& variant, Choice choice) {
   return with_large_stack([&] {
     const std::unique_ptr<LoweredKernel> unused = std::move(unused_);
     static_assert(std::has_unique_object_representations_v<Variant>);
-    const CacheKey key{"cpu-code", key_, bytes_of(variant)};
-    const Cache cache;
+    const CacheKey key{"cpu-code", key_, bytes_of(variant), bytes_of(choice)};
+    const Cache cache(executable_.machine_code.get());
     CompiledKernel compiled;
-    const auto fields = std::tie(compiled.object, compiled.arenas);
+    const auto fields = std::tie(compiled.object, compiled.arenas, compiled.has_rival);
     if (cache.find(key, fields)) return compiled;
     Extent local_size = variant.local_size;
     std::swap(local_size[0], local_size.at(variant.lane_axis));
-    compiled =
-        generate(unused != nullptr && !traits_.reads_local_size ? std::move(*unused) : lower(local_size), variant);
+    Lanes lanes = lanes_for(variant);
+    const bool may_keep_vectors = lanes == Lanes::WhereTheyPay && traits_.has_long_vectors;
+    if (choice == Choice::Rival) lanes = may_keep_vectors ? Lanes::One : Lanes::WhereTheyMayNot;
+    const bool keeps_vectors = lanes == Lanes::One && !is_reference();
+    const bool is_reusable =
+        unused != nullptr && !traits_.reads_local_size && (unused->longest_vector == 1 || !keeps_vectors);
+    compiled = generate(is_reusable ? std::move(*unused) : lower(local_size, keeps_vectors), variant, lanes);
+    compiled.has_rival |= may_keep_vectors;
     cache.store(key, fields);
     return compiled;
   });

@@ -16,9 +16,12 @@ namespace teracl::compiler::cpu {
 
 [[nodiscard]] Features features();
 
+enum class Lanes : std::uint8_t;
+
 struct CompiledKernel {
   std::string object;  // An ELF file whose kEntrySymbol is a GroupFunction.
   ArenaSizes arenas;
+  bool has_rival = false;  // Only timing can tell whether Choice::Rival is quicker.
 };
 
 // What is known of a launch's arguments before the kernel is optimised.
@@ -49,12 +52,13 @@ class KernelCompiler {
 
   [[nodiscard]] const KernelTraits& traits() const { return traits_; }
   [[nodiscard]] const std::vector<Tally>& tallies() const { return tallies_; }
-  [[nodiscard]] CompiledKernel compile(const Variant& variant);
+  [[nodiscard]] CompiledKernel compile(const Variant& variant, Choice choice);
 
  private:
   void examine();
-  [[nodiscard]] LoweredKernel lower(std::optional<Extent> local_size) const;
-  [[nodiscard]] CompiledKernel generate(LoweredKernel lowered, const Variant& variant) const;
+  [[nodiscard]] LoweredKernel lower(std::optional<Extent> local_size, bool keeps_vectors = false) const;
+  [[nodiscard]] Lanes lanes_for(const Variant& variant) const;
+  [[nodiscard]] CompiledKernel generate(LoweredKernel lowered, const Variant& variant, Lanes lanes) const;
 
   const Module& executable_;
   const KernelInfo& kernel_;

@@ -48,12 +48,12 @@ struct LoopProfile {
   bool carries_longs = false;
 };
 
-bool is_scattered(const Shape& address) {
+bool is_scattered(const Shape& address, unsigned rows) {
   constexpr std::int64_t kFarStride = 32;
-  return address.per_row && (address.varying || std::abs(address.stride) >= kFarStride);
+  return (address.per_row || rows == 1) && (address.varying || std::abs(address.stride) >= kFarStride);
 }
 
-LoopProfile profile_of(const llvm::Loop& loop, const Divergence& divergence) {
+LoopProfile profile_of(const llvm::Loop& loop, const Divergence& divergence, unsigned rows) {
   const auto registers_for = [&](const llvm::Value* value) -> unsigned {
     const Shape shape = divergence.shape_of(value);
     return !shape.varying || !shape.per_row ? 0 : value->getType()->getScalarSizeInBits() > 32 ? 2 : 1;
@@ -69,7 +69,7 @@ LoopProfile profile_of(const llvm::Loop& loop, const Divergence& divergence) {
     for (const llvm::Instruction& instruction : *block) {
       profile.size += registers_for(&instruction);
       const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
-      profile.gathers |= address != nullptr && is_scattered(divergence.shape_of(address));
+      profile.gathers |= address != nullptr && is_scattered(divergence.shape_of(address), rows);
       for (const llvm::Value* operand : instruction.operands()) {
         if (loop.isLoopInvariant(operand) && seen.insert(operand).second) profile.invariant += registers_for(operand);
       }
@@ -96,14 +96,21 @@ bool has_room(const LoopProfile& loop, unsigned rows) {
 bool rows_pay(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout) {
   const unsigned size = item.getInstructionCount() * layout.rows;
   if (size > (layout.rows == kMostRows ? kSmallGainBudget : kInstructionBudget)) return false;
-  if (order.loops().empty()) return layout.rows < kMostRows && size <= kSmallGainBudget && has_long_arithmetic(item);
+  if (order.loops().empty()) {
+    // A chain of arithmetic keeps a few values alive, and a row of doubles takes two registers for each.
+    constexpr unsigned kValuesPerChain = 4;
+    const bool has_doubles = llvm::any_of(llvm::instructions(item),
+                                          [](const llvm::Instruction& step) { return step.getType()->isDoubleTy(); });
+    return layout.rows < kMostRows && layout.rows * kValuesPerChain * (has_doubles ? 2 : 1) <= host().registers &&
+           size <= kSmallGainBudget && has_long_arithmetic(item);
+  }
 
   const Divergence divergence(order, argument_shapes(item, layout), layout.width);
   PassRunner passes(item);
   bool gains = false;
   for (const llvm::Loop* loop : passes.get<llvm::LoopAnalysis>().getLoopsInPreorder()) {
     if (!loop->isInnermost()) continue;
-    const LoopProfile profile = profile_of(*loop, divergence);
+    const LoopProfile profile = profile_of(*loop, divergence, layout.rows);
     // A barrier interleaves blocks already, and leaves rows only their branches to share.
     if (has_barrier(*loop) && (!profile.diverges || size > kSmallGainBudget)) continue;
     // More rows would be more streams of memory than the processor can follow.
@@ -127,18 +134,34 @@ bool may_meet_out_of_step(llvm::Function& item, const BlockOrder& order, const L
   });
 }
 
-LaneLayout refine(llvm::Function& item, LaneLayout layout, const Extent& local_size, Lanes lanes) {
+// Whether a loop that lanes leave at different times gathers or scatters.
+bool gathers_while_parted(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout) {
+  const Divergence divergence(order, argument_shapes(item, layout), layout.width);
+  return llvm::any_of(order.loops().getLoopsInPreorder(), [&](const llvm::Loop* loop) {
+    const LoopProfile profile = profile_of(*loop, divergence, layout.rows);
+    return profile.diverges && profile.gathers && !has_barrier(*loop);
+  });
+}
+
+void refine(llvm::Function& item, BlockShape& shape, const Extent& local_size, Lanes lanes) {
   const BlockOrder order(item);
-  if (lanes == Lanes::WhereTheyPay && !order.loops().empty() &&
-      (waits_for_lock(order) || may_meet_out_of_step(item, order, layout) || walks_rows_alone(item, order, layout))) {
-    layout.width = 1;
-    return layout;
+  LaneLayout& layout = shape.lanes;
+  const bool has_loops = !order.loops().empty();
+  if (lanes != Lanes::Always) {
+    const bool is_forced = has_loops && (waits_for_lock(order) || may_meet_out_of_step(item, order, layout));
+    const bool is_better_alone = has_loops && walks_rows_alone(item, order, layout);
+    shape.is_doubtful = has_loops && !is_forced && (is_better_alone || gathers_while_parted(item, order, layout));
+    if (is_forced || is_better_alone == (lanes == Lanes::WhereTheyPay)) {
+      layout.width = 1;
+      return;
+    }
   }
   for (unsigned rows = kMostRows; rows > 1; rows /= 2) {
-    const std::optional<LaneLayout> taller = with_rows(layout, local_size, rows, !order.loops().empty());
-    if (taller && rows_pay(item, order, *taller)) return *taller;
+    if (const auto taller = with_rows(layout, local_size, rows, has_loops); taller && rows_pay(item, order, *taller)) {
+      layout = *taller;
+      return;
+    }
   }
-  return layout;
 }
 
 }  // namespace
@@ -150,7 +173,7 @@ BlockShape choose_block_shape(llvm::Function& item, const Extent& local_size, La
                              .row_argument = kLocalIdX,
                              .lane_limit = size,
                              .spare_argument = kSpare}};
-  if (shape.lanes.width > 1) shape.lanes = refine(item, shape.lanes, local_size, lanes);
+  if (shape.lanes.width > 1) refine(item, shape, local_size, lanes);
   shape.step[0] = shape.lanes.width;
   shape.step.at(shape.lanes.row_argument - kLocalIdX) *= shape.lanes.rows;
   for (unsigned dimension = 0; dimension < 3; ++dimension) {

@@ -50,11 +50,18 @@ struct BlockShape {
   LaneLayout lanes;
   Extent step{1, 1, 1};   // A block's size.
   Extent count{1, 1, 1};  // Blocks in a group.
+  // Whether lanes pay depends on the data: on how often they part, and how well branches are predicted without them.
+  bool is_doubtful = false;
 
   [[nodiscard]] std::uint64_t blocks() const { return count[0] * count[1] * count[2]; }
 };
 
-enum class Lanes : std::uint8_t { One, WhereTheyPay, Always };
+enum class Lanes : std::uint8_t {
+  One,
+  WhereTheyPay,
+  WhereTheyMayNot,  // The opposite of that, unless only one way is right.
+  Always,
+};
 
 [[nodiscard]] BlockShape choose_block_shape(llvm::Function& item, const Extent& local_size, Lanes lanes);
 

@@ -30,6 +30,7 @@ struct KernelTraits {
   bool has_sub_groups = false;
   bool has_loops = false;
   bool has_long_arithmetic = false;
+  bool has_long_vectors = false;  // They would fill half a register or more.
   bool has_global_atomics = false;
   bool has_output = false;          // A buffer that it only writes.
   std::uint64_t private_bytes = 0;  // Of one item's arrays.

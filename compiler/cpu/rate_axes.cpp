@@ -40,13 +40,22 @@ float factor_for(const llvm::Use& operand) {
   }
 }
 
+// `distance` is in bytes, and zero for what is no access to shared memory.
+KernelTraits::Axis rate(const Instruction& instruction, float distance) {
+  if (distance == 0) return {.cost = 1};
+  const auto bytes = static_cast<float>(
+      instruction.getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(&instruction)).getFixedValue());
+  if (distance <= std::max(4 * bytes, 16.0F)) return {.cost = 1};
+  return {.cost = instruction.mayWriteToMemory() ? kScatterCost : kGatherCost, .scatters = true};
+}
+
 }  // namespace
 
 std::array<KernelTraits::Axis, 3> rate_axes(const llvm::Function& kernel) {
-  const llvm::DominatorTree dominators(const_cast<llvm::Function&>(kernel));
-  const llvm::LoopInfo loops(dominators);
   llvm::DenseMap<const llvm::Value*, Distances> distances;
   std::array<KernelTraits::Axis, 3> axes{};
+  const llvm::DominatorTree dominators(const_cast<llvm::Function&>(kernel));
+  const llvm::LoopInfo loops(dominators);
   for (const llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&kernel)) {
     const float weight = std::pow(kIterationsPerLoop, static_cast<float>(std::min(loops.getLoopDepth(block), 8U)));
     for (const Instruction& instruction : *block) {
@@ -66,13 +75,10 @@ std::array<KernelTraits::Axis, 3> rate_axes(const llvm::Function& kernel) {
 
       const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
       const bool is_shared = address != nullptr && llvm::getLoadStoreAddressSpace(&instruction) != kPrivate;
-      const auto bytes = static_cast<float>(
-          is_shared ? kernel.getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(&instruction)).getFixedValue()
-                    : 0);
       for (auto [axis, distance] : llvm::zip_equal(axes, is_shared ? distances.lookup(address) : Distances{})) {
-        const bool scatters = distance > std::max(4 * bytes, 16.0F);
-        axis.scatters |= scatters;
-        axis.cost += weight * (!scatters ? 1 : instruction.mayWriteToMemory() ? kScatterCost : kGatherCost);
+        const KernelTraits::Axis step = rate(instruction, distance);
+        axis.cost += weight * step.cost;
+        axis.scatters |= step.scatters;
       }
     }
   }

@@ -21,8 +21,6 @@ void vectorize_loops(llvm::Function& item) {
   // LLVM's vectorisers take more than linear time.
   constexpr unsigned kLargestFunction = 4000;
   if (item.getInstructionCount() > kLargestFunction) return;
-  const bool has_vectors = llvm::any_of(llvm::instructions(item),
-                                        [](const llvm::Instruction& step) { return step.getType()->isVectorTy(); });
   const HostMachine machine;
   HostMachine::tune(item);
   PassRunner passes(item, [&](llvm::FunctionAnalysisManager& analyses) {
@@ -31,6 +29,9 @@ void vectorize_loops(llvm::Function& item) {
     analyses.registerPass([] { return llvm::ShouldRunExtraVectorPasses(); });
     analyses.registerPass([] { return llvm::LoopAccessAnalysis(); });
   });
+  // Built-ins work on one component at a time.
+  if (llvm::any_of(llvm::instructions(item), llvm::IsaPred<llvm::InsertElementInst>))
+    passes.run(llvm::SLPVectorizerPass());
   if (passes.get<llvm::LoopAnalysis>().empty()) return;
   // A store that both sides of a branch make moves out, so that the rest may become selects, which never mispredict.
   passes.run(llvm::MergedLoadStoreMotionPass());
@@ -38,7 +39,6 @@ void vectorize_loops(llvm::Function& item) {
   passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
   passes.run("widen_counters", [&](llvm::Function&) { return widen_counters(passes); });
   passes.run(llvm::LoopVectorizePass());
-  if (has_vectors) passes.run(llvm::SLPVectorizerPass());
 }
 
 }  // namespace teracl::compiler::cpu

@@ -12,7 +12,8 @@ LaneBuilder::LaneBuilder(const llvm::Function& original, const Divergence& diver
     : IRBuilder(original.getContext(), llvm::InstSimplifyFolder(original.getDataLayout())),
       divergence_(divergence),
       layout_(layout),
-      unit_(unit) {}
+      unit_(unit),
+      original_size_(original.getInstructionCount()) {}
 
 unsigned LaneBuilder::rows_of(const Value* original) const { return shape_of(original).per_row ? layout_.rows : 1; }
 

@@ -22,6 +22,7 @@ class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
 
   [[nodiscard]] const VectorUnit& unit() const { return unit_; }
   [[nodiscard]] unsigned width() const { return layout_.width; }
+  [[nodiscard]] unsigned original_size() const { return original_size_; }  // In instructions.
   [[nodiscard]] Shape shape_of(const llvm::Value* original) const { return divergence_.shape_of(original); }
   [[nodiscard]] unsigned rows_of(const llvm::Value* original) const;
   [[nodiscard]] llvm::VectorType* lanes_of(llvm::Type* type) const;
@@ -80,6 +81,7 @@ class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
   const Divergence& divergence_;
   LaneLayout layout_;
   VectorUnit unit_;
+  unsigned original_size_;
   llvm::DenseMap<std::pair<const llvm::Value*, unsigned>, Components> values_;
   Masks masks_;
   bool every_row_active_ = true;

@@ -50,19 +50,33 @@ void check_loop_depth(PassRunner& passes) {
 }
 
 // Nothing here may fold or combine, which could undo an earlier step.
-void establish_contract(PassRunner& passes, const BlockLayout& block, llvm::Value* block_address) {
+void establish_contract(PassRunner& passes, const LoweringOptions& options, const BlockLayout& block,
+                        llvm::Value* block_address) {
   passes.run("expand_memory_intrinsics", expand_memory_intrinsics);
   passes.run("expand_intrinsics", expand_intrinsics);
   passes.run("expand_aggregates", expand_aggregates);
   normalize_flow(passes);
-  reduce_to_scalars(passes);
+  if (options.keeps_vectors) {
+    passes.run("expand_constant_expressions", expand_constant_expressions);
+  } else {
+    reduce_to_scalars(passes);
+  }
   passes.run("settle_contraction", settle_contraction);
   passes.run("place_variables", [&](llvm::Function& entry) { return place_variables(entry, block, block_address); });
   passes.run("freeze_layouts", freeze_layouts);
 }
 
-llvm::Function& lower(llvm::Module& module, const Module& executable, const KernelInfo& kernel,
-                      const LoweringOptions& options) {
+unsigned longest_vector(const llvm::Function& function) {
+  unsigned longest = 1;
+  for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+    const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
+    if (vector != nullptr) longest = std::max(longest, vector->getNumElements());
+  }
+  return longest;
+}
+
+void lower(LoweredKernel& lowered, const Module& executable, const KernelInfo& kernel, const LoweringOptions& options) {
+  llvm::Module& module = *lowered.module;
   const llvm::Function* original = module.getFunction(kernel.name);
   if (original == nullptr) throw CompileError("the program has no kernel '" + kernel.name + "'");
   const BlockLayout block = lay_out_program_data(module);
@@ -83,6 +97,7 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
     mark_unaliased_parameters(entry, kernel, restricted);
     return true;
   });
+  lowered.longest_vector = longest_vector(entry);
   passes.run("fold_known_words", [&](llvm::Function&) { return fold_known_words(entry, options.known_words); });
   if (const std::optional<Extent> size = known_local_size(kernel, options)) {
     passes.run("fold_local_size", [&](llvm::Function&) { return fold_local_size(entry, *size); });
@@ -91,8 +106,8 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
     }
   }
   if (options.optimize && !debug_enabled("no-optimize")) optimize(passes, options);
-  establish_contract(passes, block, hidden_parameter(entry, kernel, Parameter::Source::ProgramData));
-  return entry;
+  establish_contract(passes, options, block, hidden_parameter(entry, kernel, Parameter::Source::ProgramData));
+  lowered.entry = &entry;
 }
 
 }  // namespace
@@ -107,12 +122,12 @@ LoweredKernel lower_kernel(const Module& executable, const KernelInfo& kernel, c
     // alignment that it prefers for a struct's copy would stop the original from standing in for it.
     const llvm::DataLayout layout = lowered.module->getDataLayout();
     lowered.module->setDataLayout(layout.getStringRepresentation() + "-n32-a:0:8");
-    lowered.entry = &lower(*lowered.module, executable, kernel, options);
+    lower(lowered, executable, kernel, options);
     lowered.module->setDataLayout(layout);
     lowered.context->setDiscardValueNames(false);
     if (debug_enabled("ir")) std::fputs(to_text(*lowered.module).c_str(), stderr);
     check_supported(*lowered.entry);
-    if (debug_enabled("verify")) check_contract(*lowered.entry);
+    if (debug_enabled("verify") && !options.keeps_vectors) check_contract(*lowered.entry);
     return lowered;
   });
 }

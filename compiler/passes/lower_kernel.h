@@ -21,6 +21,7 @@ struct LoweringOptions {
   bool optimize = true;                    // Without it, only what the contract below needs is run.
   unsigned unroll_budget = 192;            // A loop of constant length is unrolled if that gives no more instructions.
   bool unrolls_far = false;                // Even one that holds a barrier, or decides the length of an inner loop.
+  bool keeps_vectors = false;              // Operations on vectors stay whole, against the contract below.
   unsigned sub_group_size = 0;             // As in Features.
   // The memory of each pointer argument is reached through that argument alone.
   bool distinct_buffers = false;
@@ -49,6 +50,7 @@ struct LoweredKernel {
   std::unique_ptr<llvm::LLVMContext> context;
   std::unique_ptr<llvm::Module> module;
   llvm::Function* entry = nullptr;
+  unsigned longest_vector = 1;  // In components, before they were split.
 };
 
 // `kernel` is one of the executable's. Throws CompileError.

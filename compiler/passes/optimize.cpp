@@ -52,11 +52,11 @@ void scalarize(PassRunner& passes) {
 }
 
 // Scalars come first, so that InstCombine never sees vector arithmetic to rewrite.
-void simplify(PassRunner& passes) {
+void simplify(PassRunner& passes, const LoweringOptions& options) {
   promote_private_memory(passes);
   infer_address_spaces(passes);
   passes.run("expand_aggregates", expand_aggregates);
-  scalarize(passes);
+  if (!options.keeps_vectors) scalarize(passes);
   passes.run(llvm::EarlyCSEPass());
   passes.run("fold_null_casts", fold_null_casts);
   passes.run(llvm::SimplifyCFGPass());
@@ -78,7 +78,7 @@ void rotate_and_unroll(PassRunner& passes, const LoweringOptions& options) {
     passes.run(llvm::LoopSimplifyPass());
     passes.run(llvm::LCSSAPass());
     if (!passes.run("unroll_loops", [&](llvm::Function&) { return unroll_loops(passes, options); })) break;
-    simplify(passes);
+    simplify(passes, options);
   }
 }
 
@@ -92,15 +92,15 @@ void reduce_to_scalars(PassRunner& passes) {
 }
 
 void optimize(PassRunner& passes, const LoweringOptions& options) {
-  simplify(passes);
+  simplify(passes, options);
   if (has_loops(passes)) rotate_and_unroll(passes, options);
   if (has_loops(passes)) {
     passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
   }
   // Late, because SROA and InstCombine do more with a whole copy than with its pieces.
-  if (passes.run("expand_memory_intrinsics", expand_memory_intrinsics)) simplify(passes);
+  if (passes.run("expand_memory_intrinsics", expand_memory_intrinsics)) simplify(passes, options);
   promote_private_memory(passes);
-  scalarize(passes);
+  if (!options.keeps_vectors) scalarize(passes);
   passes.run(llvm::EarlyCSEPass(/*UseMemorySSA=*/true));
   if (passes.function().size() > 1) {
     passes.run(llvm::ADCEPass());

@@ -53,6 +53,7 @@ bool decides_inner_lengths(const llvm::Loop& outer) {
 // The instructions that unrolling would give, or nothing if the loop should stay.
 std::optional<std::uint64_t> unrolled_size(llvm::Loop& loop, unsigned trips, llvm::ScalarEvolution& evolution,
                                            const LoweringOptions& lowering) {
+  if (trips == 1) return 0;
   if ((llvm::hasUnrollTransformation(&loop) & llvm::TM_Disable) != 0) return std::nullopt;
   std::uint64_t size = 0;
   bool frees_array = false;
@@ -71,7 +72,7 @@ std::optional<std::uint64_t> unrolled_size(llvm::Loop& loop, unsigned trips, llv
   } else if (lowering.unrolls_far && !loop.isInnermost() && decides_inner_lengths(loop)) {
     budget = lowering.unroll_budget / 4;  // The inner loops will grow too.
   }
-  return trips == 1 || size <= budget ? std::optional(size) : std::nullopt;
+  return size <= budget ? std::optional(size) : std::nullopt;
 }
 
 }  // namespace

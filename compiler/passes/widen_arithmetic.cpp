@@ -1,6 +1,7 @@
 // Widens the instructions that do not touch memory. They run in inactive lanes too, on whatever those hold.
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include <numeric>
 
@@ -60,6 +61,21 @@ unsigned element_index(const Value* index, const Components& components) {
   return llvm::cast<llvm::ConstantInt>(index)->getLimitedValue(components.size() - 1);
 }
 
+// One shuffle of words, where converting takes an instruction for each register and another to join them. The high half
+// of a product is left for LLVM to find.
+Value* widen_truncation(LaneBuilder& builder, Instruction& truncation, unsigned row) {
+  namespace match = llvm::PatternMatch;
+  Value* source = truncation.getOperand(0);
+  Value* unshifted = nullptr;
+  std::uint64_t shift = 0;
+  if (!match::match(source, match::m_LShr(match::m_Value(unshifted), match::m_ConstantInt(shift))) || shift < 32 ||
+      shift >= 64 || !source->getType()->isIntegerTy(64) || !truncation.getType()->isIntegerTy(32) ||
+      match::match(unshifted, match::m_Mul(match::m_ZExtOrSExt(match::m_Value()), match::m_Value()))) {
+    return nullptr;
+  }
+  return builder.CreateLShr(builder.unpack(builder.lanes(unshifted, row), truncation.getType()).back(), shift - 32);
+}
+
 Value* widen_elementwise(LaneBuilder& builder, Instruction& instruction, unsigned row) {
   const bool is_address = llvm::isa<llvm::GetElementPtrInst>(instruction);
   const bool is_select = llvm::isa<llvm::SelectInst>(instruction);
@@ -97,6 +113,9 @@ Components widen_arithmetic(LaneBuilder& builder, Instruction& instruction, unsi
       vector[element_index(instruction.getOperand(2), vector)] = builder.lanes(instruction.getOperand(1), row);
       return vector;
     }
+    case Instruction::Trunc:
+      if (Value* high = widen_truncation(builder, instruction, row)) return {high};
+      break;
     default: break;
   }
   if (!llvm::VectorType::isValidElementType(instruction.getType())) {

@@ -1,11 +1,11 @@
 // Widens loads and stores. No byte is written on behalf of an inactive lane, and none is read from a page that no
 // active lane reads.
-#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/kernel_info.h"
-#include "compiler/passes/lane_builder.h"
+#include "compiler/passes/widen_lookups.h"
 
 namespace teracl::compiler {
 namespace {
@@ -15,40 +15,8 @@ using llvm::Value;
 
 // Items further apart than this many elements are quicker gathered than loaded whole and shuffled.
 constexpr std::int64_t kWidestShuffledStride = 4;
+constexpr std::int64_t kLargestLookupScale = 16;
 constexpr std::int64_t kPageBytes = 4096;
-
-// Or a constant.
-bool is_parameter(const Value* value) {
-  const auto* instruction = llvm::dyn_cast<Instruction>(value);
-  if (llvm::isa_and_present<llvm::ExtractElementInst, llvm::CastInst>(instruction))
-    return is_parameter(instruction->getOperand(0));
-  return instruction == nullptr ? llvm::isa<llvm::Constant>(value)
-                                : instruction->hasMetadata(llvm::LLVMContext::MD_invariant_load);
-}
-
-// False for an index that comes from memory, or that is multiplied by something like the length of a row. A factor with
-// no column added is rather a library's stride, as in x[id * step + start], and most callers pass 1.
-bool may_count_up(const LaneBuilder& builder, const Value* index) {
-  constexpr std::size_t kLargestExpression = 48;
-  llvm::SmallSetVector<const Value*, 16> parts;
-  parts.insert(index);
-  bool is_scaled = false;
-  bool has_column = false;
-  for (std::size_t next = 0; next < parts.size(); ++next) {
-    const auto* instruction = llvm::dyn_cast<Instruction>(parts[next]);
-    if (instruction == nullptr || !builder.shape_of(instruction).varying) continue;
-    if (parts.size() > kLargestExpression || instruction->mayReadFromMemory()) return false;
-    for (const Value* operand : instruction->operands()) {
-      const Shape shape = builder.shape_of(operand);
-      const bool is_product = instruction->getOpcode() == Instruction::Mul;
-      if (is_product && shape.stride != 0 && shape.stride != 1) return false;
-      is_scaled |= is_product && shape.stride == 1;
-      has_column |= !shape.varying && !(is_product && shape.stride == 1) && !is_parameter(operand);
-      parts.insert(operand);
-    }
-  }
-  return !is_scaled || !has_column;
-}
 
 // Where the lanes' addresses are: at `first` and every `stride` bytes on, or without it anywhere.
 struct Addresses {
@@ -75,7 +43,8 @@ class Access {
     if (address.same_in_lanes()) return is_store_ ? store_once() : load_once();
     const std::uint64_t bits = layout_.getTypeSizeInBits(type_->getScalarType());
     if (bits < 8 || bits > 64 || !llvm::isPowerOf2_64(bits)) return builder_.for_each_lane(instruction_, row_);
-    if (address.varying) return checked_for_contiguity();
+    if (is_store_ && row_ == 0 && bits >= 32 && builder_.width() >= 4) keep_rows_interleaved();
+    if (address.varying) return by_index();
     return transfer({builder_.lane_zero(pointer_, row_), address.stride});
   }
 
@@ -90,6 +59,17 @@ class Access {
     return builder_.CreatePtrAdd(address, builder_.getInt64(bytes));
   }
   Value* spare_address() { return builder_.CreateAddrSpaceCast(builder_.spare_address(), pointer_->getType()); }
+
+  // A store may branch, and LLVM would then put off all the arithmetic of each later row until its own store.
+  void keep_rows_interleaved() {
+    Value* stored = instruction_.getOperand(0);
+    if (!builder_.shape_of(stored).varying || (LaneBuilder::is_full(mask_) && !instruction_.hasMetadata(kPastCaches)))
+      return;
+    for (unsigned row = 1; row < builder_.rows_of(stored); ++row) {
+      for (Value* component : builder_.components(stored, row))
+        builder_.CreateIntrinsic(llvm::Intrinsic::fake_use, {}, {component});
+    }
+  }
 
   // The address without its constant part, where that is a base and an index.
   const llvm::GetElementPtrInst* indexed_part(const Value* address, llvm::APInt& displacement) const {
@@ -144,28 +124,110 @@ class Access {
     return builder_.may_be_idle(instruction_) ? builder_.branch(builder_.any(mask_), store) : store();
   }
 
-  // Clamped, wrapped and permuted indices still count up in most blocks, and the test costs far less than a gather.
-  Components checked_for_contiguity() {
+  // A base that the lanes share, plus a constant, plus an index of each lane's own.
+  struct Indexed {
+    const llvm::GetElementPtrInst* step;
+    std::int64_t displacement;
+    std::int64_t scale;
+
+    [[nodiscard]] Value* base() const { return step->getOperand(0); }
+    [[nodiscard]] Value* index() const { return step->getOperand(1); }
+  };
+
+  // Tests at run time for the cases that cost far less than a gather.
+  Components by_index() {
     llvm::APInt displacement;
-    const llvm::GetElementPtrInst* address = indexed_part(pointer_, displacement);
-    if (address == nullptr || !builder_.shape_of(address->getPointerOperand()).same_in_lanes() ||
-        bytes_of(type_) % bytes_of(address->getSourceElementType()) != 0 ||
-        !may_count_up(builder_, address->getOperand(1))) {
-      return transfer({});
+    const llvm::GetElementPtrInst* step = indexed_part(pointer_, displacement);
+    if (step == nullptr || !builder_.shape_of(step->getPointerOperand()).same_in_lanes()) return transfer({});
+    const Indexed address{step, displacement.getSExtValue(), bytes_of(step->getSourceElementType())};
+    const IndexKind kind = kind_of_index(builder_, address.index());
+    const bool can_look_up = !is_store_ && !instruction_.isVolatile() && !type_->isPtrOrPtrVectorTy() &&
+                             bytes_of(type_) <= 8 && llvm::isPowerOf2_64(bytes_of(type_)) &&
+                             longest_lookup(builder_) != 0 && address.index()->getType()->isIntegerTy(32) &&
+                             address.scale <= kLargestLookupScale;
+    if (can_look_up && kind == IndexKind::Irregular) return from_table(address);
+    const auto scattered = [&] {
+      if (!can_look_up || kind == IndexKind::Clamped) return transfer({});
+      return from_window(address, kind == IndexKind::Scaled ? 4 : 2);
+    };
+    if (kind == IndexKind::Irregular || address.scale == 0 || bytes_of(type_) % address.scale != 0) return scattered();
+    return if_consecutive(address, scattered);
+  }
+
+  Components looked_up(Value* start, std::uint64_t bytes, Value* offsets) {
+    if (!type_->isVectorTy()) return {look_up(builder_, start, bytes, offsets, type_)};
+    return builder_.unpack(look_up(builder_, start, bytes, offsets, builder_.getIntNTy(bytes_of(type_) * 8)),
+                           type_->getScalarType());
+  }
+
+  Value* offsets_of(const Indexed& address, Value* indices) {
+    return builder_.CreateMul(indices, llvm::ConstantInt::get(indices->getType(), address.scale));
+  }
+
+  // Some of a stretch may be no part of the object, but its page is mapped if an active lane reads there.
+  Value* may_read(Value* start, std::int64_t bytes) {
+    Value* is_safe = lies_in_one_page(builder_.CreateFreeze(start), bytes);
+    return builder_.may_be_idle(instruction_) ? builder_.CreateAnd(is_safe, builder_.any(mask_)) : is_safe;
+  }
+
+  // For a small constant array, or an index that is known to be small.
+  Components from_table(const Indexed& address) {
+    if (address.scale % bytes_of(type_) != 0) return transfer({});
+    const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(address.base());
+    const std::int64_t variable_bytes = variable != nullptr ? bytes_of(variable->getValueType()) : 0;
+    Value* base = builder_.lane_zero(address.base(), row_);
+    const auto offsets = [&] {
+      return offsets_of(address, builder_.CreateFreeze(builder_.lanes(address.index(), row_)));
+    };
+    if (variable_bytes != 0 && variable_bytes % 4 == 0 && address.displacement % bytes_of(type_) == 0 &&
+        std::cmp_less_equal(variable_bytes, longest_lookup(builder_))) {
+      Value* all = offsets();
+      return looked_up(base, variable_bytes,
+                       builder_.CreateAdd(all, llvm::ConstantInt::getSigned(all->getType(), address.displacement)));
     }
-    Value* indices = builder_.CreateFreeze(builder_.lanes(address->getOperand(1), row_));
-    Value* first_index = builder_.CreateExtractElement(indices, std::uint64_t{0});
-    Value* counting = builder_.CreateAdd(
-        builder_.CreateVectorSplat(builder_.width(), first_index),
-        builder_.steps(first_index->getType(), bytes_of(type_) / bytes_of(address->getSourceElementType())));
-    Value* strays = builder_.CreateAnd(mask_, builder_.CreateICmpNE(indices, counting));
+    const std::uint64_t most = llvm::computeKnownBits(address.index(), layout_).getMaxValue().getZExtValue();
+    const std::uint64_t bytes = llvm::alignTo(most * address.scale + bytes_of(type_), 4);
+    if (bytes > longest_lookup(builder_)) return transfer({});
+    Value* start = advance(base, address.displacement);
     return builder_.branch(
-        builder_.any(strays), [&] { return transfer({}); },
-        [&] {
-          Value* first = builder_.CreateGEP(address->getSourceElementType(),
-                                            builder_.lane_zero(address->getOperand(0), row_), first_index);
-          return transfer({advance(first, displacement.getSExtValue()), bytes_of(type_)});
-        });
+        may_read(start, static_cast<std::int64_t>(bytes)), [&] { return looked_up(start, bytes, offsets()); },
+        [&] { return transfer({}); });
+  }
+
+  // For indices that all lie in the `span` rows of elements from the first lane's.
+  Components from_window(const Indexed& address, unsigned span) {
+    const std::int64_t bytes =
+        std::min<std::int64_t>(span * std::max<std::int64_t>(bytes_of(type_), 4), 16) * builder_.width();
+    if (std::cmp_greater(bytes, longest_lookup(builder_))) return transfer({});
+    Value* indices = builder_.CreateFreeze(builder_.lanes(address.index(), row_));
+    Value* first_index = builder_.CreateExtractElement(indices, std::uint64_t{0});
+    Value* distances = builder_.CreateSub(indices, builder_.CreateVectorSplat(builder_.width(), first_index));
+    Value* offsets = offsets_of(address, distances);
+    Value* strays = builder_.CreateICmpUGT(
+        distances, llvm::ConstantInt::get(indices->getType(),
+                                          (bytes - bytes_of(type_)) / std::max<std::int64_t>(address.scale, 1)));
+    if (address.scale % bytes_of(type_) != 0) {
+      strays = builder_.CreateOr(strays, builder_.CreateIsNotNull(builder_.CreateAnd(offsets, bytes_of(type_) - 1)));
+    }
+    Value* start = address_at(address, first_index);
+    return builder_.branch(
+        builder_.CreateAnd(builder_.CreateNot(builder_.any(builder_.CreateAnd(mask_, strays))), may_read(start, bytes)),
+        [&] { return looked_up(start, bytes, offsets); }, [&] { return transfer({}); });
+  }
+
+  Value* address_at(const Indexed& address, Value* index) {
+    Value* base = builder_.lane_zero(address.base(), row_);
+    return advance(builder_.CreateGEP(address.step->getSourceElementType(), base, index), address.displacement);
+  }
+
+  Components if_consecutive(const Indexed& address, llvm::function_ref<Components()> otherwise) {
+    Value* indices = builder_.CreateFreeze(builder_.lanes(address.index(), row_));
+    Value* first_index = builder_.CreateExtractElement(indices, std::uint64_t{0});
+    Value* counting = builder_.CreateAdd(builder_.CreateVectorSplat(builder_.width(), first_index),
+                                         builder_.steps(first_index->getType(), bytes_of(type_) / address.scale));
+    Value* strays = builder_.CreateAnd(mask_, builder_.CreateICmpNE(indices, counting));
+    return builder_.branch(builder_.any(strays), otherwise,
+                           [&] { return transfer({address_at(address, first_index), bytes_of(type_)}); });
   }
 
   Value* each_address(const Addresses& addresses) {
@@ -290,9 +352,7 @@ class Access {
       return is_dense && !is_cheap ? builder_.branch(builder_.all(mask_), whole, masked) : masked();
     }
     if (has_masks) return masked();
-    Value* is_safe = lies_in_one_page(builder_.CreateFreeze(first), stride * chunk_bytes);
-    if (builder_.may_be_idle(instruction_)) is_safe = builder_.CreateAnd(is_safe, builder_.any(mask_));
-    return builder_.branch(is_safe, whole, masked);
+    return builder_.branch(may_read(first, stride * chunk_bytes), whole, masked);
   }
 
   // Which elements of a chunk belong to active lanes.

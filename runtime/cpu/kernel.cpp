@@ -97,6 +97,25 @@ void put_lanes_first(abi::LaunchHeader& header, std::uint64_t axis) {
   }
 }
 
+// Runs the groups from `begin` to `end`, counted through the whole launch.
+void run_routine(const Routine& routine, const std::byte* launch_block, const Extent& groups, std::uint64_t local_bytes,
+                 std::uint64_t begin, std::uint64_t end) {
+  const abi::ArenaSizes& sizes = routine.arenas;
+  // A gap keeps the end of one arena from being the start of the next.
+  const std::uint64_t private_offset = aligned(local_bytes + 1, sizes.alignment);
+  const std::uint64_t saved_offset = aligned(private_offset + sizes.private_arrays + 1);
+  std::byte* arena = arena_of_this_thread(sizes.alignment + saved_offset + sizes.saved);
+  arena += -reinterpret_cast<std::uintptr_t>(arena) & (sizes.alignment - 1);
+  while (begin < end) {
+    const std::uint64_t row = begin / groups[0];
+    const std::uint64_t first = begin % groups[0];
+    const std::uint64_t count = std::min(groups[0] - first, end - begin);
+    routine.loaded.function()(launch_block, arena, arena + private_offset, arena + saved_offset, first, first + count,
+                              row % groups[1], row / groups[1]);
+    begin += count;
+  }
+}
+
 abi::Variant variant_for(const abi::KernelTraits& traits, std::span<const abi::Tally> tallies, const Grid& grid,
                          const abi::LaunchHeader& header, std::span<const ParameterValue> values, unsigned cores) {
   const unsigned width = abi::host().width;
@@ -193,7 +212,7 @@ void Kernel::run(const Grid& grid, std::span<const ParameterValue> values, Zeroe
 
   if (code->variant.lane_axis != 0) put_lanes_first(header, code->variant.lane_axis);
   if (launch_block.size() < layout_.size) launch_block = ZeroedBytes(layout_.size);
-  header.local_bytes = write_parameters(values, code->arenas.local, launch_block.data());
+  header.local_bytes = write_parameters(values, code->first.arenas.local, launch_block.data());
   std::memcpy(launch_block.data(), &header, sizeof header);
   Extent groups{};
   for (unsigned axis = 0; axis < 3; ++axis)
@@ -203,9 +222,6 @@ void Kernel::run(const Grid& grid, std::span<const ParameterValue> values, Zeroe
 
 void Kernel::run_groups(Code& code, std::span<const ParameterValue> values, const std::byte* launch_block,
                         const Extent& groups, std::uint64_t local_bytes) {
-  // A gap keeps the end of one arena from being the start of the next.
-  const std::uint64_t private_offset = aligned(local_bytes + 1, code.arenas.alignment);
-  const std::uint64_t saved_offset = aligned(private_offset + code.arenas.private_arrays + 1);
   std::vector<std::optional<PrivateTallies>> tallies(code.tallies.empty() ? 0 : pool_.cores());
   const auto block_for = [&](unsigned worker) {
     if (tallies.empty()) return launch_block;
@@ -213,18 +229,18 @@ void Kernel::run_groups(Code& code, std::span<const ParameterValue> values, cons
     return (own ? *own : own.emplace(code.tallies, values, layout_, launch_block)).launch_block();
   };
   const auto run_range = [&](std::uint64_t begin, std::uint64_t end, unsigned worker) {
-    const std::byte* block = block_for(worker);
-    std::byte* arena = arena_of_this_thread(code.arenas.alignment + saved_offset + code.arenas.saved);
-    arena += -reinterpret_cast<std::uintptr_t>(arena) & (code.arenas.alignment - 1);
-    const KernelFloatMode mode(info_.may_flush_denormals);
-    while (begin < end) {
-      const std::uint64_t row = begin / groups[0];
-      const std::uint64_t first = begin % groups[0];
-      const std::uint64_t count = std::min(groups[0] - first, end - begin);
-      code.loaded.function()(block, arena, arena + private_offset, arena + saved_offset, first, first + count,
-                             row % groups[1], row / groups[1]);
+    const auto run = [&](bool is_rivals, std::uint64_t count) {
+      run_routine(is_rivals ? *code.rival : code.first, block_for(worker), groups, local_bytes, begin, begin + count);
       begin += count;
+    };
+    const KernelFloatMode mode(info_.may_flush_denormals);
+    while (begin < end && !code.trial.is_over()) {
+      const Trial::Turn turn = code.trial.next_turn(end - begin);
+      const auto start = std::chrono::steady_clock::now();
+      run(turn.is_rivals, turn.groups);
+      if (code.trial.record(turn, std::chrono::steady_clock::now() - start)) variants_.compile_rival(code);
     }
+    if (begin < end) run(code.trial.stage() == Trial::Stage::RivalWon, end - begin);
     if (code.variant.streams_outputs) _mm_sfence();
   };
   pool_.run(groups[0] * groups[1] * groups[2], code.cost, std::cref(run_range));

@@ -24,6 +24,23 @@ const Entry& use(std::vector<Entry>& recent, std::size_t most, const Key& key, P
 
 }  // namespace
 
+Routine::Routine(const compiler::cpu::CompiledKernel& compiled, std::string_view kernel_name)
+    : arenas(compiled.arenas), loaded(compiled.object) {
+  name_for_perf(loaded.function(), compiled.object, kernel_name);
+}
+
+void Variants::compile_rival(Code& code) noexcept {
+  try {
+    const std::scoped_lock lock(mutex_);
+    code.rival.emplace(family_for(code.assumptions).compiler.compile(code.variant, compiler::cpu::Choice::Rival),
+                       info_.name);
+    // Local arguments are laid out after the kernel's own variables, once for both.
+    code.trial.compiled(code.rival->arenas.local <= code.first.arenas.local);
+  } catch (const std::exception&) {
+    code.trial.compiled(false);
+  }
+}
+
 Variants::Family& Variants::family_for(const Assumptions& assumptions) {
   return *use(families_, kMostFamilies, assumptions, &Family::assumptions,
               [&] { return std::unique_ptr<Family>(new Family{assumptions, {program_, info_, assumptions}}); });
@@ -31,11 +48,12 @@ Variants::Family& Variants::family_for(const Assumptions& assumptions) {
 
 std::shared_ptr<Code> Variants::code_in(Family& family, const compiler::cpu::Variant& variant) const {
   return use(family.codes, kMostVariants, variant, &Code::variant, [&] {
-    const compiler::cpu::CompiledKernel compiled = family.compiler.compile(variant);
-    auto code = std::make_shared<Code>(variant, compiled);
+    const auto start = std::chrono::steady_clock::now();
+    const compiler::cpu::CompiledKernel compiled = family.compiler.compile(variant, compiler::cpu::Choice::Likelier);
+    auto code = std::make_shared<Code>(family.assumptions, variant, compiled, info_.name,
+                                       std::chrono::steady_clock::now() - start);
     if (variant.private_tallies) code->tallies = family.compiler.tallies();
     code->cost.may_contend = family.compiler.traits().has_global_atomics && !variant.private_tallies;
-    name_for_perf(code->loaded.function(), compiled.object, info_.name);
     return code;
   });
 }

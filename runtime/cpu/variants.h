@@ -2,21 +2,38 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "compiler/cpu/backend.h"
 #include "runtime/cpu/jit.h"
+#include "runtime/cpu/trial.h"
 #include "runtime/cpu/worker_pool.h"
 
 namespace teracl::runtime::cpu {
 
-struct Code {
-  Code(const compiler::cpu::Variant& variant, const compiler::cpu::CompiledKernel& compiled)
-      : variant(variant), arenas(compiled.arenas), loaded(compiled.object) {}
+// One way to run a variant.
+struct Routine {
+  Routine(const compiler::cpu::CompiledKernel& compiled, std::string_view kernel_name);
 
-  compiler::cpu::Variant variant;
   compiler::cpu::ArenaSizes arenas;
   LoadedCode loaded;
+};
+
+struct Code {
+  Code(compiler::cpu::Assumptions assumptions, const compiler::cpu::Variant& variant,
+       const compiler::cpu::CompiledKernel& compiled, std::string_view kernel_name,
+       std::chrono::nanoseconds compile_time)
+      : assumptions(std::move(assumptions)),
+        variant(variant),
+        first(compiled, kernel_name),
+        trial(compiled.has_rival, compile_time) {}
+
+  compiler::cpu::Assumptions assumptions;
+  compiler::cpu::Variant variant;
+  Routine first;
+  std::optional<Routine> rival;  // Set before `trial` starts to compare.
+  Trial trial;
   std::vector<compiler::cpu::Tally> tallies;  // Those of which each thread needs a copy.
   WorkerPool::Cost cost;
 };
@@ -40,6 +57,9 @@ class Variants {
     Family& family = family_for(assumptions);
     return code_in(family, choose(family.compiler.traits(), family.compiler.tallies()));
   }
+
+  // Tells the trial how it went, and throws nothing: the first routine can always go on.
+  void compile_rival(Code& code) noexcept;
 
  private:
   struct Family {

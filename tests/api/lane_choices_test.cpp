@@ -203,6 +203,88 @@ TEST_F(LaneChoices, ChunksOfAnyLengthAreWalkedWhole) {
   }
 }
 
+TEST_F(LaneChoices, SmallTablesAndNearbyElementsAreReadExactly) {
+  const auto bytes = random_integers<cl_ulong>(1024, 7);
+  const auto expect = [&]<typename T>(const std::string& type, T) {
+    const auto* in = reinterpret_cast<const T*>(bytes.data());
+    constexpr std::array<T, 12> kTable{9, 8, 7, 6, 5, 4, 3, 2, 1, 11, 12, 13};
+    std::vector<T> expected;
+    for (cl_uint i = 0; i < 300; ++i) {
+      expected.push_back(kTable[in[i] % 11 + 1] + in[in[i] & 63] + in[(in[i] & 255) + 3] + in[i / 3] + in[i * 2 + 1] +
+                         in[i * i >> 7]);
+    }
+    EXPECT_EQ(run<T>("#define T " + type + R"(
+      constant T table[] = {9, 8, 7, 6, 5, 4, 3, 2, 1, 11, 12, 13};
+      kernel void k(global T* out, global const T* in, uint two) {
+        const uint i = get_global_id(0);
+        out[i] = table[in[i] % 11 + 1] + in[in[i] & 63] + in[(in[i] & 255) + 3] + in[i / 3] + in[i * two + 1] + in[i * i >> 7];
+      })",
+                     expected.size(), {{expected.size()}}, buffer(bytes), cl_uint{2}),
+              expected)
+        << type;
+  };
+  expect("uchar", cl_uchar{});
+  expect("ushort", cl_ushort{});
+  expect("uint", cl_uint{});
+  expect("ulong", cl_ulong{});
+}
+
+TEST_F(LaneChoices, BothWaysOfRunningALongLaunchGiveItsResults) {
+  if (on_gpu()) GTEST_SKIP() << "only the CPU times its choices";
+  constexpr cl_uint kItems = 4096;
+  const Words links = random_integers<cl_uint>(kItems, 8);
+  Words expected(8 * kItems);
+  for (cl_uint item = 0; item < kItems; ++item) {
+    cl_uint place = item;
+    for (cl_uint step = item % 200; step != 0; --step) place = (links[place] + step) % kItems;
+    for (cl_uint part = 0; part < 8; ++part) expected[8 * item + part] = std::max(place * (7 - part), part);
+  }
+  for (const char* store :
+       {"vstore8(max(place * parts.s76543210, parts), item, out)",
+        "for (uint part = 0; part < 8; ++part) out[8 * item + part] = max(place * (7 - part), part)"}) {
+    const Kernel chase = kernel(std::string(R"(
+      kernel void k(global uint* out, global const uint* links) {
+        const uint8 parts = (uint8)(0, 1, 2, 3, 4, 5, 6, 7);
+        const uint item = get_global_id(0);
+        uint place = item;
+        for (uint step = item % 200; step != 0; --step) place = (links[place] + step) % 4096;
+        )") + store + "; }");
+    const Buffer in = buffer(links);
+    for (int run = 0; run < 200; ++run) {
+      const Buffer out = zeros(4 * expected.size());
+      launch(chase, {{kItems}}, out, in);
+      ASSERT_TRUE(read<cl_uint>(out) == expected) << store << run;
+    }
+  }
+}
+
+TEST_F(LaneChoices, AStepThatRejoinsTheStartKeepsItemsTogetherAtABarrier) {
+  Words expected(64);
+  std::iota(expected.begin(), expected.end(), 0);
+  for (cl_uint round = 0; round < 5; ++round) {
+    const Words before = expected;
+    for (cl_uint item = 0; item < 64; ++item) {
+      if ((item + round) % 2 == 0) expected[item] = before[item] + before[(item + 1) % 64];
+    }
+  }
+  EXPECT_EQ(run<cl_uint>(R"(
+    kernel void k(global uint* out, uint rounds) {
+      local uint ring[64];
+      const uint item = get_local_id(0);
+      uint value = item, round = 0;
+    store:
+      ring[item] = value;
+    wait:
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (round == rounds) { out[item] = ring[item]; return; }
+      if ((item + round++) % 2 != 0) goto wait;
+      value += ring[(item + 1) % 64];
+      goto store;
+    })",
+                         64, {{64}, {64}}, cl_uint{5}),
+            expected);
+}
+
 TEST_F(LaneChoices, WritesLargerThanTheCachesStartAndEndAtAnyByte) {
   if (on_gpu()) GTEST_SKIP() << "only the CPU writes past its caches";
   const std::size_t words = query<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE) / 4 + 77;

@@ -5,6 +5,7 @@
 #include "runtime/cpu/group_sizes.h"
 #include "runtime/cpu/machine.h"
 #include "runtime/cpu/memory.h"
+#include "runtime/cpu/trial.h"
 #include "runtime/cpu/worker_pool.h"
 #include "runtime/error.h"
 
@@ -41,6 +42,23 @@ TEST(WorkerPool, RethrowsAFailureAndStaysUsable) {
   std::atomic<std::uint64_t> done = 0;
   five_cores().run(1000, cost, [&](std::uint64_t begin, std::uint64_t end, unsigned) { done += end - begin; });
   EXPECT_EQ(done, 1000);
+}
+
+TEST(Trial, AsksOnceForTheRivalAndKeepsTheQuicker) {
+  using std::chrono::microseconds;
+  for (const int rival_microseconds : {5, 15}) {
+    Trial trial(true, microseconds(0));
+    int requests = 0;
+    for (int turns = 0; turns < 1000 && !trial.is_over(); ++turns) {
+      const Trial::Turn turn = trial.next_turn(100);
+      ASSERT_TRUE(requests == 1 || !turn.is_rivals);
+      if (!trial.record(turn, microseconds(turn.is_rivals ? rival_microseconds : 10) * turn.groups)) continue;
+      ++requests;
+      trial.compiled(true);
+    }
+    EXPECT_EQ(requests, 1);
+    EXPECT_EQ(trial.stage(), rival_microseconds < 10 ? Trial::Stage::RivalWon : Trial::Stage::FirstWon);
+  }
 }
 
 TEST(GroupSizes, DivideAnyLaunch) {

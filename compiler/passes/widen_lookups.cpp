@@ -1,0 +1,112 @@
+// A gather takes about a cycle for each lane. Where all lanes read from a short stretch of memory, loading the whole
+// stretch and permuting it takes far less.
+#include "compiler/passes/widen_lookups.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicsX86.h>
+
+namespace teracl::compiler {
+namespace {
+
+using llvm::Value;
+
+constexpr unsigned kWordBytes = 4;
+
+// What one instruction chooses from.
+unsigned words_per_permute(const LaneBuilder& builder) { return builder.width() == 16 ? 32 : 8; }
+
+class Stretch {
+ public:
+  Stretch(LaneBuilder& builder, Value* start, std::uint64_t bytes) : builder_(builder) {
+    const unsigned width = builder.width();
+    llvm::VectorType* type = builder.lanes_of(builder.getInt32Ty());
+    for (std::uint64_t done = 0; done < bytes / kWordBytes; done += width) {
+      const unsigned count = std::min<std::uint64_t>(bytes / kWordBytes - done, width);
+      Value* words =
+          builder.CreateAlignedLoad(llvm::FixedVectorType::get(builder.getInt32Ty(), count),
+                                    builder.CreatePtrAdd(start, builder.getInt64(done * kWordBytes)), llvm::Align(1));
+      registers_.push_back(builder.CreateFreeze(
+          builder.CreateShuffleVector(words, llvm::createSequentialMask(0, count, width - count))));
+    }
+    if (registers_.size() * width % words_per_permute(builder) != 0)
+      registers_.push_back(llvm::Constant::getNullValue(type));
+  }
+
+  // A permute reads the low bits of an index, and each further bit chooses between two results.
+  Value* words_at(Value* indices) {
+    Components choices;
+    for (const auto* next = registers_.begin(); next != registers_.end();
+         next += words_per_permute(builder_) / builder_.width()) {
+      choices.push_back(
+          builder_.width() == 16
+              ? builder_.CreateIntrinsic(llvm::Intrinsic::x86_avx512_vpermi2var_d_512, {next[0], indices, next[1]})
+              : builder_.CreateIntrinsic(llvm::Intrinsic::x86_avx2_permd, {next[0], indices}));
+    }
+    for (unsigned bit = words_per_permute(builder_); choices.size() > 1; bit *= 2) {
+      Value* is_upper = builder_.CreateIsNotNull(builder_.CreateAnd(indices, bit));
+      Components fewer;
+      for (std::size_t index = 0; index < choices.size(); index += 2) {
+        fewer.push_back(
+            builder_.CreateSelect(is_upper, choices[std::min(index + 1, choices.size() - 1)], choices[index]));
+      }
+      choices = std::move(fewer);
+    }
+    return choices.front();
+  }
+
+ private:
+  LaneBuilder& builder_;
+  Components registers_;
+};
+
+}  // namespace
+
+std::uint64_t longest_lookup(const LaneBuilder& builder) {
+  if (!builder.unit().has_gather || builder.width() < 8) return 0;
+  // Each register of a stretch adds instructions, and a large function may well have many lookups to compile.
+  constexpr std::uint64_t kSizeTimesRegisters = 3000;
+  const std::uint64_t registers =
+      std::min<std::uint64_t>(kSizeTimesRegisters / builder.original_size(), builder.width());
+  return registers * builder.width() * kWordBytes;
+}
+
+Value* look_up(LaneBuilder& builder, Value* start, std::uint64_t bytes, Value* offsets, llvm::Type* element) {
+  const unsigned bits = element->getPrimitiveSizeInBits();
+  Stretch stretch(builder, start, bytes);
+  Value* indices = builder.CreateLShr(offsets, 2);
+  Value* result = stretch.words_at(indices);
+  if (bits == 64) {
+    result = builder.pack({result, stretch.words_at(builder.CreateOr(indices, 1))});
+  } else if (bits < 32) {
+    result = builder.CreateLShr(result, builder.CreateShl(builder.CreateAnd(offsets, kWordBytes - 1), 3));
+    result = builder.CreateTrunc(result, builder.lanes_of(builder.getIntNTy(bits)));
+  }
+  return builder.CreateBitCast(result, builder.lanes_of(element));
+}
+
+IndexKind kind_of_index(const LaneBuilder& builder, const Value* index) {
+  using llvm::Instruction;
+  constexpr std::size_t kLargestExpression = 48;
+  IndexKind kind = IndexKind::Clamped;
+  llvm::SmallSetVector<const Value*, 16> parts;
+  parts.insert(index);
+  for (std::size_t next = 0; next < parts.size(); ++next) {
+    const auto* instruction = llvm::dyn_cast<Instruction>(parts[next]);
+    if (instruction == nullptr || !builder.shape_of(instruction).varying) continue;
+    if (parts.size() > kLargestExpression || instruction->mayReadFromMemory()) return IndexKind::Irregular;
+    for (const Value* operand : instruction->operands()) {
+      if (instruction->getOpcode() == Instruction::Mul && builder.shape_of(operand).stride != 0)
+        kind = IndexKind::Scaled;
+      parts.insert(operand);
+    }
+    constexpr std::array kResampling{Instruction::UDiv, Instruction::SDiv, Instruction::LShr, Instruction::AShr,
+                                     Instruction::And};
+    if (llvm::is_contained(kResampling, instruction->getOpcode()) || instruction->getType()->isFloatingPointTy()) {
+      kind = std::max(kind, IndexKind::Resampled);
+    }
+  }
+  return kind;
+}
+
+}  // namespace teracl::compiler

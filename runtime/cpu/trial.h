@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+
+namespace teracl::runtime::cpu {
+
+// Finds the quicker of two pieces of code that give the same results, by giving them neighbouring groups in turn. The
+// second, the rival, is compiled only once the first has run for long enough to pay for that. Thread-safe.
+class Trial {
+ public:
+  enum class Stage : std::uint8_t { Waiting, Compiling, Comparing, FirstWon, RivalWon };
+
+  struct Turn {
+    bool is_rivals = false;
+    std::uint64_t groups = 0;
+  };
+
+  // `compile_time` is what the first took.
+  Trial(bool has_rival, std::chrono::nanoseconds compile_time);
+
+  [[nodiscard]] Stage stage() const { return stage_; }
+  [[nodiscard]] bool is_over() const { return stage() >= Stage::FirstWon; }
+
+  // Who should run next, and how many of the groups that are left.
+  [[nodiscard]] Turn next_turn(std::uint64_t groups);
+  // Returns true, once only, when the caller should compile the rival and then call compiled().
+  [[nodiscard]] bool record(const Turn& turn, std::chrono::nanoseconds time);
+  void compiled(bool succeeded);
+
+ private:
+  struct Score {
+    std::uint64_t turns = 0;
+    std::uint64_t groups = 0;
+    std::chrono::nanoseconds time{};
+
+    [[nodiscard]] double time_per_group() const {
+      return static_cast<double>(time.count()) / static_cast<double>(groups);
+    }
+  };
+
+  std::atomic<Stage> stage_;
+  std::chrono::nanoseconds wait_;
+  std::mutex mutex_;
+  std::uint64_t turns_ = 0;
+  std::uint64_t groups_per_turn_ = 1;
+  std::array<Score, 2> scores_;
+};
+
+}  // namespace teracl::runtime::cpu
