@@ -37,10 +37,11 @@ Stepper::Stepper(Arena& arena, ItemCodes& kernel, const Grid& grid, std::span<co
       items_(volume_of(grid.local_size)) {
   write_launch_block(kernel, values);
   stacks_ = local_.data() + aligned(local_.size() + 1);
-  // A stack costs whole pages, so items share one unless that means much copying at each barrier. An odd pitch spreads
-  // the others over the cache.
+  // A stack costs whole pages, so items share one, unless that means much copying at each barrier or a debugger must
+  // tell their frames apart. An odd pitch spreads the others over the cache.
   constexpr std::uint64_t kMostCopiedBytes = 2048;
-  if (compiled().has_barriers && compiled().variable_bytes > kMostCopiedBytes) {
+  const bool is_debugged = kernel.options().purpose == compiler::check::Purpose::Debugging;
+  if (compiled().has_barriers && (is_debugged || compiled().variable_bytes > kMostCopiedBytes)) {
     stack_pitch_ = compiled().stack_bytes + 3 * abi::kBlockAlignment;
   }
   require(arena.contains(stack_of(items_.size()) + compiled().stack_bytes), CL_OUT_OF_RESOURCES,
