@@ -1,26 +1,12 @@
 // Workloads that no optimisation is tuned on: text and integers.
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "bench/job.h"
 
 namespace teracl::bench {
 namespace {
-
-cl_uint divide_byte(cl_uint crc) {
-  for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc % 2 * 0xedb88320);
-  return crc;
-}
-
-void crc32(Job& job) {
-  constexpr cl_uint kLength = 100;
-  std::vector<cl_uint> sums(job.pick(500, 10000, 30000));
-  const auto messages = random_bytes(sums.size() * kLength, 1);
-  for (std::size_t i = 0; i < messages.size(); ++i) sums[i / kLength] = ~divide_byte(~sums[i / kLength] ^ messages[i]);
-  std::vector<cl_uint> table(256);
-  for (cl_uint byte = 0; byte < table.size(); ++byte) table[byte] = divide_byte(byte);
-  job.launch("crc32", {sums.size()}, {}, job.input(messages), job.input(table), job.output(sums), kLength);
-}
 
 void string_search(Job& job) {
   constexpr cl_uint kPatternLength = 12;
@@ -64,15 +50,6 @@ void hash_join(Job& job) {
   job.launch("hash_join", {keys.size()}, {128}, job.input(table), slots, job.input(keys), job.output(values));
 }
 
-void collatz(Job& job) {
-  constexpr cl_ulong kFirst = 5000000001;
-  std::vector<cl_uint> steps(job.pick(512, 6144, 49152));
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    for (cl_ulong n = kFirst + i; n != 1; n = n % 2 == 0 ? n / 2 : 3 * n + 1) ++steps[i];
-  }
-  job.launch("collatz", {steps.size()}, {128}, job.output(steps), kFirst);
-}
-
 void radix_split(Job& job) {
   constexpr std::size_t kGroup = 128;
   constexpr cl_uint kBit = 5;
@@ -87,13 +64,57 @@ void radix_split(Job& job) {
   job.launch("radix_split", {in.size()}, {kGroup}, job.input(in), job.output(out), kBit);
 }
 
+void bloom_filter(Job& job) {
+  constexpr cl_uint kMask = (1U << 20) - 1;
+  const auto keys = random_words(job.pick(5001, 60001, 600001), 1);
+  const auto bits_of = [](cl_uint hash) {
+    std::array<cl_uint, 4> bits{};
+    for (cl_uint probe = 0; probe < bits.size(); ++probe) {
+      hash += probe;
+      hash = (hash ^ hash >> 16) * 0x7feb352dU;
+      hash = (hash ^ hash >> 15) * 0x846ca68bU;
+      hash ^= hash >> 16;
+      bits.at(probe) = hash & kMask;
+    }
+    return bits;
+  };
+  std::vector<cl_uint> filter(kMask / 32 + 1);
+  for (std::size_t i = 0; i < keys.size(); i += 5) {
+    for (const cl_uint bit : bits_of(keys[i])) filter[bit / 32] |= 1U << bit % 32;
+  }
+  const auto is_set = [&](cl_uint bit) { return (filter[bit / 32] >> bit % 32 & 1) != 0; };
+  std::vector<cl_uchar> found(keys.size());
+  std::ranges::transform(keys, found.begin(), [&](cl_uint key) { return std::ranges::all_of(bits_of(key), is_set); });
+  job.launch("bloom_filter", {round_up(keys.size(), 64)}, {64}, job.input(filter), job.input(keys), job.output(found),
+             kMask, static_cast<cl_uint>(keys.size()));
+}
+
+void wavelet(Job& job) {
+  constexpr std::size_t kSpan = 256;
+  const auto words = random_words(job.pick(30, 400, 6000) * kSpan, 1);
+  const std::vector<cl_short> samples(words.begin(), words.end());
+  std::vector<cl_int> means(samples.begin(), samples.end());
+  std::vector<cl_int> coefficients(samples.size());
+  for (std::size_t start = 0; start < samples.size(); start += kSpan) {
+    for (std::size_t pairs = kSpan / 2; pairs > 0; pairs /= 2) {
+      for (std::size_t i = 0; i < pairs; ++i) {
+        coefficients[start + pairs + i] = means[start + 2 * i] - means[start + 2 * i + 1];
+        means[start + i] = (means[start + 2 * i] + means[start + 2 * i + 1]) >> 1;
+      }
+    }
+    coefficients[start] = means[start];
+  }
+  job.launch("wavelet", {samples.size() / 2}, {kSpan / 2}, job.input(samples),
+             job.output(std::vector<cl_uint>(coefficients.begin(), coefficients.end())));
+}
+
 }  // namespace
 
 std::vector<Workload> held_out_integer_workloads() {
-  return {{"crc32", crc32},
+  return {{"bloom_filter", bloom_filter},
           {"string_search", string_search},
           {"hash_join", hash_join},
-          {"collatz", collatz},
+          {"wavelet", wavelet},
           {"radix_split", radix_split}};
 }
 

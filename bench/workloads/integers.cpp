@@ -96,12 +96,36 @@ void edit_distance(Job& job) {
              kQueryLength);
 }
 
+cl_uint divide_byte(cl_uint crc) {
+  for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc % 2 * 0xedb88320);
+  return crc;
+}
+
+void crc32(Job& job) {
+  constexpr cl_uint kLength = 100;
+  std::vector<cl_uint> sums(job.pick(500, 10000, 30000));
+  const auto messages = random_bytes(sums.size() * kLength, 1);
+  for (std::size_t i = 0; i < messages.size(); ++i) sums[i / kLength] = ~divide_byte(~sums[i / kLength] ^ messages[i]);
+  std::vector<cl_uint> table(256);
+  for (cl_uint byte = 0; byte < table.size(); ++byte) table[byte] = divide_byte(byte);
+  job.launch("crc32", {sums.size()}, {}, job.input(messages), job.input(table), job.output(sums), kLength);
+}
+
+void collatz(Job& job) {
+  constexpr cl_ulong kFirst = 5000000001;
+  std::vector<cl_uint> steps(job.pick(512, 6144, 49152));
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    for (cl_ulong n = kFirst + i; n != 1; n = n % 2 == 0 ? n / 2 : 3 * n + 1) ++steps[i];
+  }
+  job.launch("collatz", {steps.size()}, {128}, job.output(steps), kFirst);
+}
+
 }  // namespace
 
 std::vector<Workload> integer_workloads() {
-  return {{"scan", scan},           {"bitonic_sort", bitonic_sort},
-          {"histogram", histogram}, {"binary_search", binary_search},
-          {"chacha", chacha},       {"edit_distance", edit_distance}};
+  return {
+      {"scan", scan},     {"bitonic_sort", bitonic_sort},   {"histogram", histogram}, {"binary_search", binary_search},
+      {"chacha", chacha}, {"edit_distance", edit_distance}, {"crc32", crc32},         {"collatz", collatz}};
 }
 
 }  // namespace teracl::bench
