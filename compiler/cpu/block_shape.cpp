@@ -38,14 +38,18 @@ bool has_barrier(const llvm::Loop& loop) {
   });
 }
 
-// What an innermost loop does for each row.
+// What a loop does for each row.
 struct LoopProfile {
   unsigned carried = 0;  // In registers, as is the next.
   unsigned invariant = 0;
   unsigned size = 0;
+  unsigned instructions = 0;
+  unsigned gathers = 0;  // And scatters.
+  unsigned walks = 0;    // Those of them that move along a row of memory for each lane.
   bool diverges = false;
-  bool gathers = false;
+  bool divides = false;
   bool carries_longs = false;
+  bool has_barrier = false;
 };
 
 bool is_scattered(const Shape& address, unsigned rows) {
@@ -53,23 +57,29 @@ bool is_scattered(const Shape& address, unsigned rows) {
   return (address.per_row || rows == 1) && (address.varying || std::abs(address.stride) >= kFarStride);
 }
 
-LoopProfile profile_of(const llvm::Loop& loop, const Divergence& divergence, unsigned rows) {
+LoopProfile profile_of(const llvm::Loop& loop, const Divergence& divergence, unsigned rows,
+                       llvm::ScalarEvolution& evolution) {
   const auto registers_for = [&](const llvm::Value* value) -> unsigned {
     const Shape shape = divergence.shape_of(value);
     return !shape.varying || !shape.per_row ? 0 : value->getType()->getScalarSizeInBits() > 32 ? 2 : 1;
   };
-  LoopProfile profile;
+  LoopProfile profile{.has_barrier = has_barrier(loop)};
   for (const llvm::PHINode& phi : loop.getHeader()->phis()) {
     profile.carried += registers_for(&phi);
     profile.carries_longs |= registers_for(&phi) > 1;
   }
   llvm::SmallPtrSet<const llvm::Value*, 16> seen;
-  for (const llvm::BasicBlock* block : loop.blocks()) {
+  for (llvm::BasicBlock* block : loop.blocks()) {
     profile.diverges |= !divergence.shape_of(block->getTerminator()).uniform();
-    for (const llvm::Instruction& instruction : *block) {
+    profile.instructions += block->size();
+    for (llvm::Instruction& instruction : *block) {
       profile.size += registers_for(&instruction);
+      profile.divides |= instruction.isIntDivRem() && divergence.shape_of(&instruction).varying;
       const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
-      profile.gathers |= address != nullptr && is_scattered(divergence.shape_of(address), rows);
+      if (address != nullptr && is_scattered(divergence.shape_of(address), rows)) {
+        ++profile.gathers;
+        profile.walks += walks_a_row(instruction, loop, divergence, evolution) ? 1 : 0;
+      }
       for (const llvm::Value* operand : instruction.operands()) {
         if (loop.isLoopInvariant(operand) && seen.insert(operand).second) profile.invariant += registers_for(operand);
       }
@@ -78,11 +88,24 @@ LoopProfile profile_of(const llvm::Loop& loop, const Divergence& divergence, uns
   return profile;
 }
 
+// Of the innermost loops, or of all.
+llvm::SmallVector<LoopProfile> profiles_of(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout,
+                                           bool only_innermost) {
+  const Divergence divergence(order, argument_shapes(item, layout), layout.width);
+  PassRunner passes(item);
+  llvm::SmallVector<LoopProfile> profiles;
+  for (const llvm::Loop* loop : passes.get<llvm::LoopAnalysis>().getLoopsInPreorder()) {
+    if (only_innermost && !loop->isInnermost()) continue;
+    profiles.push_back(profile_of(*loop, divergence, layout.rows, passes.get<llvm::ScalarEvolutionAnalysis>()));
+  }
+  return profiles;
+}
+
 // Rows hide the time that each iteration waits for the one before, for as long as their values fit the registers.
 bool has_room(const LoopProfile& loop, unsigned rows) {
   constexpr unsigned kLongestLatencyBoundLoop = 8;
   const unsigned registers = host().registers;
-  if (rows == kMostRows && (loop.diverges || loop.gathers || loop.size > kLongestLatencyBoundLoop)) return false;
+  if (rows == kMostRows && (loop.diverges || loop.gathers != 0 || loop.size > kLongestLatencyBoundLoop)) return false;
   // Each row of 64-bit values compares in two halves, and there are only seven mask registers.
   if (rows > 2 && loop.diverges && loop.carries_longs) return false;
   const unsigned scratch = rows == kMostRows ? 0 : loop.diverges && !host().unit.has_mask_registers ? 4 : 2;
@@ -105,17 +128,12 @@ bool rows_pay(llvm::Function& item, const BlockOrder& order, const LaneLayout& l
            size <= kSmallGainBudget && has_long_arithmetic(item);
   }
 
-  const Divergence divergence(order, argument_shapes(item, layout), layout.width);
-  PassRunner passes(item);
   bool gains = false;
-  for (const llvm::Loop* loop : passes.get<llvm::LoopAnalysis>().getLoopsInPreorder()) {
-    if (!loop->isInnermost()) continue;
-    const LoopProfile profile = profile_of(*loop, divergence, layout.rows);
+  for (const LoopProfile& profile : profiles_of(item, order, layout, true)) {
     // A barrier interleaves blocks already, and leaves rows only their branches to share.
-    if (has_barrier(*loop) && (!profile.diverges || size > kSmallGainBudget)) continue;
-    // More rows would be more streams of memory than the processor can follow.
-    if (profile.gathers && has_walks_per_row(*loop, divergence, passes.get<llvm::ScalarEvolutionAnalysis>()))
-      return false;
+    if (profile.has_barrier && (!profile.diverges || size > kSmallGainBudget)) continue;
+    // More rows would be more streams of memory than the processor can follow, with no gather's latency to hide.
+    if (profile.walks != 0 && profile.walks == profile.gathers) return false;
     if (!has_room(profile, layout.rows)) return false;
     gains |= layout.rows < kMostRows || profile.carried != 0;
   }
@@ -134,13 +152,13 @@ bool may_meet_out_of_step(llvm::Function& item, const BlockOrder& order, const L
   });
 }
 
-// Whether a loop that lanes leave at different times gathers or scatters.
-bool gathers_while_parted(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout) {
-  const Divergence divergence(order, argument_shapes(item, layout), layout.width);
-  return llvm::any_of(order.loops().getLoopsInPreorder(), [&](const llvm::Loop* loop) {
-    const LoopProfile profile = profile_of(*loop, divergence, layout.rows);
-    return profile.diverges && profile.gathers && !has_barrier(*loop);
-  });
+// Lanes that have parted pay in full for what the unit does slowly. Without scatters, even those that stay together may
+// lose to a processor that runs several scalar instructions in a cycle.
+bool may_be_quicker_alone(const LoopProfile& loop) {
+  constexpr unsigned kInstructionsPerGather = 6;
+  if (loop.has_barrier) return false;
+  if (loop.diverges) return loop.gathers != 0 || loop.divides;
+  return !host().unit.has_scatter && (loop.gathers - loop.walks) * kInstructionsPerGather >= loop.instructions;
 }
 
 void refine(llvm::Function& item, BlockShape& shape, const Extent& local_size, Lanes lanes) {
@@ -150,14 +168,17 @@ void refine(llvm::Function& item, BlockShape& shape, const Extent& local_size, L
   if (lanes != Lanes::Always) {
     const bool is_forced = has_loops && (waits_for_lock(order) || may_meet_out_of_step(item, order, layout));
     const bool is_better_alone = has_loops && walks_rows_alone(item, order, layout);
-    shape.is_doubtful = has_loops && !is_forced && (is_better_alone || gathers_while_parted(item, order, layout));
+    shape.is_doubtful =
+        has_loops && !is_forced &&
+        (is_better_alone || llvm::any_of(profiles_of(item, order, layout, false), may_be_quicker_alone));
     if (is_forced || is_better_alone == (lanes == Lanes::WhereTheyPay)) {
       layout.width = 1;
       return;
     }
   }
   for (unsigned rows = kMostRows; rows > 1; rows /= 2) {
-    if (const auto taller = with_rows(layout, local_size, rows, has_loops); taller && rows_pay(item, order, *taller)) {
+    if (const auto taller = with_rows(layout, local_size, rows, has_loops);
+        taller && rows_pay(item, order, *taller) && !may_meet_out_of_step(item, order, *taller)) {
       layout = *taller;
       return;
     }

@@ -69,9 +69,9 @@ enum class Lanes : std::uint8_t {
 // from memory, as in a sparse matrix, or rows whose elements can themselves fill the lanes.
 [[nodiscard]] bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const LaneLayout& lanes);
 
-// Whether each lane of each row walks along a row of memory of its own in that loop.
-[[nodiscard]] bool has_walks_per_row(const llvm::Loop& loop, const Divergence& divergence,
-                                     llvm::ScalarEvolution& evolution);
+// Whether the access has a row of memory for each lane, and moves along it by an element each time round the loop.
+[[nodiscard]] bool walks_a_row(llvm::Instruction& access, const llvm::Loop& loop, const Divergence& divergence,
+                               llvm::ScalarEvolution& evolution);
 
 // Whether a loop tries the same exchange until it succeeds.
 [[nodiscard]] bool waits_for_lock(const BlockOrder& order);

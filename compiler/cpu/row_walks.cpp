@@ -129,12 +129,9 @@ unsigned steps_to_unroll(const llvm::Loop& loop, const Divergence& divergence, l
 
 }  // namespace
 
-bool has_walks_per_row(const llvm::Loop& loop, const Divergence& divergence, llvm::ScalarEvolution& evolution) {
-  return llvm::any_of(loop.blocks(), [&](llvm::BasicBlock* block) {
-    return llvm::any_of(*block, [&](llvm::Instruction& access) {
-      return divergence.shape_of(&access).per_row && walked_bytes(access, loop, divergence, evolution);
-    });
-  });
+bool walks_a_row(llvm::Instruction& access, const llvm::Loop& loop, const Divergence& divergence,
+                 llvm::ScalarEvolution& evolution) {
+  return walked_bytes(access, loop, divergence, evolution).has_value();
 }
 
 bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const LaneLayout& lanes) {
