@@ -33,6 +33,7 @@ constexpr auto kWords = std::to_array<DebugWord>({
     {"cpu-asm", "print each work-group function's machine code"},
     {"cpu-avx2", "use no more than AVX2"},
     {"cpu-sse2", "use no more than SSE2"},
+    {"cpu-rival", "start with one work-item at a time where lanes look quicker, and the reverse"},
     {"cpu-reference", "run one work-item at a time, unoptimised"},
     {"perf-map", "name kernels for a perf that did not start the process"},
 

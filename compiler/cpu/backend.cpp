@@ -113,7 +113,8 @@ void KernelCompiler::examine() {
   }
 
   traits_ = find_traits(*unused_->entry, kernel_);
-  traits_.has_long_vectors = unused_->longest_vector >= std::max(host().width / 2, 4U);
+  traits_.may_have_rival = !unused_->is_relaxed;
+  traits_.has_long_vectors = unused_->longest_vector >= std::max(host().width / 2, 4U) && !unused_->may_contract;
   traits_.has_output &= assumptions_.disjoint_buffers;
   if (assumptions_.disjoint_buffers && !is_reference()) tallies_ = find_tallies(*unused_->entry);
 }
@@ -193,12 +194,13 @@ CompiledKernel KernelCompiler::compile(const Variant& variant, Choice choice) {
     std::swap(local_size[0], local_size.at(variant.lane_axis));
     Lanes lanes = lanes_for(variant);
     const bool may_keep_vectors = lanes == Lanes::WhereTheyPay && traits_.has_long_vectors;
-    if (choice == Choice::Rival) lanes = may_keep_vectors ? Lanes::One : Lanes::WhereTheyMayNot;
+    if (lanes == Lanes::WhereTheyPay && (choice == Choice::Rival) != debug_enabled("cpu-rival"))
+      lanes = may_keep_vectors ? Lanes::One : Lanes::WhereTheyMayNot;
     const bool keeps_vectors = lanes == Lanes::One && !is_reference();
     const bool is_reusable =
         unused != nullptr && !traits_.reads_local_size && (unused->longest_vector == 1 || !keeps_vectors);
     compiled = generate(is_reusable ? std::move(*unused) : lower(local_size, keeps_vectors), variant, lanes);
-    compiled.has_rival |= may_keep_vectors;
+    compiled.has_rival = (compiled.has_rival || may_keep_vectors) && traits_.may_have_rival;
     cache.store(key, fields);
     return compiled;
   });

@@ -47,7 +47,7 @@ struct LoopProfile {
   unsigned gathers = 0;  // And scatters.
   unsigned walks = 0;    // Those of them that move along a row of memory for each lane.
   bool diverges = false;
-  bool divides = false;
+  bool has_slow_steps = false;  // Division or atomics.
   bool carries_longs = false;
   bool has_barrier = false;
 };
@@ -74,7 +74,8 @@ LoopProfile profile_of(const llvm::Loop& loop, const Divergence& divergence, uns
     profile.instructions += block->size();
     for (llvm::Instruction& instruction : *block) {
       profile.size += registers_for(&instruction);
-      profile.divides |= instruction.isIntDivRem() && divergence.shape_of(&instruction).varying;
+      profile.has_slow_steps |= (instruction.isIntDivRem() || llvm::isa<llvm::AtomicCmpXchgInst>(instruction)) &&
+                                divergence.shape_of(&instruction).varying;
       const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
       if (address != nullptr && is_scattered(divergence.shape_of(address), rows)) {
         ++profile.gathers;
@@ -157,7 +158,7 @@ bool may_meet_out_of_step(llvm::Function& item, const BlockOrder& order, const L
 bool may_be_quicker_alone(const LoopProfile& loop) {
   constexpr unsigned kInstructionsPerGather = 6;
   if (loop.has_barrier) return false;
-  if (loop.diverges) return loop.gathers != 0 || loop.divides;
+  if (loop.diverges) return loop.gathers != 0 || loop.has_slow_steps;
   return !host().unit.has_scatter && (loop.gathers - loop.walks) * kInstructionsPerGather >= loop.instructions;
 }
 

@@ -66,13 +66,16 @@ void establish_contract(PassRunner& passes, const LoweringOptions& options, cons
   passes.run("freeze_layouts", freeze_layouts);
 }
 
-unsigned longest_vector(const llvm::Function& function) {
-  unsigned longest = 1;
+void survey(const llvm::Function& function, LoweredKernel& lowered) {
   for (const llvm::Instruction& instruction : llvm::instructions(function)) {
     const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(instruction.getType());
-    if (vector != nullptr) longest = std::max(longest, vector->getNumElements());
+    if (vector != nullptr) lowered.longest_vector = std::max(lowered.longest_vector, vector->getNumElements());
+    if (!llvm::isa<llvm::FPMathOperator>(instruction)) continue;
+    llvm::FastMathFlags flags = instruction.getFastMathFlags();
+    lowered.may_contract |= flags.allowContract();
+    flags.setAllowContract(false);
+    lowered.is_relaxed |= flags.any();
   }
-  return longest;
 }
 
 void lower(LoweredKernel& lowered, const Module& executable, const KernelInfo& kernel, const LoweringOptions& options) {
@@ -97,7 +100,7 @@ void lower(LoweredKernel& lowered, const Module& executable, const KernelInfo& k
     mark_unaliased_parameters(entry, kernel, restricted);
     return true;
   });
-  lowered.longest_vector = longest_vector(entry);
+  survey(entry, lowered);
   passes.run("fold_known_words", [&](llvm::Function&) { return fold_known_words(entry, options.known_words); });
   if (const std::optional<Extent> size = known_local_size(kernel, options)) {
     passes.run("fold_local_size", [&](llvm::Function&) { return fold_local_size(entry, *size); });

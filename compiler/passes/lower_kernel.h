@@ -50,7 +50,10 @@ struct LoweredKernel {
   std::unique_ptr<llvm::LLVMContext> context;
   std::unique_ptr<llvm::Module> module;
   llvm::Function* entry = nullptr;
-  unsigned longest_vector = 1;  // In components, before they were split.
+  // Of the kernel before it was optimised.
+  unsigned longest_vector = 1;  // In components.
+  bool may_contract = false;    // The optimiser had the choice of what to fuse.
+  bool is_relaxed = false;      // Some floating-point result may be changed in another way.
 };
 
 // `kernel` is one of the executable's. Throws CompileError.

@@ -2,7 +2,6 @@
 // stretch and permuting it takes far less.
 #include "compiler/passes/widen_lookups.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 
@@ -71,42 +70,17 @@ std::uint64_t longest_lookup(const LaneBuilder& builder) {
   return registers * builder.width() * kWordBytes;
 }
 
-Value* look_up(LaneBuilder& builder, Value* start, std::uint64_t bytes, Value* offsets, llvm::Type* element) {
-  const unsigned bits = element->getPrimitiveSizeInBits();
+Value* look_up(LaneBuilder& builder, Value* start, std::uint64_t bytes, Value* offsets, unsigned value_bytes) {
   Stretch stretch(builder, start, bytes);
   Value* indices = builder.CreateLShr(offsets, 2);
-  Value* result = stretch.words_at(indices);
-  if (bits == 64) {
-    result = builder.pack({result, stretch.words_at(builder.CreateOr(indices, 1))});
-  } else if (bits < 32) {
-    result = builder.CreateLShr(result, builder.CreateShl(builder.CreateAnd(offsets, kWordBytes - 1), 3));
-    result = builder.CreateTrunc(result, builder.lanes_of(builder.getIntNTy(bits)));
-  }
-  return builder.CreateBitCast(result, builder.lanes_of(element));
-}
-
-IndexKind kind_of_index(const LaneBuilder& builder, const Value* index) {
-  using llvm::Instruction;
-  constexpr std::size_t kLargestExpression = 48;
-  IndexKind kind = IndexKind::Clamped;
-  llvm::SmallSetVector<const Value*, 16> parts;
-  parts.insert(index);
-  for (std::size_t next = 0; next < parts.size(); ++next) {
-    const auto* instruction = llvm::dyn_cast<Instruction>(parts[next]);
-    if (instruction == nullptr || !builder.shape_of(instruction).varying) continue;
-    if (parts.size() > kLargestExpression || instruction->mayReadFromMemory()) return IndexKind::Irregular;
-    for (const Value* operand : instruction->operands()) {
-      if (instruction->getOpcode() == Instruction::Mul && builder.shape_of(operand).stride != 0)
-        kind = IndexKind::Scaled;
-      parts.insert(operand);
-    }
-    constexpr std::array kResampling{Instruction::UDiv, Instruction::SDiv, Instruction::LShr, Instruction::AShr,
-                                     Instruction::And};
-    if (llvm::is_contained(kResampling, instruction->getOpcode()) || instruction->getType()->isFloatingPointTy()) {
-      kind = std::max(kind, IndexKind::Resampled);
-    }
-  }
-  return kind;
+  Value* words = stretch.words_at(indices);
+  if (value_bytes == kWordBytes) return words;
+  Value* shifts = builder.CreateShl(builder.CreateAnd(offsets, kWordBytes - 1), 3);
+  if (value_bytes <= 2) return builder.CreateLShr(words, shifts);
+  Value* next_words = stretch.words_at(builder.CreateAdd(indices, llvm::ConstantInt::get(indices->getType(), 1)));
+  if (value_bytes == 3)
+    return builder.CreateIntrinsic(words->getType(), llvm::Intrinsic::fshr, {next_words, words, shifts});
+  return builder.pack({words, next_words});
 }
 
 }  // namespace teracl::compiler

@@ -1,11 +1,10 @@
 // Widens loads and stores. No byte is written on behalf of an inactive lane, and none is read from a page that no
 // active lane reads.
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/kernel_info.h"
-#include "compiler/passes/widen_lookups.h"
+#include "compiler/passes/widen_indexed.h"
 
 namespace teracl::compiler {
 namespace {
@@ -15,14 +14,6 @@ using llvm::Value;
 
 // Items further apart than this many elements are quicker gathered than loaded whole and shuffled.
 constexpr std::int64_t kWidestShuffledStride = 4;
-constexpr std::int64_t kLargestLookupScale = 16;
-constexpr std::int64_t kPageBytes = 4096;
-
-// Where the lanes' addresses are: at `first` and every `stride` bytes on, or without it anywhere.
-struct Addresses {
-  Value* first = nullptr;
-  std::int64_t stride = 0;
-};
 
 // One row of one load or store. Its functions take the components to store and return those loaded.
 class Access {
@@ -71,26 +62,15 @@ class Access {
     }
   }
 
-  // The address without its constant part, where that is a base and an index.
-  const llvm::GetElementPtrInst* indexed_part(const Value* address, llvm::APInt& displacement) const {
-    displacement = llvm::APInt(layout_.getIndexTypeSizeInBits(address->getType()), 0);
-    const auto* indexed = llvm::dyn_cast<llvm::GetElementPtrInst>(
-        address->stripAndAccumulateConstantOffsets(layout_, displacement, /*AllowNonInbounds=*/true));
-    return indexed != nullptr && indexed->getNumIndices() == 1 && indexed->getType() == address->getType() ? indexed
-                                                                                                           : nullptr;
-  }
-
   // Choosing the base and masking the index leaves only the masking inside a loop.
   Value* spare_if_idle(Value* address) {
     Value* is_active = builder_.any(mask_);
-    llvm::APInt displacement;
-    const llvm::GetElementPtrInst* indexed = indexed_part(address, displacement);
-    if (indexed == nullptr) return builder_.CreateSelect(is_active, address, spare_address());
-    const std::int64_t bytes = displacement.getSExtValue();
-    Value* base = builder_.CreateSelect(is_active, advance(indexed->getOperand(0), bytes), spare_address());
-    Value* index = builder_.CreateFreeze(indexed->getOperand(1));
+    const std::optional<Indexed> indexed = Indexed::of(*address, layout_);
+    if (!indexed) return builder_.CreateSelect(is_active, address, spare_address());
+    Value* base = builder_.CreateSelect(is_active, advance(indexed->base, indexed->displacement), spare_address());
+    Value* index = builder_.CreateFreeze(indexed->index);
     Value* keep = builder_.CreateSExt(is_active, index->getType());
-    return builder_.CreateGEP(indexed->getSourceElementType(), base, builder_.CreateAnd(index, keep));
+    return builder_.CreateGEP(indexed->unit, base, builder_.CreateAnd(index, keep));
   }
 
   Components load_once() {
@@ -124,110 +104,11 @@ class Access {
     return builder_.may_be_idle(instruction_) ? builder_.branch(builder_.any(mask_), store) : store();
   }
 
-  // A base that the lanes share, plus a constant, plus an index of each lane's own.
-  struct Indexed {
-    const llvm::GetElementPtrInst* step;
-    std::int64_t displacement;
-    std::int64_t scale;
-
-    [[nodiscard]] Value* base() const { return step->getOperand(0); }
-    [[nodiscard]] Value* index() const { return step->getOperand(1); }
-  };
-
-  // Tests at run time for the cases that cost far less than a gather.
   Components by_index() {
-    llvm::APInt displacement;
-    const llvm::GetElementPtrInst* step = indexed_part(pointer_, displacement);
-    if (step == nullptr || !builder_.shape_of(step->getPointerOperand()).same_in_lanes()) return transfer({});
-    const Indexed address{step, displacement.getSExtValue(), bytes_of(step->getSourceElementType())};
-    const IndexKind kind = kind_of_index(builder_, address.index());
-    const bool can_look_up = !is_store_ && !instruction_.isVolatile() && !type_->isPtrOrPtrVectorTy() &&
-                             bytes_of(type_) <= 8 && llvm::isPowerOf2_64(bytes_of(type_)) &&
-                             longest_lookup(builder_) != 0 && address.index()->getType()->isIntegerTy(32) &&
-                             address.scale <= kLargestLookupScale;
-    if (can_look_up && kind == IndexKind::Irregular) return from_table(address);
-    const auto scattered = [&] {
-      if (!can_look_up || kind == IndexKind::Clamped) return transfer({});
-      return from_window(address, kind == IndexKind::Scaled ? 4 : 2);
-    };
-    if (kind == IndexKind::Irregular || address.scale == 0 || bytes_of(type_) % address.scale != 0) return scattered();
-    return if_consecutive(address, scattered);
-  }
-
-  Components looked_up(Value* start, std::uint64_t bytes, Value* offsets) {
-    if (!type_->isVectorTy()) return {look_up(builder_, start, bytes, offsets, type_)};
-    return builder_.unpack(look_up(builder_, start, bytes, offsets, builder_.getIntNTy(bytes_of(type_) * 8)),
-                           type_->getScalarType());
-  }
-
-  Value* offsets_of(const Indexed& address, Value* indices) {
-    return builder_.CreateMul(indices, llvm::ConstantInt::get(indices->getType(), address.scale));
-  }
-
-  // Some of a stretch may be no part of the object, but its page is mapped if an active lane reads there.
-  Value* may_read(Value* start, std::int64_t bytes) {
-    Value* is_safe = lies_in_one_page(builder_.CreateFreeze(start), bytes);
-    return builder_.may_be_idle(instruction_) ? builder_.CreateAnd(is_safe, builder_.any(mask_)) : is_safe;
-  }
-
-  // For a small constant array, or an index that is known to be small.
-  Components from_table(const Indexed& address) {
-    if (address.scale % bytes_of(type_) != 0) return transfer({});
-    const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(address.base());
-    const std::int64_t variable_bytes = variable != nullptr ? bytes_of(variable->getValueType()) : 0;
-    Value* base = builder_.lane_zero(address.base(), row_);
-    const auto offsets = [&] {
-      return offsets_of(address, builder_.CreateFreeze(builder_.lanes(address.index(), row_)));
-    };
-    if (variable_bytes != 0 && variable_bytes % 4 == 0 && address.displacement % bytes_of(type_) == 0 &&
-        std::cmp_less_equal(variable_bytes, longest_lookup(builder_))) {
-      Value* all = offsets();
-      return looked_up(base, variable_bytes,
-                       builder_.CreateAdd(all, llvm::ConstantInt::getSigned(all->getType(), address.displacement)));
-    }
-    const std::uint64_t most = llvm::computeKnownBits(address.index(), layout_).getMaxValue().getZExtValue();
-    const std::uint64_t bytes = llvm::alignTo(most * address.scale + bytes_of(type_), 4);
-    if (bytes > longest_lookup(builder_)) return transfer({});
-    Value* start = advance(base, address.displacement);
-    return builder_.branch(
-        may_read(start, static_cast<std::int64_t>(bytes)), [&] { return looked_up(start, bytes, offsets()); },
-        [&] { return transfer({}); });
-  }
-
-  // For indices that all lie in the `span` rows of elements from the first lane's.
-  Components from_window(const Indexed& address, unsigned span) {
-    const std::int64_t bytes =
-        std::min<std::int64_t>(span * std::max<std::int64_t>(bytes_of(type_), 4), 16) * builder_.width();
-    if (std::cmp_greater(bytes, longest_lookup(builder_))) return transfer({});
-    Value* indices = builder_.CreateFreeze(builder_.lanes(address.index(), row_));
-    Value* first_index = builder_.CreateExtractElement(indices, std::uint64_t{0});
-    Value* distances = builder_.CreateSub(indices, builder_.CreateVectorSplat(builder_.width(), first_index));
-    Value* offsets = offsets_of(address, distances);
-    Value* strays = builder_.CreateICmpUGT(
-        distances, llvm::ConstantInt::get(indices->getType(),
-                                          (bytes - bytes_of(type_)) / std::max<std::int64_t>(address.scale, 1)));
-    if (address.scale % bytes_of(type_) != 0) {
-      strays = builder_.CreateOr(strays, builder_.CreateIsNotNull(builder_.CreateAnd(offsets, bytes_of(type_) - 1)));
-    }
-    Value* start = address_at(address, first_index);
-    return builder_.branch(
-        builder_.CreateAnd(builder_.CreateNot(builder_.any(builder_.CreateAnd(mask_, strays))), may_read(start, bytes)),
-        [&] { return looked_up(start, bytes, offsets); }, [&] { return transfer({}); });
-  }
-
-  Value* address_at(const Indexed& address, Value* index) {
-    Value* base = builder_.lane_zero(address.base(), row_);
-    return advance(builder_.CreateGEP(address.step->getSourceElementType(), base, index), address.displacement);
-  }
-
-  Components if_consecutive(const Indexed& address, llvm::function_ref<Components()> otherwise) {
-    Value* indices = builder_.CreateFreeze(builder_.lanes(address.index(), row_));
-    Value* first_index = builder_.CreateExtractElement(indices, std::uint64_t{0});
-    Value* counting = builder_.CreateAdd(builder_.CreateVectorSplat(builder_.width(), first_index),
-                                         builder_.steps(first_index->getType(), bytes_of(type_) / address.scale));
-    Value* strays = builder_.CreateAnd(mask_, builder_.CreateICmpNE(indices, counting));
-    return builder_.branch(builder_.any(strays), otherwise,
-                           [&] { return transfer({address_at(address, first_index), bytes_of(type_)}); });
+    const std::optional<Indexed> address = Indexed::of(*pointer_, layout_);
+    if (!address || !builder_.shape_of(address->base).same_in_lanes()) return transfer({});
+    return widen_indexed(builder_, instruction_, row_, *address,
+                         [&](const Addresses& addresses) { return transfer(addresses); });
   }
 
   Value* each_address(const Addresses& addresses) {
@@ -299,11 +180,6 @@ class Access {
         builder_.CreateAnd(builder_.CreatePtrToInt(address, builder_.getInt64Ty()), bytes - 1));
   }
 
-  Value* lies_in_one_page(Value* first, std::int64_t bytes) {
-    Value* offset = builder_.CreateAnd(builder_.CreatePtrToInt(first, builder_.getInt64Ty()), kPageBytes - 1);
-    return builder_.CreateICmpSLE(offset, builder_.getInt64(kPageBytes - bytes));
-  }
-
   // Each item's elements start `stride` elements after those of the one before. A guard seldom turns any lane off, and
   // a mask is slow or missing on most units, so an access without one is chosen at run time.
   Components strided(Value* first, unsigned stride, llvm::Type* element, unsigned count, const Components& values) {
@@ -352,7 +228,7 @@ class Access {
       return is_dense && !is_cheap ? builder_.branch(builder_.all(mask_), whole, masked) : masked();
     }
     if (has_masks) return masked();
-    return builder_.branch(may_read(first, stride * chunk_bytes), whole, masked);
+    return builder_.branch(may_read(builder_, instruction_, row_, first, stride * chunk_bytes), whole, masked);
   }
 
   // Which elements of a chunk belong to active lanes.

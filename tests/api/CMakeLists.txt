@@ -37,8 +37,8 @@ add_test(NAME api.both COMMAND teracl vgpu --chip cayman --chip cedar -- $<TARGE
          --gtest_filter=BothDevices.*:Card.States*)
 set_tests_properties(api.both PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=" FAIL_REGULAR_EXPRESSION SKIPPED)
 
-# Older processors get other instructions, some of which need aligned addresses.
-foreach(unit sse2 avx2)
+# Older processors get other instructions, some of which need aligned addresses. The rival is otherwise seldom reached.
+foreach(unit sse2 avx2 rival)
   add_test(NAME api.cpu.${unit} COMMAND api_test --gtest_filter=Lane*:-*Four*)
   set_tests_properties(api.cpu.${unit} PROPERTIES TIMEOUT 600
                        ENVIRONMENT "${driver};TERACL_DEVICES=cpu;TERACL_DEBUG=cpu-${unit}")

@@ -1,5 +1,6 @@
 // The ways of running a kernel that the CPU chooses for speed. Each must give what plain host code gives.
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <limits>
 #include <numeric>
@@ -227,6 +228,34 @@ TEST_F(LaneChoices, SmallTablesAndNearbyElementsAreReadExactly) {
   expect("ushort", cl_ushort{});
   expect("uint", cl_uint{});
   expect("ulong", cl_ulong{});
+}
+
+TEST_F(LaneChoices, ScatteredBytesAreReadUpToBothEndsOfAMapping) {
+  constexpr cl_uint kPage = 4096;
+  auto* pages =
+      static_cast<cl_uchar*>(mmap(nullptr, 3 * std::size_t{kPage}, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  cl_uchar* bytes = pages + kPage;
+  ASSERT_EQ(mprotect(bytes, kPage, PROT_READ | PROT_WRITE), 0);
+  std::ranges::copy(random_integers<cl_uint>(kPage, 9), bytes);
+  Words places(kPage - 2);
+  std::iota(places.begin(), places.end(), 0);
+  std::ranges::shuffle(places, std::mt19937(10));
+  const auto pixel = [&](cl_uint at) { return bytes[at] + 256U * bytes[at + 1] + 65536U * bytes[at + 2]; };
+  Words expected;
+  for (cl_uint i = 0; i < places.size(); ++i) {
+    expected.push_back(pixel(places[i]) + 3 * pixel(i / 3 * 3) + 5 * bytes[kPage - 1 - places[i]] +
+                       7 * (pixel(places[i] & ~1U) & 0xffff));
+  }
+  EXPECT_EQ(run<cl_uint>(R"(
+    uint pixel(global const uchar* at) { const uchar3 p = vload3(0, at); return p.x + 256u * p.y + 65536u * p.z; }
+    kernel void k(global uint* out, global const uchar* bytes, global const uint* places) {
+      const uint i = get_global_id(0), at = places[i];
+      out[i] = pixel(bytes + at) + 3 * pixel(bytes + i / 3 * 3) + 5 * bytes[4095 - at] + 7 * ((global const ushort*)bytes)[at / 2];
+    })",
+                         expected.size(), {{expected.size()}},
+                         create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, kPage, bytes), buffer(places)),
+            expected);
+  munmap(pages, 3 * std::size_t{kPage});
 }
 
 TEST_F(LaneChoices, BothWaysOfRunningALongLaunchGiveItsResults) {
