@@ -61,6 +61,11 @@ llvm::Function* run_in_lanes(llvm::Function& item, const LaneLayout& lanes) {
   return block;
 }
 
+CacheKey code_key(const std::string& kernel_key, const Variant& variant, const Choice& choice) {
+  static_assert(std::has_unique_object_representations_v<Variant>);
+  return {"cpu-code", kernel_key, bytes_of(variant), bytes_of(choice)};
+}
+
 }  // namespace
 
 Features features() {
@@ -181,15 +186,19 @@ CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& va
   return result;
 }
 
+bool KernelCompiler::is_cached(const Variant& variant, Choice choice) const {
+  return Cache(executable_.machine_code.get()).find(code_key(key_, variant, choice)).has_value();
+}
+
 CompiledKernel KernelCompiler::compile(const Variant& variant, Choice choice) {
   return with_large_stack([&] {
     const std::unique_ptr<LoweredKernel> unused = std::move(unused_);
-    static_assert(std::has_unique_object_representations_v<Variant>);
-    const CacheKey key{"cpu-code", key_, bytes_of(variant), bytes_of(choice)};
+    const CacheKey key = code_key(key_, variant, choice);
     const Cache cache(executable_.machine_code.get());
     CompiledKernel compiled;
     const auto fields = std::tie(compiled.object, compiled.arenas, compiled.has_rival);
-    if (cache.find(key, fields)) return compiled;
+    compiled.was_cached = cache.find(key, fields);
+    if (compiled.was_cached) return compiled;
     Extent local_size = variant.local_size;
     std::swap(local_size[0], local_size.at(variant.lane_axis));
     Lanes lanes = lanes_for(variant);

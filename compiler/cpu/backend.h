@@ -22,6 +22,7 @@ struct CompiledKernel {
   std::string object;  // An ELF file whose kEntrySymbol is a GroupFunction.
   ArenaSizes arenas;
   bool has_rival = false;  // Only timing can tell whether Choice::Rival is quicker.
+  bool was_cached = false;
 };
 
 // What is known of a launch's arguments before the kernel is optimised.
@@ -53,6 +54,7 @@ class KernelCompiler {
   [[nodiscard]] const KernelTraits& traits() const { return traits_; }
   [[nodiscard]] const std::vector<Tally>& tallies() const { return tallies_; }
   [[nodiscard]] CompiledKernel compile(const Variant& variant, Choice choice);
+  [[nodiscard]] bool is_cached(const Variant& variant, Choice choice) const;
 
  private:
   void examine();

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::size_t kMostFamilies = 16;
 constexpr std::size_t kMostVariants = 32;
+// Loading code says nothing of what compiling its rival would cost, and the run that stored it did not need one.
+constexpr std::chrono::milliseconds kUnknownCompileTime{400};
 
 // Moves the entry with that key to the front of `recent`, making it if there is none.
 template <typename Entry, typename Key, typename Projection, typename Make>
@@ -50,8 +52,10 @@ std::shared_ptr<Code> Variants::code_in(Family& family, const compiler::cpu::Var
   return use(family.codes, kMostVariants, variant, &Code::variant, [&] {
     const auto start = std::chrono::steady_clock::now();
     const compiler::cpu::CompiledKernel compiled = family.compiler.compile(variant, compiler::cpu::Choice::Likelier);
-    auto code = std::make_shared<Code>(family.assumptions, variant, compiled, info_.name,
-                                       std::chrono::steady_clock::now() - start);
+    std::chrono::nanoseconds compile_time = std::chrono::steady_clock::now() - start;
+    if (compiled.has_rival && compiled.was_cached && !family.compiler.is_cached(variant, compiler::cpu::Choice::Rival))
+      compile_time = kUnknownCompileTime;
+    auto code = std::make_shared<Code>(family.assumptions, variant, compiled, info_.name, compile_time);
     if (variant.private_tallies) code->tallies = family.compiler.tallies();
     code->cost.may_contend = family.compiler.traits().has_global_atomics && !variant.private_tallies;
     return code;
