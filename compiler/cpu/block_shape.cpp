@@ -89,14 +89,26 @@ LoopProfile profile_of(const llvm::Loop& loop, const Divergence& divergence, uns
   return profile;
 }
 
-// Of the innermost loops, or of all.
+// Whether the loop's own instructions far outnumber those of the loops inside it.
+bool is_hot(const llvm::Loop& loop) {
+  constexpr std::size_t kTimesMore = 4;
+  std::size_t own = 0;
+  std::size_t inner = 0;
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    const bool is_inner = llvm::any_of(loop, [&](const llvm::Loop* child) { return child->contains(block); });
+    (is_inner ? inner : own) += block->size();
+  }
+  return own >= kTimesMore * inner;
+}
+
+// Of the hot loops, or of all.
 llvm::SmallVector<LoopProfile> profiles_of(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout,
-                                           bool only_innermost) {
+                                           bool only_hot) {
   const Divergence divergence(order, argument_shapes(item, layout), layout.width);
   PassRunner passes(item);
   llvm::SmallVector<LoopProfile> profiles;
   for (const llvm::Loop* loop : passes.get<llvm::LoopAnalysis>().getLoopsInPreorder()) {
-    if (only_innermost && !loop->isInnermost()) continue;
+    if (only_hot && !is_hot(*loop)) continue;
     profiles.push_back(profile_of(*loop, divergence, layout.rows, passes.get<llvm::ScalarEvolutionAnalysis>()));
   }
   return profiles;
@@ -131,6 +143,7 @@ bool rows_pay(llvm::Function& item, const BlockOrder& order, const LaneLayout& l
 
   bool gains = false;
   for (const LoopProfile& profile : profiles_of(item, order, layout, true)) {
+    if (profile.has_barrier && 2 * profile.carried * layout.rows > host().registers) return false;
     // A barrier interleaves blocks already, and leaves rows only their branches to share.
     if (profile.has_barrier && (!profile.diverges || size > kSmallGainBudget)) continue;
     // More rows would be more streams of memory than the processor can follow, with no gather's latency to hide.

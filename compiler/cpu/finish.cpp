@@ -1,5 +1,6 @@
 // The clean-ups around widening. InstCombine is left out: it is slow on wide vectors, and would undo the forms that
 // widening chose for addresses and masks.
+#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
@@ -75,6 +76,44 @@ void skip_idle_updates(llvm::Function& group) {
   }
 }
 
+// The loads that a loop would have to keep on the stack, were they moved out of it. Most can instead be an operand.
+llvm::SmallVector<llvm::LoadInst*> loads_beyond_registers(const llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
+  const std::size_t room = host().registers * 3 / 4;
+  llvm::SmallVector<llvm::LoadInst*> loads;
+  for (llvm::BasicBlock* block : loop.blocks()) {
+    for (llvm::Instruction& instruction : *block) {
+      auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+      if (load != nullptr && load->isSimple() && load->getType()->isFPOrFPVectorTy() &&
+          llvm::none_of(load->users(), llvm::IsaPred<llvm::ShuffleVectorInst>)) {
+        loads.push_back(load);
+      }
+    }
+  }
+  if (loads.size() <= room) return {};
+  llvm::erase_if(loads, [&](llvm::LoadInst* load) {
+    return !evolution.isLoopInvariant(evolution.getSCEV(load->getPointerOperand()), &loop);
+  });
+  return loads.size() <= room ? llvm::SmallVector<llvm::LoadInst*>{} : loads;
+}
+
+void hoist_invariants(PassRunner& passes) {
+  llvm::SmallVector<llvm::WeakVH> pinned;
+  for (const llvm::Loop* loop : passes.get<llvm::LoopAnalysis>().getLoopsInPreorder()) {
+    if (!loop->isInnermost()) continue;
+    for (llvm::LoadInst* load : loads_beyond_registers(*loop, passes.get<llvm::ScalarEvolutionAnalysis>())) {
+      load->setVolatile(true);
+      pinned.emplace_back(load);
+    }
+  }
+  passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
+  passes.run("unpin_loads", [&](llvm::Function&) {
+    for (llvm::Value* load : pinned) {
+      if (load != nullptr) llvm::cast<llvm::LoadInst>(load)->setVolatile(false);
+    }
+    return !pinned.empty();
+  });
+}
+
 }  // namespace
 
 void merge_common_values(llvm::Function& item) { PassRunner(item).run(llvm::EarlyCSEPass()); }
@@ -89,7 +128,7 @@ void finish_group_function(llvm::Function& group, bool optimize) {
   passes.run(llvm::EarlyCSEPass());
   passes.run(llvm::ADCEPass());
   passes.run(llvm::SimplifyCFGPass(llvm::SimplifyCFGOptions().speculateBlocks(false)));
-  passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
+  hoist_invariants(passes);
   if (passes.run("widen_counters", [&](llvm::Function&) { return widen_counters(passes); }))
     passes.run(llvm::ADCEPass());
   passes.run(llvm::EarlyCSEPass());

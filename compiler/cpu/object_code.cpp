@@ -82,6 +82,12 @@ std::string emit_object_code(llvm::Function& entry) {
   entry.setName(kEntrySymbol);
   entry.setDoesNotThrow();
   HostMachine::tune(entry);
+  // LLVM otherwise spills vectors across cache lines. A small function spills none, and would lose a register for this.
+  constexpr unsigned kSmallFunction = 300;
+  if (entry.getInstructionCount() > kSmallFunction) {
+    entry.addFnAttr(llvm::Attribute::getWithStackAlignment(entry.getContext(), llvm::Align(4 * host().width)));
+    entry.addFnAttr("stackrealign");
+  }
   entry.addFnAttr("probe-stack", "inline-asm");
 
   const HostMachine machine;
