@@ -44,8 +44,8 @@ std::string escaped(std::string_view text) {
 }
 
 std::string usage_of(const OptionHelp& option) {
-  std::vector<std::string> names;
-  for (const std::string& name : option.names) names.push_back(fmt::format(R"(\fB{}\fR)", escaped(name)));
+  std::vector<std::string> names = option.names;
+  for (std::string& name : names) name = fmt::format(R"(\fB{}\fR)", escaped(name));
   const std::string value = option.value.empty() ? "" : fmt::format(R"(\fI{}\fR)", escaped(option.value));
   return fmt::format("{}{}{}", fmt::join(names, ", "), names.empty() || value.empty() ? "" : " ", value);
 }
