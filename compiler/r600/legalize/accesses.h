@@ -38,6 +38,7 @@ void pair_local_writes(llvm::Function& function);
 // Where local memory has too many addresses to keep in registers, adds each one's constant just before its use.
 void sink_local_addresses(llvm::Function& function);
 
+[[nodiscard]] bool accesses_local_memory(const llvm::Instruction& instruction);
 [[nodiscard]] bool is_cached_fetch(const llvm::Instruction& instruction);
 
 // Which operand holds the address. None unless the operation accesses a window.

@@ -48,6 +48,11 @@ class WriteRun {
 
 }  // namespace
 
+bool accesses_local_memory(const llvm::Instruction& instruction) {
+  const std::optional<LegalOp> op = legal_op_of(instruction);
+  return op >= LegalOp::LocalRead8 && op <= LegalOp::LocalCompareExchange;
+}
+
 void share_local_reads(llvm::Function& function) {
   for (llvm::BasicBlock& block : function) {
     llvm::DenseMap<std::pair<llvm::Value*, unsigned>, llvm::Instruction*> reads;

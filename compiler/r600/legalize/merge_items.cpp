@@ -1,17 +1,15 @@
-// Masks and phis first live in stack variables that each edge updates, which spares repairing SSA form along the
-// rerouted edges.
 #include "compiler/r600/legalize/merge_items.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include <bit>
 
-#include "compiler/passes/divergence.h"
+#include "compiler/passes/lock_step.h"
 #include "compiler/r600/legalize/accesses.h"
 #include "compiler/r600/legalize/polish.h"
 #include "compiler/r600/legalize/regroup.h"
@@ -20,14 +18,9 @@ namespace teracl::r600::legalize {
 namespace {
 
 namespace match = llvm::PatternMatch;
-using llvm::AllocaInst;
 using llvm::BasicBlock;
 using llvm::Instruction;
 using llvm::Value;
-
-// One for each item, or a single one for all.
-using Values = llvm::SmallVector<Value*, 4>;
-using Variables = llvm::SmallVector<AllocaInst*, 4>;
 
 // A copy of the kernel that takes the id in which merged items differ as an argument, whose shape the analysis can be
 // told.
@@ -64,7 +57,7 @@ compiler::Shape neighbours(unsigned items) {
   return {.stride = 1, .zero_bits = static_cast<unsigned>(std::countr_zero(items))};
 }
 
-class Merger {
+class Merger final : public compiler::LockStepRows {
  public:
   Merger(llvm::Function& kernel, const Arrangement& arrangement, std::uint32_t width)
       : single_(kernel, arrangement.merging),
@@ -75,60 +68,53 @@ class Merger {
         merged_(llvm::Function::Create(kernel.getFunctionType(), kernel.getLinkage(), kernel.getName() + ".merged",
                                        kernel.getParent())),
         builder_(kernel.getContext()),
-        blocks_(order_.entries().size()) {}
+        orderly_blocks_(order_.entries().size(), true) {}
 
   llvm::Function* run() {
-    for (Block& block : blocks_) block.start = new_block();
-    builder_.SetInsertPoint(blocks_.front().start);
-    for (unsigned index = 0; index < blocks_.size(); ++index) declare_variables(index);
-    define_id();
-    for (unsigned index = 0; index < blocks_.size(); ++index) emit_block(index);
-    llvm::DominatorTree dominators(*merged_);
-    llvm::PromoteMemToReg(variables_, dominators);
+    compiler::emit_in_lock_step(*merged_, order_, divergence_, builder_, *this);
+    llvm::MergeBlockIntoPredecessor(merged_->getEntryBlock().getSingleSuccessor());  // SpillBase is in that one.
     move_constants_outward(*merged_, std::move(sums_));
     return merged_;
   }
 
- private:
-  struct Block {
-    BasicBlock* start = nullptr;
-    Variables mask_variables;  // Empty where the masks are known without them.
-    Values masks;
-    bool is_orderly = true;  // Only bounds on ids decide its masks, so in most threads they agree.
-    llvm::SmallVector<unsigned, 2> deferred_children;
-  };
-
-  BasicBlock* new_block() { return BasicBlock::Create(builder_.getContext(), "", merged_); }
-
-  Variables new_variables(llvm::Type* type, unsigned count) {
-    Variables variables;
-    while (variables.size() < count) variables.push_back(variables_.emplace_back(builder_.CreateAlloca(type)));
-    return variables;
-  }
-
-  Value* load(AllocaInst* variable) { return builder_.CreateLoad(variable->getAllocatedType(), variable); }
-
-  [[nodiscard]] unsigned copies_of(const Value& value) const {
-    return divergence_.shape_of(&value).varying ? items_ : 1;
-  }
-
-  void declare_variables(unsigned index) {
-    const compiler::BlockOrder::Entry& entry = order_.entries()[index];
-    const compiler::Divergence::Route& route = divergence_.route(index);
-    if (route.deferred) blocks_[entry.anchor].deferred_children.push_back(index);
-    if (!route.has_all_lanes && !entry.reconverges) {
-      blocks_[index].mask_variables = new_variables(builder_.getInt1Ty(), items_);
-    }
-    for (const llvm::PHINode& phi : entry.block->phis())
-      phi_variables_[&phi] = new_variables(phi.getType(), copies_of(phi));
-  }
-
-  void define_id() {
+  Values enter_function() override {
     llvm::CallInst* thread = call_legal_op(builder_, single_.id, {builder_.getInt32(single_.axis)});
     if (single_.id_range) thread->addRangeRetAttr(single_.id_range->udiv(llvm::APInt(32, items_)));
     values_[single_.function->getArg(0)] = {spacing_ != 0 ? thread
                                                           : builder_.CreateShl(thread, std::countr_zero(items_))};
+    return Values(items_, builder_.getTrue());
   }
+
+  void emit_block(unsigned index, const Values& masks) override {
+    const compiler::BlockOrder::Entry& entry = order_.entries()[index];
+    masks_ = masks;
+    is_orderly_ = divergence_.route(index).has_all_lanes || orderly_blocks_[entry.reconverges ? entry.anchor : index];
+    orderly_blocks_[index] = is_orderly_;
+    for (Instruction& instruction : *entry.block) {
+      if (!instruction.isTerminator() && !llvm::isa<llvm::PHINode>(instruction)) emit(instruction);
+    }
+    emit_effects();
+    const auto* branch = llvm::dyn_cast<llvm::BranchInst>(entry.block->getTerminator());
+    if (is_orderly_ && (branch == nullptr || !branch->isConditional() || is_bounds_check(branch->getCondition())))
+      return;
+    for (const BasicBlock* next : llvm::successors(entry.block)) orderly_blocks_[order_.index_of(next)] = false;
+  }
+
+  Value* any(const Values& masks) override { return combine(Instruction::Or, masks); }
+  Value* common_condition(Value* original) override { return value_for(original, 0); }
+  Value* row_condition(Value* original, unsigned item) override { return value_for(original, item); }
+
+  unsigned copies_of(const llvm::PHINode& phi) override { return divergence_.shape_of(&phi).varying ? items_ : 1; }
+  llvm::SmallVector<llvm::Type*, 4> part_types(const llvm::PHINode& phi) override { return {phi.getType()}; }
+  Values parts_for(const llvm::PHINode& /*phi*/, Value* original, unsigned item) override {
+    return {value_for(original, item)};
+  }
+  void define(const llvm::PHINode& phi, unsigned /*item*/, Values parts) override { values_[&phi].append(parts); }
+  // Not poison, which would spread through the masks.
+  Value* absent(llvm::Type* type) override { return llvm::UndefValue::get(type); }
+
+ private:
+  BasicBlock* new_block() { return BasicBlock::Create(builder_.getContext(), "", merged_); }
 
   // A value that rises evenly from item to item is kept only for the first. The others have their distance from it
   // outermost, where the joining of accesses looks for it.
@@ -168,17 +154,21 @@ class Merger {
     return std::nullopt;
   }
 
+  [[nodiscard]] bool awaits_effects(const Instruction& instruction) const {
+    if (!instruction.mayReadOrWriteMemory() || is_cached_fetch(instruction)) return false;
+    const auto is_local = [](const Instruction* access) { return accesses_local_memory(*access); };
+    return instruction.mayWriteToMemory() || !is_local(&instruction) || llvm::any_of(effects_, is_local);
+  }
+
   void emit(Instruction& instruction) {
     const std::optional<LegalOp> op = legal_op_of(instruction);
     const bool is_shared = op == LegalOp::Barrier || op == LegalOp::WaitForStores || op == LegalOp::SpillBase;
     const bool has_effect = instruction.mayWriteToMemory() && !is_shared;
     if (has_effect && instruction.use_empty()) return effects_.push_back(&instruction);
-    if (instruction.mayReadOrWriteMemory() && !is_cached_fetch(instruction)) emit_effects();
+    if (awaits_effects(instruction)) emit_effects();
 
     Values copies;
-    if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(&instruction)) {
-      for (AllocaInst* variable : phi_variables_.at(phi)) copies.push_back(load(variable));
-    } else if (copies_of(instruction) == 1 || is_shared) {
+    if (!divergence_.shape_of(&instruction).varying || is_shared) {
       copies = {copy_for(instruction, 0)};
     } else if (const std::optional<Values> products = stepped_product(instruction)) {
       copies = *products;
@@ -188,7 +178,7 @@ class Merger {
       }
     }
     values_[&instruction] = copies;
-    if (instruction.getType()->isIntegerTy(1) && !llvm::isa<llvm::PHINode>(instruction) &&
+    if (instruction.getType()->isIntegerTy(1) &&
         llvm::all_of(instruction.operand_values(), [&](const Value* operand) { return is_bounds_check(operand); })) {
       bounds_checks_.insert(&instruction);
     }
@@ -216,11 +206,14 @@ class Merger {
   }
 
   Value* masked_result(const Instruction& atomic, unsigned item) {
-    AllocaInst* result =
-        variables_.emplace_back(new AllocaInst(atomic.getType(), 0, "", merged_->getEntryBlock().begin()));
-    builder_.CreateStore(llvm::UndefValue::get(atomic.getType()), result);
-    when(masks_[item], [&] { builder_.CreateStore(copy_for(atomic, item), result); });
-    return load(result);
+    if (match::match(masks_[item], match::m_One())) return copy_for(atomic, item);
+    BasicBlock* before = builder_.GetInsertBlock();
+    Value* result = nullptr;
+    when(masks_[item], [&] { result = copy_for(atomic, item); });
+    llvm::PHINode* joined = builder_.CreatePHI(atomic.getType(), 2);
+    joined->addIncoming(result, llvm::cast<Instruction>(result)->getParent());
+    joined->addIncoming(absent(atomic.getType()), before);
+    return joined;
   }
 
   // A store that is the same for all items happens once.
@@ -267,99 +260,6 @@ class Merger {
     return builder_.CreateBinOp(operation, first_half, combine(operation, masks.drop_front(masks.size() / 2)));
   }
 
-  void emit_block(unsigned index) {
-    enter(index);
-    for (const unsigned child : blocks_[index].deferred_children) clear_variables(child);
-    for (Instruction& instruction : *order_.entries()[index].block) {
-      if (!instruction.isTerminator()) emit(instruction);
-    }
-    emit_effects();
-    leave(index);
-  }
-
-  void enter(unsigned index) {
-    const compiler::Divergence::Route& route = divergence_.route(index);
-    Block& block = blocks_[index];
-    builder_.SetInsertPoint(block.start);
-    if (route.has_all_lanes) {
-      block.masks.assign(items_, builder_.getTrue());
-      block.is_orderly = true;
-    } else if (block.mask_variables.empty()) {
-      const Block& anchor = blocks_[order_.entries()[index].anchor];
-      block.masks = anchor.masks;
-      block.is_orderly = anchor.is_orderly;
-    } else {
-      for (AllocaInst* variable : block.mask_variables) block.masks.push_back(load(variable));
-    }
-    masks_ = block.masks;
-    is_orderly_ = block.is_orderly;
-    if (route.skip_to) {
-      BasicBlock* body = new_block();
-      builder_.CreateCondBr(combine(Instruction::Or, masks_), body, blocks_[*route.skip_to].start);
-      builder_.SetInsertPoint(body);
-    }
-  }
-
-  // No item has arrived at the block yet.
-  void clear_variables(unsigned index) {
-    for (AllocaInst* variable : blocks_[index].mask_variables) builder_.CreateStore(builder_.getFalse(), variable);
-    for (const llvm::PHINode& phi : order_.entries()[index].block->phis()) {
-      for (AllocaInst* variable : phi_variables_.at(&phi)) {
-        builder_.CreateStore(llvm::UndefValue::get(phi.getType()), variable);
-      }
-    }
-  }
-
-  void leave(unsigned index) {
-    const BasicBlock* block = order_.entries()[index].block;
-    const auto& next = divergence_.route(index).next;
-    const auto* branch = llvm::dyn_cast<llvm::BranchInst>(block->getTerminator());
-    if (next.size() == 2) {
-      const std::array edges{new_block(), new_block()};
-      builder_.CreateCondBr(value_for(branch->getCondition(), 0), edges[0], edges[1]);
-      for (unsigned side = 0; side < 2; ++side) {
-        builder_.SetInsertPoint(edges[side]);
-        follow_edge(block, branch->getSuccessor(side), masks_);
-        builder_.CreateBr(blocks_[next[side]].start);
-      }
-      return;
-    }
-    if (branch != nullptr && branch->isConditional()) {
-      is_orderly_ &= is_bounds_check(branch->getCondition());
-      std::array<Values, 2> sides;
-      for (unsigned item = 0; item < items_; ++item) {
-        Value* condition = value_for(branch->getCondition(), item);
-        sides[0].push_back(builder_.CreateAnd(condition, masks_[item]));
-        sides[1].push_back(builder_.CreateAnd(builder_.CreateNot(condition), masks_[item]));
-      }
-      for (unsigned side = 0; side < 2; ++side) follow_edge(block, branch->getSuccessor(side), sides[side]);
-    } else if (branch != nullptr) {
-      follow_edge(block, branch->getSuccessor(0), masks_);
-    }
-    if (next.empty()) {
-      builder_.CreateRetVoid();
-    } else {
-      builder_.CreateBr(blocks_[next.front()].start);
-    }
-  }
-
-  // Hands the items of `masks`, and their phi values, to the block `to`.
-  void follow_edge(const BasicBlock* from, const BasicBlock* to, const Values& masks) {
-    const unsigned target = order_.index_of(to);
-    blocks_[target].is_orderly &= is_orderly_;
-    const bool joins_others = divergence_.route(target).deferred;
-    for (const auto [item, variable] : llvm::enumerate(blocks_[target].mask_variables)) {
-      builder_.CreateStore(joins_others ? builder_.CreateOr(load(variable), masks[item]) : masks[item], variable);
-    }
-    for (const llvm::PHINode& phi : to->phis()) {
-      for (const auto [item, variable] : llvm::enumerate(phi_variables_.at(&phi))) {
-        Value* value = value_for(phi.getIncomingValueForBlock(from), item);
-        builder_.CreateStore(joins_others ? builder_.CreateSelect(masks[item], value, load(variable)) : value,
-                             variable);
-      }
-    }
-  }
-
   SingleItem single_;
   unsigned items_;
   unsigned spacing_;  // Of their ids, if they are not neighbours.
@@ -367,11 +267,9 @@ class Merger {
   compiler::Divergence divergence_;
   llvm::Function* merged_;
   llvm::IRBuilder<> builder_;
-  std::vector<Block> blocks_;
-  llvm::DenseMap<const Value*, Values> values_;
-  llvm::DenseMap<const llvm::PHINode*, Variables> phi_variables_;
-  std::vector<AllocaInst*> variables_;
-  Values masks_;  // Of the block being emitted, as is the next.
+  std::vector<bool> orderly_blocks_;  // Only bounds on ids decide their masks, so in most threads those agree.
+  llvm::DenseMap<const Value*, Values> values_;  // One for each item, or a single one for all.
+  Values masks_;                                 // Of the block being emitted, as is the next.
   bool is_orderly_ = true;
   llvm::DenseSet<const Value*> bounds_checks_;
   llvm::DenseSet<const Value*> sums_;  // Of the first item's value and another's distance from it.
