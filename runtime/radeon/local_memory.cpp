@@ -13,21 +13,24 @@ using r600::Source;
 
 // Few, so that a group lasts longer than it takes to start all the others.
 constexpr std::uint32_t kItems = 32;
-constexpr std::uint32_t kRowBytes = 4 * kItems;
+constexpr std::uint32_t kRowBytes = 8 * kItems;
 constexpr std::uint32_t kRowsInAClause = 32;
 
-// R0.y walks down the item's column of dwords.
+// R0.y walks down the item's column of pairs of dwords. Where rows do not divide LDS, the last overlaps the one before.
 r600::Program wiping_program(const r600::Chip& chip) {
   const Source address = Source::gpr(0, 1);
   const auto to_address = [](AluOp op, Source from, std::uint32_t operand) {
     return AluInstruction{.op = op, .dst = {.gpr = 0, .channel = 1}, .src = {from, Source::literal(operand)}};
   };
-  const AluInstruction write{.op = AluOp::LdsWrite, .src = {address, Source::literal(kWipedWord)}};
+  const AluInstruction write{.op = AluOp::LdsWriteRel,
+                             .src = {address, Source::literal(kWipedWord), Source::literal(kWipedWord)},
+                             .lds_offset = 1};
   r600::Program program{{{.op = r600::CfOp::Alu}}};
-  program.cf.back().groups.push_back({{std::nullopt, to_address(AluOp::LshlInt, Source::gpr(0, 0), 2)}});
-  for (std::uint32_t row = 0; row < chip.lds_bytes / kRowBytes; ++row) {
+  program.cf.back().groups.push_back({{std::nullopt, to_address(AluOp::LshlInt, Source::gpr(0, 0), 3)}});
+  for (std::uint32_t end = kRowBytes; end < chip.lds_bytes + kRowBytes; end += kRowBytes) {
+    const std::uint32_t step = end < chip.lds_bytes ? std::min(kRowBytes, chip.lds_bytes - end) : 0;
     if (program.cf.back().groups.size() == kRowsInAClause) program.cf.push_back({.op = r600::CfOp::Alu});
-    program.cf.back().groups.push_back({{write, to_address(AluOp::AddInt, address, kRowBytes)}});
+    program.cf.back().groups.push_back({{write, to_address(AluOp::AddInt, address, step)}});
   }
   r600::append_end(program, chip.family);
   return program;
