@@ -77,17 +77,48 @@ std::string statistics_table(const std::vector<r600::CompiledKernel>& kernels, c
   std::size_t width = std::string_view("kernel").size();
   for (const r600::CompiledKernel& kernel : kernels) width = std::max(width, kernel.name.size());
   const auto row = [&](std::string_view name, const auto&... cells) {
-    return fmt::format("{:<{}} {:>10} {:>9} {:>4} {:>5} {:>7} {:>6} {:>7} {:>4} {:>11} {:>5}\n", name, width, cells...);
+    return fmt::format("{:<{}} {:>10} {:>9} {:>4} {:>5} {:>7} {:>6} {:>7} {:>4} {:>11} {:>5} {:>5}\n", name, width,
+                       cells...);
   };
   std::string text = row("kernel", "alu_groups", "alu_slots", "fill", "moves", "fetches", "stores", "clauses", "gprs",
-                         "spill_bytes", "waves");
+                         "spill_bytes", "waves", "items");
   for (const r600::CompiledKernel& kernel : kernels) {
     const r600::Statistics& counts = kernel.statistics;
-    const unsigned fill = 100 * counts.alu_slots / std::max(counts.alu_groups * chip.alu_slots(), 1U);
+    const unsigned fill = 100 * (counts.alu_slots - counts.moves) / std::max(counts.alu_groups * chip.alu_slots(), 1U);
     text += row(kernel.name, counts.alu_groups, counts.alu_slots, fmt::format("{}%", fill), counts.moves,
-                counts.fetches, counts.stores, counts.clauses, kernel.gprs, kernel.spill_bytes, counts.waves_in_flight);
+                counts.fetches, counts.stores, counts.clauses, kernel.gprs, kernel.spill_bytes, counts.waves_in_flight,
+                kernel.layout.arrangement.items_per_thread);
   }
   return text;
+}
+
+compiler::Extent extent_of(const std::vector<std::uint64_t>& size, std::string_view option) {
+  compiler::Extent extent{1, 1, 1};
+  if (size.size() > extent.size() ||
+      std::ranges::any_of(size, [](std::uint64_t count) { return count == 0 || count > UINT32_MAX; })) {
+    throw compiler::CompileError(fmt::format("{} takes one to three positive 32-bit numbers", option));
+  }
+  std::ranges::copy(size, extent.begin());
+  return extent;
+}
+
+r600::Variant variant_for(const compiler::KernelInfo& kernel, const CompileOptions& options) {
+  r600::Variant variant = r600::usual_variant(kernel);
+  if (options.local_size.empty()) return variant;
+  const compiler::Extent local = extent_of(options.local_size, "--local-size");
+  if (std::ranges::max(local) > r600::kMaxGroupSize || local[0] * local[1] * local[2] > r600::kMaxGroupSize) {
+    throw compiler::CompileError(fmt::format("--local-size: a group has at most {} work-items", r600::kMaxGroupSize));
+  }
+  variant.local_size = local;
+  variant.is_busy = true;
+  variant.sharing = r600::Sharing::AcrossGroups;
+  if (options.global_size.empty()) return variant;
+  const compiler::Extent global = extent_of(options.global_size, "--global-size");
+  if (!std::ranges::equal(global, local, [](std::uint64_t all, std::uint64_t group) { return all % group == 0; })) {
+    throw compiler::CompileError("--global-size must be a multiple of --local-size");
+  }
+  variant.global_size = global;
+  return variant;
 }
 
 void compile_file(const std::string& path, std::span<const std::byte> file, const CompileOptions& options) {
@@ -102,7 +133,7 @@ void compile_file(const std::string& path, std::span<const std::byte> file, cons
     for (const StatusLine status; const compiler::KernelInfo& kernel : executable.kernels) {
       status.show(
           fmt::format("Compiling kernel {} of {}: {}", kernels.size() + 1, executable.kernels.size(), kernel.name));
-      kernels.push_back(r600::compile_kernel(executable, kernel, chip, r600::usual_variant(kernel)));
+      kernels.push_back(r600::compile_kernel(executable, kernel, chip, variant_for(kernel, options)));
     }
     if (kernels.empty()) fmt::print(stderr, "teracl: {}: warning: it has no kernel\n", path);
     if (!options.output.empty()) write_file(options.output, compiler::save_binary(executable));

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 // The commands that run the GPU back end. Each throws compiler::CompileError for a fault in its input.
 namespace teracl::tools {
@@ -9,6 +11,9 @@ struct CompileOptions {
   std::string chip = "cayman";
   std::string build_options{};  // As clBuildProgram takes them.
   std::string output{};         // Of the program binary, if one is wanted.
+  // Of a launch whose own code is wanted. A missing dimension is 1.
+  std::vector<std::uint64_t> local_size{};
+  std::vector<std::uint64_t> global_size{};
   bool assembly = false;
   bool statistics = false;
 };

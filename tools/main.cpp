@@ -139,6 +139,12 @@ class CommandLine {
     command.add_flag("--stats", compile_.statistics, "Print each kernel's instruction counts and registers");
     command.add_option("--options", compile_.build_options, "Build options, as clBuildProgram takes them")
         ->type_name("TEXT");
+    const auto add_size = [&](const char* name, std::vector<std::uint64_t>& size, const char* help) {
+      return command.add_option(name, size, help)->type_name("X[,Y[,Z]]")->delimiter(',')->allow_extra_args(false);
+    };
+    CLI::Option* local_size =
+        add_size("--local-size", compile_.local_size, "Show the code that a busy kernel gets for such groups");
+    add_size("--global-size", compile_.global_size, "And for a launch of this size")->needs(local_size);
     command.callback([this] { run_compile(file_, compile_); });
   }
 

@@ -34,6 +34,15 @@ TEST_F(Compile, PrintsAssemblyAndCounts) {
   EXPECT_EQ(output_of("teracl compile scale"), "");
 }
 
+TEST_F(Compile, ShowsTheCodeOfALaunch) {
+  write("k.cl", "kernel void k(global uint* x) { x[get_global_id(0)] = get_global_id(0) * x[get_global_id(0)] >> 3; }");
+  EXPECT_EQ(statistic(output_of("teracl compile --stats k.cl"), "items"), 1);
+  EXPECT_GT(statistic(output_of("teracl compile --stats --local-size 256 --global-size 1048576 k.cl"), "items"), 1);
+  EXPECT_THAT(errors_of("teracl compile --local-size 32,32 k.cl"), HasSubstr("at most 256"));
+  EXPECT_THAT(errors_of("teracl compile --local-size 0 k.cl"), HasSubstr("positive"));
+  EXPECT_THAT(errors_of("teracl compile --local-size 64 --global-size 100 k.cl"), HasSubstr("multiple"));
+}
+
 TEST_F(Compile, WritesABinaryThatServesEveryChip) {
   write("scale.cl", kSource);
   output_of("teracl compile scale.cl -o scale.bin");
