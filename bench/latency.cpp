@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "bench/host_clock.h"
 #include "samples/reference.h"
 
 namespace teracl::bench {
@@ -10,6 +11,11 @@ namespace teracl::bench {
 using namespace samples;
 
 double seconds_once(const std::function<void()>& work) {
+  if (uses_host_clock()) {
+    const double before = host_seconds();
+    work();
+    return host_seconds() - before;
+  }
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

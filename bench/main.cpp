@@ -9,6 +9,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "bench/host_clock.h"
 #include "bench/job.h"
 #include "bench/latency.h"
 #include "bench/transfers.h"
@@ -29,6 +30,7 @@ constexpr const char* kUsage = R"(usage: teracl-bench list    print each workloa
          save FILE          write the program's binary
          launch, batch      seconds of an empty launch, waited for alone or in a batch
          transfer KIND SIDE seconds of a transfer of SIDE x SIDE words
+         host-clock         from now on, count processor time, without that of requests to a card
          memory             the most bytes that this process has had resident
          run-memory         the most that it has during one more run, not counting mapped files
          buffers            the bytes of the workload's buffers
@@ -58,6 +60,10 @@ class Server {
     if (command == "transfer") {
       const std::string kind = next();
       return measure_transfer(device_, kind, std::stoul(next()));
+    }
+    if (command == "host-clock") {
+      use_host_clock();
+      return 0;
     }
     if (command == "memory") return memory_figure("VmHWM:");
     if (!program_) throw std::runtime_error("cannot do this now: " + request);

@@ -1,72 +1,247 @@
-"""The rows that count the GPU's code beside Clover's. They are a virtual card's counts and estimates, not times."""
+"""The rows that compare the GPU's code with Clover's and with Mesa's OpenGL back end.
+
+On a virtual card they are counts and estimates, and only the host's share is timed. A real card's kernels are timed.
+"""
 
 import json
-from collections import Counter
+import math
+import statistics
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
 
-from driver import BUILD, Driver, Failure
-from report import OURS, Report, print_line
+import glsl
+from driver import BUILD, ROOT, Driver, Failure
+from report import OURS, Report, as_time, print_line
 
-ALU_SLOTS = {"cayman": 4, "cypress": 5}
-MEMORY_BOUND_SHARE = 0.8  # Of a kernel's cycles, that its traffic alone would take.
+CLOVER = "Clover"
+OPENGL = "OpenGL"
+HELD_OUT = "held out"
+
+
+@dataclass(frozen=True)
+class Chip:
+    simds: int
+    slots: int
+
+
+CHIPS = {"cayman": Chip(24, 4), "cypress": Chip(20, 5)}
+GROUP_CLOCKS = 4
+FETCH_CLOCKS = 16
+MEMORY_LATENCY_CLOCKS = 450
+BANDWIDTH_BOUND_SHARE = 0.8  # Of a kernel's cycles, that its traffic alone would take.
+HEAVY_SLOTS = 16  # For each access to memory. So many fit in the time of a fetch.
+
+
+@dataclass(frozen=True)
+class Goal:
+    title: str
+    target: float
+    floor: float
+    is_share: bool = False
+    by_worst: bool = False
+
+    def show(self, figure: float) -> str:
+        return f"{figure:.0%}" if self.is_share else f"{figure:.2f}"
+
+
+CYCLES = Goal("Estimated cycles, not bound by bandwidth", 2.5, 2)
+GROUPS = Goal("ALU groups executed", 2, 1.7)
+WORST = Goal("Estimated cycles, the worst kernel", 1, 0.95, by_worst=True)
+SLOTS = Goal("Slots filled, arithmetic-heavy kernels", 0.9, 0.8, is_share=True)
+BANDWIDTH = Goal("Share of bandwidth, streaming kernels", 0.9, 0.8, is_share=True)
+FIRST_SUBMISSION = Goal("Host time from source to a first run", 3, 2)
+LAUNCH = Goal("Host time of a batched launch", 3, 2)
+AGAINST_OPENGL = Goal("Estimated cycles against OpenGL, the worst", 1, 1, by_worst=True)
+GOALS = (CYCLES, GROUPS, WORST, SLOTS, BANDWIDTH, FIRST_SUBMISSION, LAUNCH, AGAINST_OPENGL)
+
+
+@dataclass(frozen=True)
+class Run:
+    counts: Counter[str]  # Of the second run, since a driver may cut the first into slices.
+    first_cycles: int
+    first_host_seconds: float
+    buffer_bytes: int
 
 
 def total(lines: list[str]) -> Counter[str]:
     if not lines:
         raise Failure("the card saw no dispatch")
-    totals: Counter[str] = Counter()
+    totals = Counter(dispatches=len(lines))
     for line in lines:
         totals.update({key: value for key, value in json.loads(line).items() if isinstance(value, int)})
     return totals
 
 
-def count(driver: Driver, chip: str, workload: str) -> Counter[str]:
-    """The totals of a workload's second run, and the cycles of its first, which the driver may cut into slices."""
-    stats = driver.new_folder() / "stats.jsonl"
-    stats.touch()
-    launcher = [str(BUILD / "bin/teracl"), "vgpu", "--chip", chip, "--stats", str(stats), "--"]
-    with driver.fresh(launcher=launcher) as on_card:
-        on_card.ask(f"first {workload} medium source")
-        first = stats.read_text().splitlines()
-        on_card.ask("repeat 1")
-        on_card.ask("check")
-    totals = total(stats.read_text().splitlines()[len(first):])
-    totals["first_cycles"] = total(first)["cycles"]
-    return totals
+class VirtualCard:
+    """One chip's rows, and its table of goals."""
 
+    def __init__(self, report: Report, drivers: list[Driver], chip: str) -> None:
+        self._report = report
+        self._drivers = drivers
+        self._name = chip
+        self._chip = CHIPS[chip]
+        self._ours: dict[str, Run] = {}
+        self._held_out: list[str] = []
+        self._figures: dict[Goal, dict[str, float]] = defaultdict(dict)
 
-def count_row(report: Report, drivers: list[Driver], chip: str, group: str, workload: str, label: str) -> None:
-    counts: dict[str, Counter[str]] = {}
-    for driver in drivers:
-        try:
-            counts[driver.name] = count(driver, chip, workload)
-        except Failure as failure:
-            report.note_failure(driver, label, failure)
-    ours, theirs = counts.get(OURS), counts.get("Clover")
-    if ours is None:
-        print_line(label, "failed")
-        return
-    bandwidth = ours["memory_cycles"] / ours["cycles"]
-    slots = (ours["alu_slots"] - ours["alu_move_slots"]) / (ours["alu_groups"] * ALU_SLOTS[chip])
-    kind = "streaming" if bandwidth >= MEMORY_BOUND_SHARE else group
-    cells: list[object] = []
-    for key, title in (("cycles", f"estimated cycles: {kind}"), ("alu_groups", f"ALU groups: {group}")):
-        cells += [ours[key], theirs[key], f"{theirs[key] / ours[key]:.2f}"] if theirs else [ours[key], "", ""]
-        if theirs:
-            report.add_ratio(f"Virtual {chip}, {title}", workload, theirs[key] / ours[key])
-    if theirs:
-        report.add_ratio(f"Virtual {chip}, cycles of a first run", workload,
-                         theirs["first_cycles"] / ours["first_cycles"])
-    print_line(label, *cells, f"{slots:.0%}", f"{bandwidth:.0%}")
-
-
-def count_rows(report: Report, drivers: list[Driver], groups: dict[str, list[str]], chip: str) -> None:
-    for group, names in (("tuned on", groups["samples"] + groups["tuned"]), ("held out", groups["held-out"])):
-        title = f"On a virtual card: {group}"
-        with report.section(title):
-            labels = {name: label for name in names if report.wants(label := f"{name}, virtual {chip}")}
-            if labels:
+    def run(self, groups: dict[str, list[str]]) -> None:
+        self._held_out = groups["held-out"]
+        for group, names in (("tuned on", groups["samples"] + groups["tuned"]), (HELD_OUT, self._held_out)):
+            title = f"On a virtual {self._name}: {group}"
+            with self._report.section(title):
+                wanted = [name for name in names if self._report.wants(f"{name}, virtual {self._name}")]
+            if wanted:
                 print()
-                print_line("", "Cycles", "", "", "ALU groups", "", "", "Slots", "Bandwidth")
-                print_line(title, *[OURS, "Clover", "Ratio"] * 2, "used", "used")
-            for name, label in labels.items():
-                count_row(report, drivers, chip, group, name, label)
+                print_line("", "Cycles", "", "", "ALU groups", "", "", "Slots", "Bandwidth", "Host time")
+                print_line(title, *[OURS, CLOVER, "Ratio"] * 2, "used", "used", OURS, "Ratio")
+            for name in wanted:
+                self._workload_row(name)
+        self._opengl_rows()
+        self._launch_row()
+
+    def _launcher(self, stats: Path | None = None) -> list[str]:
+        counting = ["--stats", str(stats)] if stats else []
+        return [str(BUILD / "bin/teracl"), "vgpu", "--chip", self._name, *counting, "--"]
+
+    def _measure(self, driver: Driver, workload: str) -> Run:
+        stats = driver.new_folder() / "stats.jsonl"
+        with driver.fresh(launcher=self._launcher(stats)) as on_card:
+            on_card.ask("host-clock")
+            seconds = on_card.ask(f"first {workload} medium source")
+            first = stats.read_text().splitlines()
+            on_card.ask("repeat 1")
+            on_card.ask("check")
+            buffer_bytes = round(on_card.ask("buffers"))
+        return Run(total(stats.read_text().splitlines()[len(first):]), total(first)["cycles"], seconds, buffer_bytes)
+
+    def _workload_row(self, workload: str) -> None:
+        runs: dict[str, Run] = {}
+        for driver in self._drivers:
+            try:
+                runs[driver.name] = self._measure(driver, workload)
+            except Failure as failure:
+                self._report.note_failure(driver, f"{workload}, virtual {self._name}", failure)
+        if OURS not in runs:
+            print_line(workload, "failed")
+            return
+        ours = self._ours[workload] = runs[OURS]
+        slots, bandwidth = self._note_shares(workload, ours.counts)
+        cycles, groups, seconds = ours.counts["cycles"], ours.counts["alu_groups"], ours.first_host_seconds
+        shares = (f"{slots:.0%}", f"{bandwidth:.0%}", as_time(seconds))
+        if (theirs := runs.get(CLOVER)) is None:
+            print_line(workload, cycles, "", "", groups, "", "", *shares)
+            return
+        fewer_cycles = self._figures[WORST][workload] = theirs.counts["cycles"] / cycles
+        fewer_groups = self._figures[GROUPS][workload] = theirs.counts["alu_groups"] / groups
+        sooner = self._figures[FIRST_SUBMISSION][workload] = theirs.first_host_seconds / seconds
+        if bandwidth < BANDWIDTH_BOUND_SHARE:
+            self._figures[CYCLES][workload] = fewer_cycles
+        self._report.add_ratio(f"Virtual {self._name}, cycles of a first run", workload,
+                               theirs.first_cycles / ours.first_cycles)
+        print_line(workload, cycles, theirs.counts["cycles"], f"{fewer_cycles:.2f}",
+                   groups, theirs.counts["alu_groups"], f"{fewer_groups:.2f}", *shares, f"{sooner:.2f}")
+
+    def _note_shares(self, workload: str, counts: Counter[str]) -> tuple[float, float]:
+        """A kernel is classed by what it asks of the card, and not by how near it comes to the goal."""
+        useful = counts["alu_slots"] - counts["alu_move_slots"]
+        slots = useful / (counts["alu_groups"] * self._chip.slots)
+        bandwidth = counts["memory_cycles"] / counts["cycles"]
+        if useful >= HEAVY_SLOTS * (counts["fetches"] + counts["stores"] + counts["lds_operations"]):
+            self._figures[SLOTS][workload] = slots
+        issue_clocks = max(GROUP_CLOCKS * counts["alu_groups"], FETCH_CLOCKS * counts["fetches"]) / self._chip.simds
+        # No code streams through a dispatch whose whole traffic is shorter than one wait for memory.
+        if counts["memory_cycles"] >= max(issue_clocks, MEMORY_LATENCY_CLOCKS * counts["dispatches"]):
+            self._figures[BANDWIDTH][workload] = bandwidth
+        return slots, bandwidth
+
+    def _through_opengl(self, workload: str) -> Counter[str]:
+        stats = self._drivers[0].new_folder() / "stats.jsonl"
+        command = [str(ROOT / "dev"), "with", "opengl", *self._launcher(stats), sys.executable, "-B", glsl.__file__]
+        twin = subprocess.run([*command, workload], capture_output=True, text=True, check=False)
+        if twin.returncode != 0:
+            raise Failure(twin.stderr.strip())
+        if not math.isclose(int(twin.stdout), self._ours[workload].buffer_bytes, rel_tol=1e-5):
+            raise Failure("the twin's size is no longer the workload's")
+        return total(stats.read_text().splitlines())
+
+    def _opengl_rows(self) -> None:
+        workloads = [name for name in glsl.TWINS if name in self._ours and len(self._drivers) > 1]
+        if workloads:
+            print()
+            print_line("", "Cycles", "", "", "ALU groups")
+            print_line(f"On a virtual {self._name}: twins in GLSL", *[OURS, OPENGL, "Ratio"] * 2)
+        for workload in workloads:
+            try:
+                ours, theirs = self._ours[workload].counts, self._through_opengl(workload)
+            except Failure as failure:
+                self._report.note(f"{OPENGL} failed {workload}, virtual {self._name}: {failure!s:.200}")
+                continue
+            self._figures[AGAINST_OPENGL][workload] = theirs["cycles"] / ours["cycles"]
+            print_line(workload, *(cell for key in ("cycles", "alu_groups")
+                                   for cell in (ours[key], theirs[key], f"{theirs[key] / ours[key]:.2f}")))
+
+    def _launch_row(self) -> None:
+        seconds: dict[str, list[float]] = defaultdict(list)
+
+        def measure(driver: Driver) -> float:
+            with driver.fresh(launcher=self._launcher()) as on_card:
+                on_card.ask("host-clock")
+                seconds[driver.name].append(on_card.ask("batch"))
+            return seconds[driver.name][-1]
+
+        with self._report.section(f"On a virtual {self._name}: the host's time"):
+            self._report.row(self._drivers, f"batched launch, virtual {self._name}", measure)
+        if seconds[OURS] and seconds[CLOVER]:
+            self._figures[LAUNCH]["one work-item"] = min(seconds[CLOVER]) / min(seconds[OURS])
+
+    def print_goals(self) -> None:
+        if not self._figures:
+            return
+        print()
+        print_line(f"Goals, on a virtual {self._name}", "Rows", "Figure", HELD_OUT.capitalize(), "Target", "Floor",
+                   "Verdict", "Worst")
+        for goal in GOALS:
+            if not (figures := self._figures.get(goal)):
+                continue
+            combine = min if goal.by_worst else statistics.geometric_mean
+            figure = combine(figures.values())
+            held_out = [figures[name] for name in self._held_out if name in figures]
+            verdict = "met" if figure >= goal.target else "over floor" if figure >= goal.floor else "MISSED"
+            worst = min(figures, key=figures.__getitem__)
+            print_line(goal.title, len(figures), goal.show(figure), goal.show(combine(held_out)) if held_out else "",
+                       goal.show(goal.target), goal.show(goal.floor), verdict, goal.show(figures[worst]), f"  {worst}")
+
+
+def real_card_rows(report: Report, drivers: list[Driver], groups: dict[str, list[str]]) -> None:
+    """Does nothing unless the machine has a card that TeraCL drives."""
+    try:
+        drivers[0].ask("memory")
+    except Failure:
+        return
+    try:
+        with report.section("Kernel time on this machine's card"):
+            for name in groups["samples"] + groups["tuned"] + groups["held-out"]:
+                time_on_card(report, drivers, name)
+        with report.section("Launches on this machine's card"):
+            report.row(drivers, "batched launch, card", lambda driver: driver.ask("batch"))
+    finally:
+        for driver in drivers:
+            driver.stop()
+
+
+def time_on_card(report: Report, drivers: list[Driver], workload: str) -> None:
+    report.row(drivers, f"{workload}, card", lambda driver: driver.ask("time"),
+               before=lambda driver: driver.ask(f"first {workload} large source"),
+               after=lambda driver: driver.ask("check"))
+
+
+def gpu_rows(report: Report, drivers: list[Driver], groups: dict[str, list[str]], chips: list[str]) -> None:
+    real_card_rows(report, drivers, groups)
+    cards = [VirtualCard(report, drivers, chip) for chip in chips]
+    for card in cards:
+        card.run(groups)
+    for card in cards:
+        card.print_goals()

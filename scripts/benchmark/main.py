@@ -15,7 +15,7 @@ from pathlib import Path
 from checker import OCLGRIND_CHECKS, checker_rows
 from cpu import CpuRows
 from driver import BUILD, ROOT, Driver, workloads_by_group
-from gpu import ALU_SLOTS, count_rows
+from gpu import CHIPS, gpu_rows
 from report import OURS, Report
 
 PEERS = {"intel": "Intel", "pocl": "PoCL", "clover": "Clover", "oclgrind": "Oclgrind"}
@@ -48,7 +48,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--rounds", type=int, metavar="N", default=3, help="default: 3")
     parser.add_argument("--input", choices=("spirv", "source"), default="spirv", help="of the timed kernels")
     parser.add_argument("--avx2", action="store_true", help="keep every CPU driver to AVX2")
-    parser.add_argument("--chip", choices=ALU_SLOTS, default="cayman", help="of the virtual card")
+    parser.add_argument("--chip", choices=CHIPS, action="append", help="of the virtual card; default: both")
     return parser
 
 
@@ -77,7 +77,7 @@ def main() -> int:
         finally:
             for driver in on_cpu:
                 driver.stop()
-        count_rows(report, on_gpu, groups, options.chip)
+        gpu_rows(report, on_gpu, groups, options.chip or list(CHIPS))
         checker_rows(report, on_cpu[0], oclgrind, groups)
 
     if report.rows == 0:
