@@ -52,7 +52,7 @@ bool decides_inner_lengths(const llvm::Loop& outer) {
 
 // The instructions that unrolling would give, or nothing if the loop should stay.
 std::optional<std::uint64_t> unrolled_size(llvm::Loop& loop, unsigned trips, llvm::ScalarEvolution& evolution,
-                                           const LoweringOptions& lowering) {
+                                           const LoweringOptions& lowering, std::uint64_t function_size) {
   if (trips == 1) return 0;
   if ((llvm::hasUnrollTransformation(&loop) & llvm::TM_Disable) != 0) return std::nullopt;
   std::uint64_t size = 0;
@@ -66,12 +66,15 @@ std::optional<std::uint64_t> unrolled_size(llvm::Loop& loop, unsigned trips, llv
     }
   }
   const bool is_asked_for = llvm::hasUnrollTransformation(&loop) == llvm::TM_ForcedByUser;
+  const auto varies = [&](const llvm::Loop* inner) { return evolution.getSmallConstantTripCount(inner) == 0; };
   std::uint64_t budget = loop.isInnermost() ? lowering.unroll_budget : 0;
   if (is_asked_for || (frees_array && decides_inner_lengths(loop))) {
     budget = kGenerousBudget;
-  } else if (lowering.unrolls_far && !loop.isInnermost() && decides_inner_lengths(loop)) {
-    budget = lowering.unroll_budget / 4;  // The inner loops will grow too.
+  } else if (lowering.unrolls_far && llvm::any_of(loop, varies) && decides_inner_lengths(loop)) {
+    budget = lowering.unroll_budget;
   }
+  // Each copy of an outer loop has inner ones to unroll.
+  if (lowering.unrolls_far && budget != kGenerousBudget && function_size > kGenerousBudget) budget = 0;
   return size <= budget ? std::optional(size) : std::nullopt;
 }
 
@@ -91,7 +94,7 @@ bool unroll_loops(PassRunner& passes, const LoweringOptions& lowering) {
   for (llvm::Loop* loop : llvm::reverse(outermost_first)) {
     const unsigned trips = evolution.getSmallConstantTripCount(loop);
     if (trips == 0 || !loop->isLoopSimplifyForm()) continue;
-    const std::optional<std::uint64_t> size = unrolled_size(*loop, trips, evolution, lowering);
+    const std::optional<std::uint64_t> size = unrolled_size(*loop, trips, evolution, lowering, function_size);
     if (!size || function_size + *size > kFunctionBudget) continue;
     llvm::UnrollLoopOptions options{};
     options.Count = trips;

@@ -126,12 +126,14 @@ class Search {
     static constexpr std::array kNames{"alone", "as neighbours", "in rows", "spread", "across groups"};
     const auto& [merging, items, parts, joined, axis] = candidate.arrangement;
     const MachineCode& code = candidate.form.code;
-    std::fputs(fmt::format("{} {}, {} parts, {} joined: {:.0f} clocks; a wave has {} registers, and takes {:.0f} for "
-                           "arithmetic, {:.0f} for fetches and {:.0f} alone\n",
-                           items, kNames.at(static_cast<std::size_t>(merging)), parts, joined, candidate.clocks,
-                           code.gprs, code.cost.alu, code.cost.fetch, code.cost.alone)
-                   .c_str(),
-               stderr);
+    std::fputs(
+        fmt::format(
+            "{} {}, {} parts, {} joined: {:.0f} clocks; a wave has {} registers, and takes {:.0f} for "
+            "arithmetic, {:.0f} for fetches, {:.0f} for local memory, {:.0f} for wasted stores and {:.0f} alone\n",
+            items, kNames.at(static_cast<std::size_t>(merging)), parts, joined, candidate.clocks, code.gprs,
+            code.cost.alu, code.cost.fetch, code.cost.local, code.cost.waste, code.cost.alone)
+            .c_str(),
+        stderr);
   }
 
   // Whether the group divides so, and its threads still fill their waves.

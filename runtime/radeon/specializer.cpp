@@ -45,7 +45,9 @@ void Specializer::observe(const Grid& grid, std::span<const ParameterValue> valu
     if (is_small_) steady_size_ = grid.global_size;
     for (compiler::KnownWord& word : steady_words_) word.value = word_of(values[word.parameter]);
   }
-  work_ += volume(grid.group_count) * volume(grid.local_size) * work_per_item_;
+  // Fewer items take no less time.
+  work_ +=
+      std::max<std::uint64_t>(volume(grid.group_count) * volume(grid.local_size), r600::kMaxGroupSize) * work_per_item_;
   if (!is_plain(grid) || steady_size_ != grid.global_size) steady_size_.reset();
   std::erase_if(steady_words_,
                 [&](const compiler::KnownWord& word) { return word.value != word_of(values[word.parameter]); });

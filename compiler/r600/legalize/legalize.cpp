@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Transforms/Scalar/DeadStoreElimination.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/debug.h"
@@ -81,6 +82,8 @@ LegalFunction prepare(llvm::Function& source, const Chip& chip, const Variant& v
       });
     }
     unroll_inner_loops(passes, variant.is_busy);
+    // An unrolled `out[i] += x` stores each partial sum.
+    if (variant.is_busy) passes.run(llvm::DSEPass());
   }
   LegalFunction legal = translate(source, chip, variant);
   legal.needs_its_waves = talks_without_barriers(source);

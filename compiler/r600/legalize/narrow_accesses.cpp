@@ -65,6 +65,7 @@ class Joiner {
     for (llvm::Instruction& instruction : block) {
       const std::optional<LegalOp> op = legal_op_of(instruction);
       if (!op || !instruction.mayReadOrWriteMemory()) continue;
+      if (op == LegalOp::FrameRead || (accesses_local_memory(instruction) && !instruction.mayWriteToMemory())) continue;
       auto& call = llvm::cast<llvm::CallInst>(instruction);
       if (op == LegalOp::Store8 || op == LegalOp::Store16) {
         add_store(call, *op, std::exchange(is_open, true));

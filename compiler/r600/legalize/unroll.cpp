@@ -12,6 +12,7 @@
 
 #include <bit>
 
+#include "compiler/passes/lowering_passes.h"
 #include "compiler/r600/legalize/prepare.h"
 
 namespace teracl::r600::legalize {
@@ -130,7 +131,9 @@ bool unroll(compiler::PassRunner& passes, bool is_busy) {
 void unroll_inner_loops(compiler::PassRunner& passes, bool is_busy) {
   if (passes.function().size() == 1) return;
   passes.run(llvm::LoopSimplifyPass());
-  passes.run("unroll_inner_loops", [&](llvm::Function&) { return unroll(passes, is_busy); });
+  // Unrolling folds addresses into constant expressions.
+  if (passes.run("unroll_inner_loops", [&](llvm::Function&) { return unroll(passes, is_busy); }))
+    compiler::reduce_to_scalars(passes);
 }
 
 }  // namespace teracl::r600::legalize

@@ -5,8 +5,9 @@
 
 namespace teracl::r600::machine {
 
-// Sets Load::is_gather. It must run before scheduling hides variables behind PV and PS.
-void find_gathers(Shader& shader);
+// Sets Instruction::unit_clocks from how addresses differ between threads. It must run before scheduling hides
+// variables behind PV and PS.
+void weigh_accesses(Shader& shader);
 
 // Of a scheduled shader. Every loop is taken to run many times, and every branch both ways unless one is rare.
 [[nodiscard]] WaveCost guess_cost(const Shader& shader);

@@ -82,9 +82,8 @@ struct Alu {
 
 // Its sources are an address or four coordinates, and its results the components.
 struct Load {
-  Fetch fetch;             // without registers and selects
-  bool coherent = false;   // it must see earlier stores. No load may see later ones.
-  bool is_gather = false;  // its address comes from loaded data, so its work-items may read far apart
+  Fetch fetch;            // without registers and selects
+  bool coherent = false;  // it must see earlier stores. No load may see later ones.
 };
 
 // Its sources are the data's four channels, then the index.
@@ -103,6 +102,9 @@ struct Instruction {
   Domains reads = 0;
   Domains writes = 0;
   std::uint32_t spill_slot = 0;  // in kSpillDomain, where different slots never overlap
+
+  // A guess at the clocks for which it keeps a unit busy: that of fetches, of local memory or, in vain, memory itself.
+  float unit_clocks = 0;
 
   // The scheduler's decisions.
   std::uint8_t slot = 0;      // that holds the result, or the first of a pair

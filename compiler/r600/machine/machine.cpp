@@ -113,7 +113,7 @@ MachineCode generate_machine_code(llvm::Function& function, const Chip& chip, co
   dump("selection", shader);
   if (!debug_enabled("r600-no-hoist")) machine::hoist_into_empty_slots(shader, chip.family);
   if (!debug_enabled("r600-no-coalesce")) machine::coalesce_copies(shader);
-  machine::find_gathers(shader);
+  machine::weigh_accesses(shader);
   shader.frame_registers = options.frame_registers;
   const Allocated allocated = schedule_and_allocate(shader, chip.family, options);
   const unsigned input_gprs =

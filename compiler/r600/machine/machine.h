@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -36,16 +35,14 @@ struct CodeCounts {
 struct WaveCost {
   double alu = 0;
   double fetch = 0;
+  double local = 0;
+  double waste = 0;  // of memory's time, by stores that leave gaps or take the slow path
   double alone = 0;  // with no other wave to hide its latencies
 
   void add_branch();
 
   // Its share of a SIMD's time. The units work side by side, so it is a little more than the busiest one's.
-  [[nodiscard]] double among(double waves) const {
-    constexpr double kSharpness = 3;
-    return std::pow(std::pow(alu, kSharpness) + std::pow(fetch, kSharpness) + std::pow(alone / waves, kSharpness),
-                    1 / kSharpness);
-  }
+  [[nodiscard]] double among(double waves) const;
 };
 
 struct MachineCode {

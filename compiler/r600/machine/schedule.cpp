@@ -206,6 +206,7 @@ class BlockScheduler {
     if (!partner) return true;
     std::erase(ready_alu_, *partner);
     states_[*partner].is_absorbed = true;
+    instructions_[node].unit_clocks += instructions_[*partner].unit_clocks;
     issue(*partner, true, true);
     instructions_[*partner + 1].sources[0] = Operand::special(Special::PopQueueB);
     due_.push_back(*partner + 1);

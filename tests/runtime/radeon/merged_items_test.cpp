@@ -14,16 +14,18 @@ namespace {
 using Words = std::vector<std::uint32_t>;
 
 constexpr std::uint32_t kGroupSize = 256;
-constexpr std::uint32_t kItems = 100 * kGroupSize;
+constexpr std::uint32_t kItems = 400 * kGroupSize;
 
 r600::Arrangement arrangement_of(std::string_view source, const r600::Chip& chip, const compiler::Extent& local_size,
-                                 const std::optional<compiler::Extent>& global_size = std::nullopt) {
+                                 const std::optional<compiler::Extent>& global_size = std::nullopt,
+                                 const std::vector<compiler::KnownWord>& known_words = {}) {
   const compiler::Features features = r600::features(chip);
   std::string log;
   const compiler::Module object = compiler::compile_source(source, "-cl-std=CL3.0", {}, features, log);
   const compiler::Module program = compiler::link(std::array{&object}, "", features);
   return r600::compile_kernel(program, program.kernels.front(), chip,
                               {.local_size = local_size,
+                               .known_words = known_words,
                                .global_size = global_size,
                                .is_busy = true,
                                .sharing = r600::Sharing::AcrossGroups})
@@ -40,7 +42,8 @@ class MergedItems : public OnEachChip {
   Words run(const std::string& body, std::uint32_t n = 0, std::uint32_t group_size = kGroupSize) {
     const std::string source =
         "kernel void k(global const uint* in, global uint* out, uint n) { uint i = get_global_id(0);" + body + "}";
-    const r600::Arrangement arrangement = arrangement_of(source, *r600::find_chip(GetParam()), {group_size, 1, 1});
+    const r600::Arrangement arrangement = arrangement_of(source, *r600::find_chip(GetParam()), {group_size, 1, 1},
+                                                         {{kItems / group_size * group_size, 1, 1}}, {{2, 0, n}});
     EXPECT_GT(
         group_size == kGroupSize ? arrangement.items_per_thread : arrangement.items_per_thread * arrangement.joined,
         1U);
@@ -106,16 +109,16 @@ TEST_P(MergedItems, StoreBytesAndShortsAtEveryAlignment) {
     Words expected(kItems);
     const std::span bytes = std::as_writable_bytes(std::span(expected));
     for (std::uint32_t i = 0; i < kItems; ++i) bytes[i + n] = static_cast<std::byte>(input_[i] >> 9);
-    EXPECT_EQ(run("((global uchar*)out)[i + n] = in[i] >> 9;", n), expected);
+    EXPECT_EQ(run("((global uchar*)out)[i + (n ^ in[0])] = in[i] >> 9;", n ^ input_[0]), expected);
 
     std::ranges::fill(expected, 0);
     for (std::uint32_t i = 0; i < kItems; ++i) std::memcpy(&bytes[2 * (i + n)], &input_[i], 2);
-    EXPECT_EQ(run("((global short*)out)[i + n] = in[i];", n), expected);
+    EXPECT_EQ(run("((global short*)out)[i + (n ^ in[0])] = in[i];", n ^ input_[0]), expected);
   }
 }
 
 TEST_P(MergedItems, JoinGroupsThatAreTooSmall) {
-  constexpr std::uint32_t kSmall = 31;  // It makes 825 groups, so the last has no partners.
+  constexpr std::uint32_t kSmall = 31;  // It makes 3303 groups, so the last has no partners.
   EXPECT_EQ(run("out[i] += in[i] / n + get_group_id(0) * get_local_id(0);", 77, kSmall),
             for_each_item([&](std::uint32_t i) {
               return i < kItems / kSmall * kSmall ? (input_[i] / 77) + (i / kSmall * (i % kSmall)) : 0;

@@ -199,6 +199,40 @@ TEST(Legalize, UnrollsALoopOfUnknownLengthIntoWideFetches) {
   EXPECT_EQ(legal.operands(LegalOp::Fetch32).size(), 1);
 }
 
+TEST(Legalize, UnrollsTheLastRoundsOfALoopOverALocalArray) {
+  const Legalized legal(R"(
+    kernel void k(global float* out) {
+      local float tile[259];
+      tile[get_local_id(0)] = *out;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      float sum = 0;
+      for (int i = 0; i < 259; ++i) sum += tile[i];
+      *out = sum;
+    })");
+  EXPECT_EQ(legal.count(LegalOp::LocalRead32), 8 + 3);
+}
+
+TEST(Legalize, JoinsByteStoresAcrossReadsOfLocalMemory) {
+  const Legalized legal(R"(
+    kernel void k(global uchar* out, local uchar* table, uint word) {
+      for (int i = 0; i < 4; ++i) out[i] = table[word >> 8 * i & 255];
+    })",
+                        {.is_busy = true});
+  EXPECT_EQ(legal.count(LegalOp::Store32), 1);
+  EXPECT_EQ(legal.count(LegalOp::StoreMasked), 0);
+}
+
+TEST(Legalize, StoresOnlyTheLastOfABusyKernelsPartialSums) {
+  const auto stores = [](std::string_view qualifier) {
+    return Legalized(
+               fmt::format("kernel void k({} global int* a) {{ for (int i = 1; i < 5; ++i) *a += a[i]; }}", qualifier),
+               {.is_busy = true})
+        .count(LegalOp::Store32);
+  };
+  EXPECT_EQ(stores(""), 1);
+  EXPECT_EQ(stores("volatile"), 4);
+}
+
 TEST(Legalize, BindsNoMemoryForAnEmptyKernel) { EXPECT_TRUE(Legalized("kernel void k() {}").layout().windows.none()); }
 
 TEST(Legalize, UsesShortProductsOnlyWhereRangesAllow) {
