@@ -25,6 +25,7 @@ namespace {
 // In instructions. A busy kernel's loops unroll much further, since a round of one costs as much as dozens of them.
 constexpr unsigned kUnrollBudget = 192;
 constexpr unsigned kBusyUnrollBudget = 1024;
+constexpr unsigned kMostSlotsToRetry = 20000;  // Unrolling did not make a longer kernel what it is.
 
 unsigned overlapping_waves(const WaveCost& cost, unsigned in_flight) {
   const double hidden = 4 * cost.alone / std::max({cost.alu, cost.fetch, 1.0});
@@ -84,12 +85,29 @@ CompiledKernel lower_and_compile(const compiler::Module& executable, const compi
 }
 
 // Unrolling lets values live longer, which does not pay once they spill.
-CompiledKernel compile_variant(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
-                               const Variant& variant) {
-  CompiledKernel first = lower_and_compile(executable, kernel, chip, variant, variant.is_busy);
-  if (!variant.is_busy || first.spill_bytes == 0) return first;
+CompiledKernel compile_busy(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
+                            const Variant& variant) {
+  CompiledKernel first = lower_and_compile(executable, kernel, chip, variant, true);
+  if (first.spill_bytes == 0 || first.statistics.alu_slots > kMostSlotsToRetry) return first;
   CompiledKernel modest = lower_and_compile(executable, kernel, chip, variant, false);
   return modest.spill_bytes < first.spill_bytes ? modest : first;
+}
+
+// A kernel that built must not fail at a launch because its faster code meets a limit.
+CompiledKernel compile_variant(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
+                               Variant variant) {
+  if (variant.is_busy) {
+    try {
+      return compile_busy(executable, kernel, chip, variant);
+    } catch (const compiler::CompileError&) {
+      if (debug_enabled("verify")) throw;
+    }
+    variant.local_size.reset();
+    variant.global_size.reset();
+    variant.is_busy = false;
+    variant.sharing = Sharing::None;
+  }
+  return lower_and_compile(executable, kernel, chip, variant, false);
 }
 
 std::vector<CompiledKernel> parse_and_compile(std::string_view llvm_ir, const Chip& chip) {

@@ -40,7 +40,11 @@ ResidentCode& Kernel::compiled(const r600::Variant& variant) {
 std::shared_ptr<ResidentCode> Kernel::code_for(r600::Variant variant, const Grid& grid,
                                                std::span<const ParameterValue> values) {
   const std::scoped_lock lock(mutex_);
+  const std::size_t assumptions = specializer_.assumptions();
   r600::Variant special = specializer_.specialize(variant, grid, values);
+  if (specializer_.assumptions() < assumptions) {
+    std::erase_if(variants_, [](const auto& entry) { return entry.first.is_busy; });
+  }
   if ((specializer_.is_busy() && variants_.size() < kMaxVariants) || variants_.contains(special)) {
     variant = std::move(special);
   } else {

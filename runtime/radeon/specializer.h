@@ -21,6 +21,8 @@ class Specializer {
                                          std::span<const ParameterValue> values);
   // Whether the kernel has done enough work to be worth another compilation.
   [[nodiscard]] bool is_busy() const;
+  // How many values it still takes as constant. Once that falls, it never asks for the earlier variants again.
+  [[nodiscard]] std::size_t assumptions() const { return steady_words_.size() + (steady_size_ ? 1 : 0); }
 
  private:
   void observe(const Grid& grid, std::span<const ParameterValue> values);

@@ -88,6 +88,7 @@ TEST(Specializer, AssumesOnlyWhatHasNeverChanged) {
   const r600::Variant last = launch(4, 7, 1);
   EXPECT_FALSE(last.global_size);
   EXPECT_EQ(last.known_words.size(), 1);
+  EXPECT_EQ(specializer.assumptions(), 1);
 }
 
 }  // namespace
