@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
+#include <thread>
 
 #include "bench/host_clock.h"
 #include "samples/reference.h"
@@ -30,6 +32,12 @@ double seconds_typically(const std::function<void()>& work) {
   const auto median = times.begin() + std::ssize(times) / 2 - (times.size() % 2 == 0 ? 1 : 0);
   std::ranges::nth_element(times, median);
   return *median;
+}
+
+double measure_idling() {
+  const std::clock_t before = std::clock();
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  return static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
 }
 
 double measure_launch(const Device& device, int batch) {

@@ -13,4 +13,7 @@ namespace teracl::bench {
 // The seconds for each launch of one work-item, when `batch` of them are waited for together.
 [[nodiscard]] double measure_launch(const samples::Device& device, int batch);
 
+// The processor seconds that all threads use while the caller sleeps for a tenth of a second.
+[[nodiscard]] double measure_idling();
+
 }  // namespace teracl::bench

@@ -31,6 +31,7 @@ constexpr const char* kUsage = R"(usage: teracl-bench list    print each workloa
          launch, batch      seconds of an empty launch, waited for alone or in a batch
          transfer KIND SIDE seconds of a transfer of SIDE x SIDE words
          host-clock         from now on, count processor time, without that of requests to a card
+         idle               processor seconds that this process uses while it sleeps for 0.1 s
          memory             the most bytes that this process has had resident
          run-memory         the most that it has during one more run, not counting mapped files
          buffers            the bytes of the workload's buffers
@@ -65,6 +66,7 @@ class Server {
       use_host_clock();
       return 0;
     }
+    if (command == "idle") return measure_idling();
     if (command == "memory") return memory_figure("VmHWM:");
     if (!program_) throw std::runtime_error("cannot do this now: " + request);
     if (command == "run-memory") return memory_of_a_run();

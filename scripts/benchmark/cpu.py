@@ -4,7 +4,9 @@ import os
 import time
 from pathlib import Path
 
+import chart
 from driver import Driver, Failure
+from goals import Goal, print_goals
 from report import OURS, Report
 
 KERNEL_GROUPS = {"samples": "Kernel time: samples", "tuned": "Kernel time: tuned on",
@@ -16,6 +18,7 @@ SMALL_SIDE = 32  # 4 KiB
 LARGE_SIDE = 4096  # 64 MiB
 LAUNCH_COUNTS = (1, 10, 100)
 COLD_BUILD_STRIDE = 5  # Cold builds are slow, so only every fifth workload has them.
+LARGE = ", large"
 COMPUTE_BOUND = ("mandelbrot", "nbody")
 
 
@@ -27,6 +30,7 @@ class CpuRows:
         self._form = form
         self._slow_rounds = max(report.rounds // 3, 1)
         self._cold_runs: dict[tuple[Driver, str], list[dict[int, float]]] = {}
+        self._speed_ups: dict[str, float] = {}
 
     def run(self) -> None:
         report = self._report
@@ -42,6 +46,33 @@ class CpuRows:
         self._build_times()
         self._latencies()
         self._resources()
+
+    def print_goals(self) -> None:
+        ratios = self._report.ratios
+        kernels = ratios(*KERNEL_GROUPS.values())
+        built_ins = ratios(*FEATURE_GROUPS.values())
+        print_goals("Goals, on the CPU", {
+            Goal("Kernel time", 3, 2): kernels,
+            Goal("Kernel time, at the large size alone", 3, 2):
+                {label: ratio for label, ratio in kernels.items() if label.endswith(LARGE)},
+            Goal("Kernel time, the worst", 1, 0.9, by_worst=True): kernels,
+            Goal("Source or SPIR-V to first result", 3, 2): ratios("First result from source", "First result from spirv"),
+            **{Goal(f"Cold build plus {count} x run", 2, 1.5): ratios(f"Cold build plus {count} x")
+               for count in LAUNCH_COUNTS},
+            Goal("Process start to first result, the worst", 3, 2, by_worst=True): ratios("Process start"),
+            Goal("Launches and small transfers, the worst", 3, 2, by_worst=True): ratios("Launches and small"),
+            Goal("Large transfers, the worst", 1, 0.95, by_worst=True): ratios("Large transfers"),
+            Goal("Built-in functions", 1.5, 1.5): built_ins,
+            Goal("Built-in functions, the worst", 0.8, 0.8, by_worst=True): built_ins,
+            Goal("Peak memory, the worst", 2, 1, by_worst=True): ratios("Peak memory"),
+            Goal("TeraCL's speed-up, as a share of the cores", 0.9, 0.9, is_share=True, by_worst=True): self._speed_ups,
+        }, ratios(KERNEL_GROUPS["held-out"]))
+
+    def draw_chart(self) -> str | None:
+        large = {label.removesuffix(LARGE): ratio for label, ratio in self._report.ratios(*KERNEL_GROUPS.values()).items()
+                 if label.endswith(LARGE)}
+        title = "Kernel speed at the large size, over that of the faster peer"
+        return chart.draw(title, large, self._groups["held-out"]) if large else None
 
     def _build_times(self) -> None:
         for form in ("source", "spirv", "binary"):
@@ -71,10 +102,13 @@ class CpuRows:
         with self._report.section("Peak memory"):
             self._peak_memory("vector_add")
             self._peak_memory("large_program")
+        with self._report.section("Processor time of an idle context"):
+            self._report.row(self._drivers, "in 0.1 s, idle", lambda driver: driver.ask("idle"), rounds=1, is_compared=False,
+                             before=lambda driver: self._warm_up(driver, "vector_add", "large", "source"))
         cores = sorted(os.sched_getaffinity(0))
         with self._report.section(f"Speed-up of {len(cores)} cores over one"):
             for name in COMPUTE_BOUND if len(cores) > 1 else ():
-                self._scaling(name, cores[0])
+                self._scaling(name, cores)
 
     def _warm_up(self, driver: Driver, name: str, size: str, form: str) -> None:
         try:
@@ -148,14 +182,17 @@ class CpuRows:
         self._report.row(self._drivers, f"{name}, memory", measure, rounds=1,
                          unit=lambda size: f"{size / 2**20:.0f} MiB")
 
-    def _scaling(self, name: str, core: int) -> None:
+    def _scaling(self, name: str, cores: list[int]) -> None:
         def best_time(driver: Driver) -> float:
             self._warm_up(driver, name, "large", "source")
             return min(driver.ask("time") for _ in range(self._report.rounds))
 
         def measure(driver: Driver) -> float:
-            with driver.fresh(launcher=["taskset", "--cpu-list", str(core)]) as pinned:
+            with driver.fresh(launcher=["taskset", "--cpu-list", str(cores[0])]) as pinned:
                 alone = best_time(pinned)
-            return best_time(driver) / alone
+            share = best_time(driver) / alone
+            if driver.name == OURS:
+                self._speed_ups[name] = 1 / share / len(cores)
+            return share
 
         self._report.row(self._drivers, f"{name}, speed-up", measure, rounds=1, unit=lambda share: f"{1 / share:.2f} x")

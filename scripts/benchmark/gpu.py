@@ -5,7 +5,6 @@ On a virtual card they are counts and estimates, and only the host's share is ti
 
 import json
 import math
-import statistics
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import glsl
 from driver import BUILD, ROOT, Driver, Failure
+from goals import Goal, print_goals
 from report import OURS, Report, as_time, print_line
 
 CLOVER = "Clover"
@@ -33,18 +33,6 @@ FETCH_CLOCKS = 16
 MEMORY_LATENCY_CLOCKS = 450
 BANDWIDTH_BOUND_SHARE = 0.8  # Of a kernel's cycles, that its traffic alone would take.
 HEAVY_SLOTS = 16  # For each access to memory. So many fit in the time of a fetch.
-
-
-@dataclass(frozen=True)
-class Goal:
-    title: str
-    target: float
-    floor: float
-    is_share: bool = False
-    by_worst: bool = False
-
-    def show(self, figure: float) -> str:
-        return f"{figure:.0%}" if self.is_share else f"{figure:.2f}"
 
 
 CYCLES = Goal("Estimated cycles, not bound by bandwidth", 2.5, 2)
@@ -198,21 +186,7 @@ class VirtualCard:
             self._figures[LAUNCH]["one work-item"] = min(seconds[CLOVER]) / min(seconds[OURS])
 
     def print_goals(self) -> None:
-        if not self._figures:
-            return
-        print()
-        print_line(f"Goals, on a virtual {self._name}", "Rows", "Figure", HELD_OUT.capitalize(), "Target", "Floor",
-                   "Verdict", "Worst")
-        for goal in GOALS:
-            if not (figures := self._figures.get(goal)):
-                continue
-            combine = min if goal.by_worst else statistics.geometric_mean
-            figure = combine(figures.values())
-            held_out = [figures[name] for name in self._held_out if name in figures]
-            verdict = "met" if figure >= goal.target else "over floor" if figure >= goal.floor else "MISSED"
-            worst = min(figures, key=figures.__getitem__)
-            print_line(goal.title, len(figures), goal.show(figure), goal.show(combine(held_out)) if held_out else "",
-                       goal.show(goal.target), goal.show(goal.floor), verdict, goal.show(figures[worst]), f"  {worst}")
+        print_goals(f"Goals, on a virtual {self._name}", {goal: self._figures[goal] for goal in GOALS}, self._held_out)
 
 
 def real_card_rows(report: Report, drivers: list[Driver], groups: dict[str, list[str]]) -> None:

@@ -48,6 +48,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--rounds", type=int, metavar="N", default=3, help="default: 3")
     parser.add_argument("--input", choices=("spirv", "source"), default="spirv", help="of the timed kernels")
     parser.add_argument("--avx2", action="store_true", help="keep every CPU driver to AVX2")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the kernel times' ratios there, in SVG")
     parser.add_argument("--chip", choices=CHIPS, action="append", help="of the virtual card; default: both")
     return parser
 
@@ -72,8 +73,9 @@ def main() -> int:
                 oclgrind = Driver(PEERS[peer], peer_environment(peer) | OCLGRIND_CHECKS, Path(folder))
                 continue
             (on_gpu if peer == "clover" else on_cpu).append(Driver(PEERS[peer], peer_environment(peer), Path(folder)))
+        cpu_rows = CpuRows(report, on_cpu, groups, options.input)
         try:
-            CpuRows(report, on_cpu, groups, options.input).run()
+            cpu_rows.run()
         finally:
             for driver in on_cpu:
                 driver.stop()
@@ -83,6 +85,9 @@ def main() -> int:
     if report.rows == 0:
         parser.error(f"no row matches '{options.filter.pattern}'")
     report.print_summary()
+    cpu_rows.print_goals()
+    if options.chart:
+        options.chart.write_text(cpu_rows.draw_chart() or parser.error("--chart needs kernel times and a peer"), "utf-8")
     return 1 if report.failed else 0
 
 

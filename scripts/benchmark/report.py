@@ -49,6 +49,11 @@ class Report:
     def add_ratio(self, title: str, label: str, ratio: float) -> None:
         self._ratios.setdefault(title, {})[label] = ratio
 
+    def ratios(self, *prefixes: str) -> dict[str, float]:
+        """Those of the tables whose title starts with any of them, by label."""
+        return {label: ratio for title, ratios in self._ratios.items() if title.startswith(prefixes)
+                for label, ratio in ratios.items()}
+
     @contextmanager
     def section(self, title: str) -> Iterator[None]:
         self._title, self._is_titled = title, False
@@ -57,7 +62,7 @@ class Report:
 
     def row(self, drivers: list[Driver], label: str, measure: Callable[[Driver], float], *, rounds: int | None = None,
             before: Callable[[Driver], object] = lambda _: None, after: Callable[[Driver], object] = lambda _: None,
-            unit: Callable[[float], str] = as_time) -> None:
+            unit: Callable[[float], str] = as_time, is_compared: bool = True) -> None:
         if not self.wants(label):
             return
         figures: dict[Driver, list[float]] = {driver: [] for driver in drivers}
@@ -81,7 +86,7 @@ class Report:
         best = {driver.name: min(values) for driver, values in figures.items()}
         cells = [unit(best[driver.name]) if driver.name in best else "failed" for driver in drivers]
         ours = best.pop(OURS, None)
-        if ours and best:
+        if ours and best and is_compared:
             self.add_ratio(self._title, label, min(best.values()) / ours)
             cells.append(f"{min(best.values()) / ours:.2f}")
         print_line(label, *cells)
