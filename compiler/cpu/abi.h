@@ -17,7 +17,7 @@ struct Variant {
   // Dimensions in which the last group reaches past LaunchHeader::item_count. Only for kernels that ignore groups.
   std::array<bool, 3> ragged{};
   bool aligned_start = false;  // Each LaunchHeader::first_item is a multiple of kStartAlignment.
-  bool small_buffers = false;  // No buffer or arena is larger than kSmallBufferBytes.
+  bool small_buffers = false;  // No buffer or arena is larger than kSmallBufferBytes, and each is given by its start.
 
   bool private_tallies = false;  // Each thread is given its own copy of every Tally.
   bool streams_outputs = false;  // The buffers are too large to stay in the caches.

@@ -14,8 +14,34 @@
 #include "compiler/cpu/item_function.h"
 #include "compiler/cpu/object_code.h"
 #include "compiler/passes/pass_runner.h"
+#include "compiler/passes/widen_indexed.h"
 
 namespace teracl::compiler::cpu {
+
+namespace {
+
+// An access that starts at or before its index, in a small buffer, has no negative one. Extending that with zeros takes
+// no instruction, which counts where each load's address comes from the load before.
+bool extend_indices_with_zeros(llvm::Function& item) {
+  bool changed = false;
+  for (llvm::Instruction& access : llvm::instructions(item)) {
+    if (!llvm::isa<llvm::LoadInst>(access)) continue;
+    const std::optional<Indexed> address = Indexed::of(*access.getOperand(0), item.getDataLayout());
+    const auto* buffer = address ? llvm::dyn_cast<llvm::LoadInst>(address->base) : nullptr;
+    if (buffer == nullptr || !buffer->hasMetadata(llvm::LLVMContext::MD_invariant_load) || address->displacement > 0 ||
+        !address->index->getType()->isIntegerTy(32)) {
+      continue;
+    }
+    llvm::IRBuilder<> builder(&access);
+    llvm::Value* element =
+        builder.CreateGEP(address->unit, address->base, builder.CreateZExt(address->index, builder.getInt64Ty()));
+    access.setOperand(0, builder.CreatePtrAdd(element, builder.getInt64(address->displacement)));
+    changed = true;
+  }
+  return changed;
+}
+
+}  // namespace
 
 void vectorize_loops(llvm::Function& item) {
   // LLVM's vectorisers take more than linear time.
@@ -39,6 +65,7 @@ void vectorize_loops(llvm::Function& item) {
   passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
   passes.run("widen_counters", [&](llvm::Function&) { return widen_counters(passes); });
   passes.run(llvm::LoopVectorizePass());
+  passes.run("extend_indices_with_zeros", extend_indices_with_zeros);
 }
 
 }  // namespace teracl::compiler::cpu

@@ -134,7 +134,7 @@ abi::Variant variant_for(const abi::KernelTraits& traits, std::span<const abi::T
       std::ranges::all_of(header.first_item, [](std::uint64_t first) { return first % abi::kStartAlignment == 0; });
   variant.small_buffers = std::ranges::all_of(values, [](const ParameterValue& value) {
     const auto* buffer = std::get_if<BufferValue>(&value);
-    return buffer == nullptr || buffer->size <= abi::kSmallBufferBytes;
+    return buffer == nullptr || (buffer->size <= abi::kSmallBufferBytes && buffer->skipped == 0);
   });
   return variant;
 }

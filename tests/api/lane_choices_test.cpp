@@ -314,6 +314,18 @@ TEST_F(LaneChoices, AStepThatRejoinsTheStartKeepsItemsTogetherAtABarrier) {
             expected);
 }
 
+TEST_F(LaneChoices, APointerIntoSharedMemoryReachesBackwards) {
+  if (on_gpu()) GTEST_SKIP() << "only the CPU shares virtual memory";
+  auto* links = static_cast<cl_int*>(clSVMAlloc(context_, CL_MEM_SVM_FINE_GRAIN_BUFFER, 8 * sizeof(cl_int), 0));
+  std::ranges::copy(std::array{-2, 0, 3, 0, -4, 0, 0, 9}, links);
+  const Kernel chase =
+      kernel("kernel void k(global int* links) { int at = 0; while (links[at] != 9) at = links[at]; links[1] = at; }");
+  check(clSetKernelArgSVMPointer(chase, 0, links + 4));
+  launch(chase, {{1}});
+  EXPECT_EQ(links[5], 3);
+  clSVMFree(context_, links);
+}
+
 TEST_F(LaneChoices, WritesLargerThanTheCachesStartAndEndAtAnyByte) {
   if (on_gpu()) GTEST_SKIP() << "only the CPU writes past its caches";
   const std::size_t words = query<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE) / 4 + 77;
