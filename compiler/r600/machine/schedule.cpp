@@ -102,15 +102,16 @@ class BlockScheduler {
     unread_ = all_unread;
   }
 
-  // Whether the rest could still follow in its original order within the limit, after the node has moved up.
-  [[nodiscard]] bool can_afford(unsigned node) const {
+  // Whether the rest could still follow in its original order within the limit, after the node has moved up, and
+  // with it `others` more variables.
+  [[nodiscard]] bool can_afford(unsigned node, int others = 0) const {
     if (node == frontier_) return true;
     if (!options_.reorder) return false;
     const int extra = growth(node) + (info(instructions_[node].op()).has(kFillsQueueA) ? 1 : 0);
     if (extra <= 0) return true;
     const bool is_nearby = node - frontier_ <= kNearby;
     const int limit = static_cast<int>(options_.pressure_limit) - (is_nearby ? 0 : kNearbyReserve);
-    if (live_ - original_pressure_[frontier_] + extra + peak_until_[node - frontier_] > limit) return false;
+    if (live_ - original_pressure_[frontier_] + others + extra + peak_until_[node - frontier_] > limit) return false;
     const Variable result = instructions_[node].results[0];
     if (is_nearby || result == kNoVariable || !shader_.variables[result].is_pinned()) return true;
     return live_in_channel_[shader_.variables[result].channel()] <= limit / static_cast<int>(kChannels);
@@ -267,20 +268,32 @@ class BlockScheduler {
   [[nodiscard]] bool is_time_to_load() const {
     unsigned count = 0;
     unsigned round = DependenceGraph::kNoFetch;
+    int loaded = 0;
     for (const unsigned node : ready_loads_) {
-      if (!can_afford(node)) continue;
-      if (++count == kMaxClauseFetches) return true;
+      if (!can_afford(node, loaded)) continue;
+      loaded += growth(node);
+      // Loads from further on would take the registers of one that only lacks its address.
+      if (++count == kMaxClauseFetches) {
+        return std::ranges::none_of(ready_alu_, [&](unsigned other) {
+          return other < node && graph_.nodes[other].fetch_round <= round && can_afford(other);
+        });
+      }
       round = std::min(round, graph_.nodes[node].fetch_round);
     }
     if (count == 0) return false;
-    const bool are_held_back = count < ready_loads_.size() || admitted_ < states_.size();
-    const unsigned enough_work = count < kMaxClauseFetches / 2 ? 1 : kChannels;
+    bool are_held_back = count < ready_loads_.size() || admitted_ < states_.size();
     unsigned other_work = 0;
     for (const unsigned node : ready_alu_) {
-      if (!can_afford(node)) continue;
-      if (graph_.nodes[node].fetch_round <= round || (are_held_back && ++other_work == enough_work)) return false;
+      const bool makes_address = graph_.nodes[node].fetch_round <= round;
+      if (!can_afford(node)) {
+        are_held_back |= makes_address;
+      } else if (makes_address) {
+        return false;
+      } else {
+        ++other_work;
+      }
     }
-    return true;
+    return !are_held_back || other_work < (count < kMaxClauseFetches / 2 ? 1 : kChannels);
   }
 
   bool issue_loads() {

@@ -48,6 +48,23 @@ TEST_F(Backend, TheCacheKeepsEachVariantWhole) {
   EXPECT_EQ(cached_files(), files + 2);
 }
 
+TEST_F(Backend, KeepsFetchClausesLongWhenRegistersRunOut) {
+  const compiler::Module program = compiler::build(R"(
+    kernel void k(global float4* out, global const float4* in) {
+      in += get_global_id(0);
+      float4 sum = 0;
+      #pragma unroll
+      for (int i = 0; i < 120; ++i) sum = sum * 3 + in[i];
+      out[get_global_id(0)] = sum;
+    })",
+                                                   "", features(cayman_));
+  for (const char* chip : {"cayman", "cypress"}) {
+    const Statistics counts = compile_kernel(program, program.kernels[0], *find_chip(chip)).statistics;
+    EXPECT_EQ(counts.fetches, 120);
+    EXPECT_LE(counts.clauses, 2 * 120 / 6) << chip;
+  }
+}
+
 TEST_F(Backend, CompilesAPixelShaderThatSamplesACube) {
   const std::vector<CompiledKernel> shaders = compile_shaders(R"(
     define amdgpu_ps void @shade(<4 x float> inreg %direction) {
