@@ -8,7 +8,8 @@ shared uint scratch[gl_WorkGroupSize.x];
 void main() {
   uint item = gl_LocalInvocationID.x;
   uint sum = 0u;
-  for (uint i = gl_GlobalInvocationID.x; i < uint(count); i += gl_NumWorkGroups.x * gl_WorkGroupSize.x) sum += values[i];
+  uint items = gl_NumWorkGroups.x * gl_WorkGroupSize.x;
+  for (uint i = gl_GlobalInvocationID.x; i < uint(count); i += items) sum += values[i];
   scratch[item] = sum;
   barrier();
   for (uint stride = gl_WorkGroupSize.x / 2u; stride > 0u; stride /= 2u) {

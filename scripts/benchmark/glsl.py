@@ -1,5 +1,5 @@
-"""Runs one workload's twin from bench/glsl through OpenGL compute, at the workload's medium size, and checks a sample of
-its results. Prints the bytes of its buffers. Usage: glsl.py WORKLOAD
+"""Runs one workload's twin from bench/glsl through OpenGL compute, at the workload's medium size, and checks a sample
+of its results. Prints the bytes of its buffers. Usage: glsl.py WORKLOAD
 """
 
 import ctypes
@@ -89,9 +89,9 @@ def nbody() -> Twin:
     def acceleration(index: int) -> float:
         axis, own = index % 4, bodies[index - index % 4:][:3]
         others = (bodies[start:start + 4] for start in range(0, len(bodies), 4))
-        return 0 if axis == 3 else sum(
-            (other[axis] - own[axis]) * other[3] / math.pow(math.dist(other[:3], own) ** 2 + softening, 1.5)
-            for other in others)
+        pulls = [(other[axis] - own[axis]) * other[3] / math.pow(math.dist(other[:3], own) ** 2 + softening, 1.5)
+                 for other in others] if axis < 3 else []
+        return math.fsum(pulls)
 
     return Twin((count // 128, 1), [bodies], array("f", [0]) * (4 * count), [softening], acceleration, 0.05)
 
