@@ -19,11 +19,12 @@ constexpr std::array kEnvironments{SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVERSAL_1_1,
                                    SPV_ENV_UNIVERSAL_1_3, SPV_ENV_UNIVERSAL_1_4, SPV_ENV_UNIVERSAL_1_5,
                                    SPV_ENV_UNIVERSAL_1_6};
 
-// Without a byte-order mark, and with every line ended by a line feed.
+// Without a byte-order mark or a terminating NUL, and with every line ended by a line feed.
 std::string as_text(std::span<const std::byte> file) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   std::string_view raw(reinterpret_cast<const char*>(file.data()), file.size());
   if (raw.starts_with(kByteOrderMark)) raw.remove_prefix(kByteOrderMark.size());
+  raw = raw.substr(0, raw.find_last_not_of('\0') + 1);
   std::string text;
   text.reserve(raw.size() + 1);
   for (std::size_t i = 0; i < raw.size(); ++i) {
@@ -94,6 +95,11 @@ std::vector<std::byte> to_binary(std::span<const std::byte> file) {
   const std::string text = as_text(file);
   const std::optional<Form> form = detect_text_form(text);
   if (!form) throw InvalidInput("not SPIR-V: it starts with neither the magic number nor an instruction in UTF-8 text");
+  // The assembler would take it for the end of the text.
+  if (const std::size_t nul = text.find('\0'); nul != std::string::npos) {
+    const auto line = std::ranges::count(text.substr(0, nul), '\n') + 1;
+    throw InvalidInput(fmt::format("invalid SPIR-V text, line {}: it has a NUL character", line));
+  }
   return form == Form::Assembly ? assemble(text) : as_bytes(parse_translator_text(text));
 }
 

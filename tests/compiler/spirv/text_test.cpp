@@ -104,6 +104,8 @@ TEST(SpirvText, NamesTheLineOfAFault) {
               HasSubstr("line 24: Label has a word count"));
   EXPECT_THAT(why_refused(replaced(kTranslatorText, "\"limit\"", "\"limit")),
               HasSubstr("line 14: a string has no closing"));
+  EXPECT_THAT(why_refused(replaced(kAssembly, "Linkage", std::string("Linkage\0", 8))),
+              HasSubstr("line 5: it has a NUL"));
   EXPECT_THAT(why_refused("119734787 65536"), HasSubstr("header"));
   EXPECT_THAT(why_refused(replaced(kAssembly, "Linkage", "Lynx")), HasSubstr("line 5: Invalid capability 'Lynx'"));
 }
