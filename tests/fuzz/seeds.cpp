@@ -22,7 +22,11 @@ void write_seed(const fs::path& folder, std::string_view bytes) {
 
 void write_binaries(const fs::path& folder) {
   for (const Module& module : {compile_object(kBinarySource), build(kBinarySource)}) {
-    write_seed(folder, bytes_of(without_bitcode(save_binary(module), module.bitcode)));
+    ProgramEntries code;
+    code.add({"kernel"}, {"code", "sizes"});
+    const std::string section = code.save();
+    write_seed(folder, std::string(bytes_of(save_binary(module)).substr(0, kBinaryHeaderBytes)) +
+                           section.substr(0, section.size() - sizeof(std::uint64_t)));
   }
 }
 

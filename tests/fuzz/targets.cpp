@@ -4,7 +4,6 @@
 #include <llvm/Support/xxhash.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -49,18 +48,23 @@ void read_spirv_text(Bytes input) {
   may_refuse([&] { return spirv::summarize(spirv::to_binary(input)); });
 }
 
-// The bitcode is for LLVM's reader, which trusts it, so it stays whole and the checksum is made to match.
+std::string with_entry_checksum(std::string_view fields, const CacheKey& key) {
+  return std::string(fields).append(bytes_of(llvm::xxh3_64bits(fields) ^ llvm::xxh3_64bits(key.digest())));
+}
+
+// The input is a header and the machine code's section, whose checksums are made to match. The bitcode between them is
+// for LLVM's reader, which trusts it, so it stays whole.
 void read_binary(Bytes input) {
   constexpr std::size_t kChecksumOffset = 8;
   constexpr std::size_t kCoveredOffset = 16;
-  static const Module module = build(kBinarySource);
-  static const std::size_t bitcode_offset = as_text(save_binary(module)).find(module.bitcode);
+  static const std::string bitcode = build(kBinarySource).bitcode;
+  static const CacheKey section_key{"program-entries"};
   may_refuse([&] { return load_binary(input); });
-  if (input.size() < bitcode_offset) return;
-  std::string binary(as_text(input));
-  binary.insert(bitcode_offset, module.bitcode);
+  if (input.size() < kBinaryHeaderBytes) return;
+  std::string binary = std::string(as_text(input.first(kBinaryHeaderBytes))) + bitcode;
   llvm::support::endian::write64le(&binary[kChecksumOffset], llvm::xxh3_64bits(binary.substr(kCoveredOffset)));
-  may_refuse([&] { return load_binary(std::as_bytes(std::span(binary))); });
+  binary += with_entry_checksum(as_text(input.subspan(kBinaryHeaderBytes)), section_key);
+  may_refuse([&] { return save_binary(load_binary(std::as_bytes(std::span(binary)))); });
 }
 
 // The input is an entry's file without its checksum.
@@ -70,10 +74,9 @@ void read_cache_entry(Bytes input) {
   static const CacheKey key{"fuzz"};
   [[maybe_unused]] static const bool folder_exists = (cache.store(key, CacheEntry{}), true);
   const std::string path = folder + "/" + key.digest();
-  const std::uint64_t checksum = llvm::xxh3_64bits(as_text(input)) ^ llvm::xxh3_64bits(key.digest());
   // Some file systems flush a file that is truncated and written again.
   std::filesystem::remove(path);
-  std::ofstream(path, std::ios::binary) << as_text(input) << bytes_of(checksum);
+  std::ofstream(path, std::ios::binary) << with_entry_checksum(as_text(input), key);
 
   const std::optional<CacheEntry> entry = cache.find(key);
   expect(entry || !input.empty(), "the checksum is the cache's");
@@ -125,12 +128,5 @@ constexpr auto kTargets = std::to_array<Target>({{"spirv", read_spirv},
 }  // namespace
 
 std::span<const Target> targets() { return kTargets; }
-
-std::vector<std::byte> without_bitcode(Bytes binary, std::string_view bitcode) {
-  std::vector<std::byte> rest(binary.begin(), binary.end());
-  const auto start = rest.begin() + as_text(binary).find(bitcode);
-  rest.erase(start, start + bitcode.size());
-  return rest;
-}
 
 }  // namespace teracl::fuzz
