@@ -43,12 +43,20 @@ Vals integer_binary(const llvm::BinaryOperator& operation, const ValueMap& value
   }
 }
 
-// An index such as 4 * i + 1 is written with `or`. As a sum, its constant can become a fetch's offset.
+bool is_index(const llvm::Value& value, unsigned depth = 3) {
+  return llvm::any_of(value.users(), [&](const llvm::User* user) {
+    if (llvm::isa<llvm::GetElementPtrInst>(user)) return true;
+    return depth != 0 && llvm::isa<llvm::BinaryOperator, llvm::CastInst>(user) && is_index(*user, depth - 1);
+  });
+}
+
+// An index such as 4 * i + 1 or 1024 * y + x is written with `or`. As a sum, its constant can become a fetch's offset,
+// and it is seen to rise evenly from item to item.
 Vals legal_or(const llvm::BinaryOperator& operation, const ValueMap& values) {
   Vals result = logic(operation, values, operator|);
   if (llvm::cast<llvm::PossiblyDisjointInst>(operation).isDisjoint() &&
       operation.getType()->getScalarSizeInBits() >= 32 && !operation.getType()->isVectorTy() &&
-      llvm::isa<llvm::ConstantInt>(operation.getOperand(1))) {
+      (llvm::isa<llvm::ConstantInt>(operation.getOperand(1)) || is_index(operation))) {
     result[0] = values.scalar(operation.getOperand(0)) + values.scalar(operation.getOperand(1));
   }
   return result;

@@ -233,6 +233,12 @@ TEST(Legalize, StoresOnlyTheLastOfABusyKernelsPartialSums) {
   EXPECT_EQ(stores("volatile"), 4);
 }
 
+TEST(Legalize, JoinsNeighboursInRowsWhoseLengthIsAPowerOfTwo) {
+  const Legalized legal("kernel void k(global int* a) { ++a[get_local_id(1) * 1024 + (get_local_id(0) + 3)]; }",
+                        {.local_size = {{64, 4, 1}}}, "cayman", Merging::Neighbours);
+  EXPECT_EQ(legal.count(LegalOp::Store128), 1);
+}
+
 TEST(Legalize, BindsNoMemoryForAnEmptyKernel) { EXPECT_TRUE(Legalized("kernel void k() {}").layout().windows.none()); }
 
 TEST(Legalize, UsesShortProductsOnlyWhereRangesAllow) {
