@@ -13,7 +13,7 @@ from runner import BUILD
 PYTHON = ("/usr/bin/python3", "-B")
 PYOPENCL_NEEDS = ("python3-appdirs", "python3-mako", "python3-pkg-resources", "python3-platformdirs", "python3-pytools")
 PYOPENCL = {"pyopencl": ["python3-pyopencl"]}
-SILX_NEEDS = (*PYOPENCL_NEEDS, "python3-dateutil", "python3-h5py", "python3-numexpr", "python3-scipy")
+SILX_NEEDS = (*PYOPENCL_NEEDS, "python3-h5py", "python3-numexpr", "python3-scipy")
 STARPU_ONLY_OPENCL = {"STARPU_OPENCL_ON_CPUS": "1", "STARPU_NCPU": "0"}
 SILX = {**PYOPENCL, "silx": ["python3-silx", "python3-pyfai", "python3-fabio"]}
 

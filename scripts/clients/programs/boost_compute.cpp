@@ -9,7 +9,6 @@
 #include "scripts/clients/programs/job.h"
 
 namespace compute = boost::compute;
-using compute::lambda::_1;
 using Words = std::vector<std::uint32_t>;
 using Floats = std::vector<float>;
 
@@ -40,13 +39,14 @@ static void on_host(const Words& words, const Floats& floats) {
 }
 
 template <typename Iterator>
-static void save(const char* name, Iterator first, Iterator last) {
+static void save(const char* name, const Iterator& first, const Iterator& last) {
   std::vector<typename Iterator::value_type> values(last - first);
   compute::copy(first, last, values.begin());
   Job::save(name, values);
 }
 
 static void on_device(const Words& host_words, const Floats& host_floats, int rounds) {
+  using compute::lambda::_1;
   const compute::vector<std::uint32_t> words(host_words.begin(), host_words.end());
   const compute::vector<float> floats(host_floats.begin(), host_floats.end());
   compute::vector<std::uint32_t> sorted(words.size());
@@ -83,10 +83,11 @@ static void on_device(const Words& host_words, const Floats& host_floats, int ro
   Job::save("searches", searches);
 }
 
-int main(int argc, char** argv) {
-  Job job(argc, argv);
+static void run(Job& job) {
   const std::size_t count = job.size(20000, 1000000);
   const Words words = job.random<std::uint32_t>(count);
   const Floats floats = job.random<float>(count);
   job.on_host ? on_host(words, floats) : on_device(words, floats, job.rounds(10));
 }
+
+int main(int argc, char** argv) { return Job::main(argc, argv, run); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <fstream>
 #include <random>
 #include <stdexcept>
@@ -12,10 +13,16 @@
 // both.
 class Job {
  public:
-  Job(int argc, char** argv) {
+  static int main(int argc, char** argv, void (*run)(Job&)) try {
     if (argc != 3) throw std::runtime_error("the arguments are host|opencl and small|large");
-    on_host = argv[1] == std::string("host");
-    is_small = argv[2] == std::string("small");
+    Job job;
+    job.on_host = argv[1] == std::string("host");
+    job.is_small = argv[2] == std::string("small");
+    run(job);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
+    return 1;
   }
 
   [[nodiscard]] std::size_t size(std::size_t small, std::size_t large) const { return is_small ? small : large; }

@@ -2,6 +2,7 @@
 // each launch's nanoseconds and kernel to the file that KERNEL_TIMES names. The line "lost" means that some are
 // missing.
 #include <CL/cl_layer.h>
+#include <dlfcn.h>
 
 #include <cinttypes>
 #include <cstdio>
@@ -103,6 +104,8 @@ cl_int clInitLayer(cl_uint, const cl_icd_dispatch* target, cl_uint* entry_count,
   const char* path = std::getenv("KERNEL_TIMES");
   times = path != nullptr ? std::fopen(path, "ae") : nullptr;
   if (times == nullptr) return CL_INVALID_VALUE;
+  // A program may unload the loader before it exits, and `target` is the loader's.
+  if (dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == nullptr) return CL_INVALID_VALUE;
   driver = target;
   layer.clCreateCommandQueue = create_queue;
   layer.clCreateCommandQueueWithProperties = create_queue_with_properties;

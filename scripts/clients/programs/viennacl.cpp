@@ -47,8 +47,7 @@ static void save(const char* name, const Vector& vector) {
   Job::save(name, values);
 }
 
-int main(int argc, char** argv) {
-  Job job(argc, argv);
+static void run(Job& job) {
   const viennacl::context place(job.on_host ? viennacl::MAIN_MEMORY : viennacl::OPENCL_MEMORY);
   const std::size_t side = job.size(40, 400);
   const Matrix a = random_matrix(job, side, place);
@@ -70,3 +69,5 @@ int main(int argc, char** argv) {
   }
   save("cg", linalg::solve(sparse, v, linalg::cg_tag(1e-30, job.size(5, 30))));
 }
+
+int main(int argc, char** argv) { return Job::main(argc, argv, run); }
