@@ -60,6 +60,8 @@ BufferValue Bindings::memory_value(const Kernel::Memory& argument, std::size_t i
                           declared.access == compiler::ImageAccess::Read;
   uses_.push_back({argument, only_reads ? Access::Read : Access::Update});
   BufferValue value{&object.storage().memory(device_), object.offset(), object.size()};
+  if (const void* host = object.host_pointer())
+    value.is_shared = object.context().shared_memory().bytes_from(host).has_value();
   if (inspect::mode() == inspect::Mode::Check) value.restrictions = argument.object->restrictions();
   return value;
 }
@@ -71,8 +73,11 @@ BufferValue Bindings::shared_value(Context& context, const void* address, std::s
   require(allocation.memory != nullptr, CL_INVALID_KERNEL_ARGS, "argument {} is not in shared virtual memory", index);
   shared_.push_back(allocation.memory);
   // The kernel may step back from the pointer, so the whole allocation counts as within its reach.
-  return {allocation.memory.get(), 0, allocation.size,
-          static_cast<std::uint64_t>(static_cast<const std::byte*>(address) - allocation.memory->host_address())};
+  return {
+      .memory = allocation.memory.get(),
+      .size = allocation.size,
+      .skipped = static_cast<std::uint64_t>(static_cast<const std::byte*>(address) - allocation.memory->host_address()),
+      .is_shared = true};
 }
 
 std::span<const std::byte> Bindings::descriptor_value(const Kernel& kernel, std::size_t index) {

@@ -77,6 +77,7 @@ struct BufferValue {
   // What the kernel may not do with them. Only a device that checks kernels is told.
   static constexpr std::uint8_t kReadOnly = 1, kWriteOnly = 2, kMapped = 4, kMappedForWriting = 8;
   std::uint8_t restrictions = 0;
+  bool is_shared = false;  // It is shared virtual memory, which the host may use while the kernel runs.
 };
 struct LocalValue {
   std::uint64_t size = 0;

@@ -85,6 +85,14 @@ bool outgrows_caches(std::span<const ParameterValue> values, std::uint64_t items
   return bytes > cache_bytes() && bytes / kMostBytesPerItem <= items;
 }
 
+// The host may then wait for an atomic, or rely on one to publish the stores before it.
+bool host_may_watch(std::span<const ParameterValue> values) {
+  return std::ranges::any_of(values, [](const ParameterValue& value) {
+    const auto* buffer = std::get_if<BufferValue>(&value);
+    return buffer != nullptr && buffer->is_shared;
+  });
+}
+
 Extent lanes_first(Extent extent, std::uint64_t axis) {
   std::swap(extent[0], extent.at(axis));
   return extent;
@@ -128,8 +136,11 @@ abi::Variant variant_for(const abi::KernelTraits& traits, std::span<const abi::T
     for (unsigned axis = 0; axis < 3; ++axis)
       variant.ragged[axis] = (items[axis] & (variant.local_size[axis] - 1)) != 0;
   }
-  variant.private_tallies = tallies_are_small(tallies, values, items[0] * items[1] * items[2], cores);
-  variant.streams_outputs = traits.has_output && outgrows_caches(values, items[0] * items[1] * items[2]);
+  if (!host_may_watch(values)) {
+    const std::uint64_t count = items[0] * items[1] * items[2];
+    variant.private_tallies = tallies_are_small(tallies, values, count, cores);
+    variant.streams_outputs = traits.has_output && outgrows_caches(values, count);
+  }
   variant.aligned_start =
       std::ranges::all_of(header.first_item, [](std::uint64_t first) { return first % abi::kStartAlignment == 0; });
   variant.small_buffers = std::ranges::all_of(values, [](const ParameterValue& value) {

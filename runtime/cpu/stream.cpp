@@ -45,6 +45,7 @@ class HostStream final : public Stream {
   }
 
   void fill(std::span<const std::byte> pattern, Memory& to, const BoxLayout& to_layout, const Extent& box) override {
+    if (box[0] == 0) return;
     const bool is_large = outgrows_caches(box, 1);
     // Enough repeats of the pattern that copying them runs at full speed, and few enough to stay in the first cache.
     std::vector<std::byte> run(std::min(box[0], kRunBytes / pattern.size() * pattern.size()));

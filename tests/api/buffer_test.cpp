@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <numeric>
 #include <random>
+#include <thread>
 
 #include "tests/api/fixture.h"
 
@@ -240,6 +242,46 @@ TEST_F(Buffers, AKernelAndTheHostShareAnAtomicCounter) {
   check(clFinish(queue_));
   EXPECT_EQ(*counter, 2 * kAdditions);
   clSVMFree(context_, counter);
+}
+
+TEST_F(Buffers, TheHostSeesASharedAtomicWhileItsKernelRuns) {
+  const auto sharing = query<cl_bitfield>(clGetDeviceInfo, device_, CL_DEVICE_SVM_CAPABILITIES);
+  if ((sharing & CL_DEVICE_SVM_ATOMICS) == 0) GTEST_SKIP() << "the device has no shared atomics";
+  const auto allocate = [&] {
+    return static_cast<int*>(clSVMAlloc(context_, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS, 4, 0));
+  };
+  int* call = allocate();
+  int* reply = allocate();
+  const Buffer call_as_buffer = create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, 4, call);
+  const Kernel ask = kernel(R"(kernel void k(global atomic_int* call, global atomic_int* reply) {
+      atomic_fetch_add_explicit(call, 1, memory_order_relaxed, memory_scope_all_svm_devices);
+      while (atomic_load_explicit(reply, memory_order_relaxed, memory_scope_all_svm_devices) == 0) {} })",
+                            "-cl-std=CL3.0");
+  check(clSetKernelArgSVMPointer(ask, 1, reply));
+  for (const bool is_buffer : {false, true}) {
+    *call = *reply = 0;
+    is_buffer ? set_arguments(ask, call_as_buffer) : check(clSetKernelArgSVMPointer(ask, 0, call));
+    const std::jthread host([&] {
+      const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+      while (std::atomic_ref(*call) == 0 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+      EXPECT_EQ(std::atomic_ref(*call).load(), 1) << is_buffer;
+      std::atomic_ref(*reply).store(1);
+    });
+    launch(ask, {{1}});
+  }
+  clSVMFree(context_, call);
+  clSVMFree(context_, reply);
+}
+
+TEST_F(Buffers, AnEmptyFillOfSharedMemoryWritesNothing) {
+  auto* word = static_cast<int*>(clSVMAlloc(context_, CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0));
+  if (word == nullptr) GTEST_SKIP() << "the device has no shared virtual memory";
+  *word = 1;
+  const int pattern = 2;
+  check(clEnqueueSVMMemFill(queue_, word, &pattern, sizeof pattern, 0, 0, nullptr, nullptr));
+  check(clFinish(queue_));
+  EXPECT_EQ(*word, 1);
+  clSVMFree(context_, word);
 }
 
 }  // namespace
