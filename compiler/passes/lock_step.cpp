@@ -147,11 +147,12 @@ class FlowEmitter {
     for (const auto [row, variable] : llvm::enumerate(blocks_[target].mask_variables)) {
       builder_.CreateStore(joins_others ? builder_.CreateOr(load(variable), masks[row]) : masks[row], variable);
     }
+    const Values& setters = rows_.sets_phis_early() ? blocks_[order_.index_of(from)].masks : masks;
     for (const llvm::PHINode& phi : to->phis()) {
       for (const auto [row, parts] : llvm::enumerate(phi_variables_.at(&phi))) {
         const Values values = rows_.parts_for(phi, phi.getIncomingValueForBlock(from), row);
         for (const auto [value, part] : llvm::zip_equal(values, parts)) {
-          builder_.CreateStore(joins_others ? builder_.CreateSelect(masks[row], value, load(part)) : value, part);
+          builder_.CreateStore(joins_others ? builder_.CreateSelect(setters[row], value, load(part)) : value, part);
         }
       }
     }

@@ -32,6 +32,9 @@ class LockStepRows {
   virtual void define(const llvm::PHINode& phi, unsigned row, Values parts) = 0;
   // What a part holds for an item that has not arrived.
   virtual llvm::Value* absent(llvm::Type* type) = 0;
+  // Whether an edge sets phis for all its block's items, so that the selects need not wait for the branch's condition.
+  // Those that take the other edge set them again if they ever arrive.
+  [[nodiscard]] virtual bool sets_phis_early() const { return false; }
 };
 
 // Fills `copy`, which has no block yet, with the control flow that `divergence` describes. `builder` is the one that

@@ -81,6 +81,7 @@ class Widener final : public LockStepRows {
     builder_.define(&phi, row, std::move(parts));
   }
   Value* absent(llvm::Type* type) override { return llvm::PoisonValue::get(type); }
+  [[nodiscard]] bool sets_phis_early() const override { return true; }
 
  private:
   Components widen_instruction(llvm::Instruction& instruction, unsigned row) {
