@@ -103,6 +103,13 @@ bool is_in_small_object(const Value* pointer, bool small_buffers) {
   });
 }
 
+// A loop's last step may take its pointer any distance past the object, and the test that ends the loop must see that.
+bool may_see_far_pointer(const llvm::Instruction& user) {
+  const auto* comparison = llvm::dyn_cast<llvm::ICmpInst>(&user);
+  return llvm::isa<llvm::PtrToIntInst, llvm::PtrToAddrInst>(user) ||
+         (comparison != nullptr && !comparison->isEquality());
+}
+
 class Narrower {
  public:
   Narrower(llvm::Function& kernel, bool small_buffers) : builder_(kernel.getContext()), small_buffers_(small_buffers) {
@@ -123,6 +130,7 @@ class Narrower {
         step->setOperand(1, builder_.CreateSExtOrTrunc(step->getOperand(1), builder_.getInt64Ty()));
         continue;
       }
+      if (may_see_far_pointer(*user)) continue;
       auto* phi = llvm::dyn_cast<llvm::PHINode>(user);
       for (llvm::Use& use : user->operands()) {
         auto* last = llvm::dyn_cast<GetElementPtrInst>(use.get());

@@ -13,6 +13,7 @@
 
 #include "compiler/cpu/item_function.h"
 #include "compiler/cpu/object_code.h"
+#include "compiler/passes/lowering_passes.h"
 #include "compiler/passes/pass_runner.h"
 #include "compiler/passes/widen_indexed.h"
 
@@ -66,6 +67,8 @@ void vectorize_loops(llvm::Function& item) {
   passes.run("widen_counters", [&](llvm::Function&) { return widen_counters(passes); });
   passes.run(llvm::LoopVectorizePass());
   passes.run("extend_indices_with_zeros", extend_indices_with_zeros);
+  // Barriers need a BlockOrder, and SimplifyCFG can give a loop a second entry.
+  if (!barriers_of(item).empty()) normalize_flow(passes);
 }
 
 }  // namespace teracl::compiler::cpu

@@ -96,7 +96,9 @@ class Division {
 
   // Most 64-bit divisions are of ids and sizes.
   Value* narrowed_if_small() {
-    Value* is_large = builder_.CreateIsNotNull(builder_.CreateLShr(builder_.CreateOr(dividend_, spread(divisor_)), 31));
+    // An idle lane's divisor may be poison.
+    Value* all_bits = builder_.CreateFreeze(builder_.CreateOr(dividend_, spread(divisor_)));
+    Value* is_large = builder_.CreateIsNotNull(builder_.CreateLShr(all_bits, 31));
     const auto narrow = [&](Value* value) {
       return builder_.CreateTrunc(value, value->getType()->getWithNewBitWidth(32));
     };

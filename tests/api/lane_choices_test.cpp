@@ -204,6 +204,21 @@ TEST_F(LaneChoices, ChunksOfAnyLengthAreWalkedWhole) {
   }
 }
 
+TEST_F(LaneChoices, APointerThatStepsFarPastALargeBufferEndsItsLoop) {
+  constexpr cl_ulong kBytes = cl_ulong{1200} << 20;
+  if (on_gpu() || query<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE) < kBytes) {
+    GTEST_SKIP() << "it needs a large buffer whose untouched pages cost nothing";
+  }
+  EXPECT_EQ(run<cl_uint>(R"(
+    kernel void k(global uint* out, global const uchar* in, ulong size, ulong step) {
+      uint count = 0;
+      for (global const uchar* p = in + get_global_id(0); p < in + size; p += step) count += *p + 1;
+      out[get_global_id(0)] = count;
+    })",
+                         4, {{4}}, zeros(kBytes), kBytes, cl_ulong{1100} << 20),
+            Words(4, 2));
+}
+
 TEST_F(LaneChoices, SmallTablesAndNearbyElementsAreReadExactly) {
   const auto bytes = random_integers<cl_ulong>(1024, 7);
   const auto expect = [&]<typename T>(const std::string& type, T) {
