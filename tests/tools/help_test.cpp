@@ -32,7 +32,8 @@ TEST_F(Help, CompletesCommandsOptionsChipsAndPrograms) {
 TEST_F(Help, TheManualPageHasEachCommandsOptionsAndExamples) {
   const std::string page = output_of("teracl manual | groff -man -ww -Tutf8 -P-cbou -rLL=200n");
   EXPECT_THAT(page, AllOf(HasSubstr("teracl check [--chip NAME] [--json FILE] -- command..."),
-                          HasSubstr("teracl compile [--chip NAME] [-o FILE] [-S] [--stats] [--options TEXT] file"),
+                          HasSubstr("teracl compile [--chip NAME] [-o FILE] [-S] [--stats] [--options TEXT] "
+                                    "[--local-size X[,Y[,Z]]] [--global-size X[,Y[,Z]]] file"),
                           ContainsRegex("-o, --output FILE\\s+Write a timeline"),
                           HasSubstr("teracl compile --chip cypress --stats --options '-D TILE=16' kernels.cl")));
 }
