@@ -1,5 +1,6 @@
 #include "compiler/cpu/backend.h"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/InstIterator.h>
 
 #include "compiler/cache.h"
@@ -48,6 +49,19 @@ void remove_sub_group_barriers(llvm::Function& kernel) {
     if (primitive_of(instruction) != Primitive::SubGroupBarrier) continue;
     llvm::IRBuilder<>(&instruction).CreateFence(llvm::AtomicOrdering::AcquireRelease, llvm::SyncScope::SingleThread);
     instruction.eraseFromParent();
+  }
+}
+
+// Asked to vectorise a loop, LLVM reorders its floating-point sums. An access past the caches needs an alignment that
+// the host's memory may lack.
+void drop_unsafe_hints(llvm::Function& kernel) {
+  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    instruction.setMetadata(llvm::LLVMContext::MD_nontemporal, nullptr);
+    if (llvm::MDNode* hints = instruction.getMetadata(llvm::LLVMContext::MD_loop)) {
+      instruction.setMetadata(
+          llvm::LLVMContext::MD_loop,
+          llvm::makePostTransformationMetadata(kernel.getContext(), hints, {"llvm.loop.vectorize."}, {}));
+    }
   }
 }
 
@@ -119,7 +133,8 @@ void KernelCompiler::examine() {
 
   traits_ = find_traits(*unused_->entry, kernel_);
   traits_.may_have_rival = !unused_->is_relaxed;
-  traits_.has_long_vectors = unused_->longest_vector >= std::max(host().width / 2, 4U) && !unused_->may_contract;
+  traits_.may_keep_vectors = !unused_->may_contract && !is_reference();
+  traits_.has_long_vectors = unused_->longest_vector >= std::max(host().width / 2, 4U);
   traits_.has_output &= assumptions_.disjoint_buffers;
   if (assumptions_.disjoint_buffers && !is_reference()) tallies_ = find_tallies(*unused_->entry);
 }
@@ -150,6 +165,7 @@ CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& va
   CompiledKernel result;
   llvm::Function* function = lowered.entry;
   result.arenas.alignment = strictest_alignment(*function);
+  drop_unsafe_hints(*function);
   if (variant.private_tallies) make_tallies_private(*function, tallies_);
   if (variant.streams_outputs) stream_outputs(*function);
   narrow_addresses(*function, variant.small_buffers);
@@ -202,14 +218,14 @@ CompiledKernel KernelCompiler::compile(const Variant& variant, Choice choice) {
     Extent local_size = variant.local_size;
     std::swap(local_size[0], local_size.at(variant.lane_axis));
     Lanes lanes = lanes_for(variant);
-    const bool may_keep_vectors = lanes == Lanes::WhereTheyPay && traits_.has_long_vectors;
+    const bool vectors_may_win = lanes == Lanes::WhereTheyPay && traits_.may_keep_vectors && traits_.has_long_vectors;
     if (lanes == Lanes::WhereTheyPay && (choice == Choice::Rival) != debug_enabled("cpu-rival"))
-      lanes = may_keep_vectors ? Lanes::One : Lanes::WhereTheyMayNot;
-    const bool keeps_vectors = lanes == Lanes::One && !is_reference();
+      lanes = vectors_may_win ? Lanes::One : Lanes::WhereTheyMayNot;
+    const bool keeps_vectors = lanes == Lanes::One && traits_.may_keep_vectors;
     const bool is_reusable =
         unused != nullptr && !traits_.reads_local_size && (unused->longest_vector == 1 || !keeps_vectors);
     compiled = generate(is_reusable ? std::move(*unused) : lower(local_size, keeps_vectors), variant, lanes);
-    compiled.has_rival = (compiled.has_rival || may_keep_vectors) && traits_.may_have_rival;
+    compiled.has_rival = (compiled.has_rival || vectors_may_win) && traits_.may_have_rival;
     cache.store(key, fields);
     return compiled;
   });

@@ -32,7 +32,9 @@ struct KernelTraits {
   bool has_long_arithmetic = false;
   // Its results would be the same one item at a time, which relaxed arithmetic does not promise.
   bool may_have_rival = false;
-  bool has_long_vectors = false;  // They would fill half a register or more, and could stay whole.
+  // Whole vectors give the results that their components would, which contraction does not promise.
+  bool may_keep_vectors = false;
+  bool has_long_vectors = false;  // They would fill half a register or more.
   bool has_global_atomics = false;
   bool has_output = false;          // A buffer that it only writes.
   std::uint64_t private_bytes = 0;  // Of one item's arrays.

@@ -302,6 +302,38 @@ TEST_F(LaneChoices, BothWaysOfRunningALongLaunchGiveItsResults) {
   }
 }
 
+TEST_F(LaneChoices, GroupsOfOneItemRoundAsLargerGroupsDo) {
+  if (on_gpu()) GTEST_SKIP() << "only the CPU runs single items in another way";
+  std::vector<cl_float> in;
+  for (const cl_uint word : random_integers<cl_uint>(1024, 11)) in.push_back(1 / (1.0F + word % 1000));
+  for (const char* body : {R"(
+      #pragma clang loop vectorize(enable) vectorize_width(8)
+      for (uint j = 0; j < count; ++j) sum += in[i + j];)",
+                           R"(
+      #pragma clang fp contract(fast)
+      const float4 product = vload4(i, in) * vload4(i + 1, in);
+      sum = (product.x - in[i]) * (product.y - in[i + 1]) * (product.w - in[i + 2]);)"}) {
+    const std::string source = std::string(R"(
+      kernel void k(global float* out, global const float* in, uint count) {
+        const uint i = get_group_id(0) * get_local_size(0) + get_local_id(0);
+        float sum = 0;
+        {)") + body + "} out[i] = sum; }";
+    EXPECT_EQ(run<cl_uint>(source, 64, {{64}, {1}}, buffer(in), cl_uint{900}),
+              run<cl_uint>(source, 64, {{64}, {16}}, buffer(in), cl_uint{900}))
+        << body;
+  }
+}
+
+TEST_F(LaneChoices, AHintToPassTheCachesNeedsNoAlignedHostMemory) {
+  if (on_gpu()) GTEST_SKIP() << "only the CPU works in the host's memory";
+  alignas(16) std::array<cl_uint, 5> words{0, 1, 2, 3, 4};
+  const Buffer vector = create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, 16, &words[1]);
+  launch(
+      kernel("kernel void k(global uint4* p) { __builtin_nontemporal_store(__builtin_nontemporal_load(p) * 2, p); }"),
+      {{1}}, vector);
+  EXPECT_THAT(read<cl_uint>(vector), testing::ElementsAre(2, 4, 6, 8));
+}
+
 TEST_F(LaneChoices, AStepThatRejoinsTheStartKeepsItemsTogetherAtABarrier) {
   Words expected(64);
   std::iota(expected.begin(), expected.end(), 0);
