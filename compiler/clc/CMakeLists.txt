@@ -1,6 +1,8 @@
 # Clang's header of types and macros is embedded, so that the driver reads no file at run time.
 set(base_header_path "${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include/opencl-c-base.h")
 file(READ "${base_header_path}" base_header)
+# The standard makes NAN a constant expression, and Clang cannot fold as_float. The bits are the same.
+string(REPLACE "NAN as_float(INT_MAX)" "NAN (__builtin_nanf(\"0x3fffff\"))" base_header "${base_header}")
 file(CONFIGURE OUTPUT generated/opencl_c_base.inc CONTENT "R\"header(@base_header@)header\"\n" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${base_header_path}")
 

@@ -29,6 +29,13 @@ TEST_F(Language, EachItemHasItsOwnCopyOfAStructArgument) {
   EXPECT_THAT(results, Each(1002));
 }
 
+TEST_F(Language, NanIsAConstantExpression) {
+  EXPECT_THAT(run<float>("constant float table[] = {1, NAN};"
+                         "kernel void k(global float* out) { out[get_global_id(0)] = table[get_global_id(0)]; }",
+                         2, {{2}}),
+              ElementsAre(1, testing::IsNan()));
+}
+
 TEST_F(Language, StructsOfAnySizeAndAlignmentAreCopiedWhole) {
   for (const int size : {1, 3, 22, 67, 301}) {
     for (const char* alignment : {"1", "2", "16"}) {
