@@ -70,7 +70,7 @@ double wasted_clocks(const Instruction& store, double stride) {
 // Sixteen threads share 32 banks.
 double bank_conflicts(double stride) {
   constexpr double kBankBytes = 128;
-  if (std::isnan(stride) || stride == 0) return 1;
+  if (!std::isfinite(stride) || std::abs(stride) < 1) return 1;
   const auto bytes = static_cast<unsigned>(std::fmod(std::abs(stride), kBankBytes));
   return std::max(std::gcd(bytes, 128U) / 8, 1U);
 }
