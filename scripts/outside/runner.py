@@ -30,7 +30,8 @@ def add_device_options(parser: argparse.ArgumentParser, default_device: str | No
 
 
 def install_packages(*names: str) -> None:
-    subprocess.run(["bash", "-ec", 'source "$0"; install_packages "$@"', ROOT / "scripts/common.sh", *names], check=True)
+    script = 'source "$0"; install_packages "$@"'
+    subprocess.run(["bash", "-ec", script, ROOT / "scripts/common.sh", *names], check=True)
 
 
 def label_of(device: str, chip: str) -> str:
