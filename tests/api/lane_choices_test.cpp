@@ -224,10 +224,10 @@ TEST_F(LaneChoices, SmallTablesAndNearbyElementsAreReadExactly) {
   const auto expect = [&]<typename T>(const std::string& type, T) {
     const auto* in = reinterpret_cast<const T*>(bytes.data());
     constexpr std::array<T, 12> kTable{9, 8, 7, 6, 5, 4, 3, 2, 1, 11, 12, 13};
-    std::vector<T> expected;
-    for (cl_uint i = 0; i < 300; ++i) {
-      expected.push_back(kTable[in[i] % 11 + 1] + in[in[i] & 63] + in[(in[i] & 255) + 3] + in[i / 3] + in[i * 2 + 1] +
-                         in[i * i >> 7]);
+    std::vector<T> expected(300);
+    for (cl_uint i = 0; i < expected.size(); ++i) {
+      expected[i] =
+          kTable[in[i] % 11 + 1] + in[in[i] & 63] + in[(in[i] & 255) + 3] + in[i / 3] + in[i * 2 + 1] + in[i * i >> 7];
     }
     EXPECT_EQ(run<T>("#define T " + type + R"(
       constant T table[] = {9, 8, 7, 6, 5, 4, 3, 2, 1, 11, 12, 13};
