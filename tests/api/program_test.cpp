@@ -122,7 +122,8 @@ TEST_F(Programs, ABinaryHasTheCodeMadeBeforeItWasFirstAskedFor) {
   EXPECT_EQ(result_of(early), 18);
   EXPECT_EQ(result_of(late), 18);
   EXPECT_EQ(binary_of(early), before);
-  EXPECT_GT(binary_of(late).size(), before.size());
+  // The GPU compiles during the build, so both of its binaries have the code.
+  EXPECT_EQ(binary_of(late).size() > before.size(), !on_gpu());
   EXPECT_EQ(result_of(reloaded(late)), 18);
 }
 
