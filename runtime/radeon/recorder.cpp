@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <mutex>
 #include <system_error>
 
 #include "runtime/radeon/sizes.h"
@@ -79,7 +80,12 @@ void Recorder::wait_for(const Batch& batch) {
 
 void Recorder::complete(Batch& batch) {
   if (batch.is_running) wait_for(batch);
-  for (const ReadBack& read : batch.reads) std::ranges::copy(read.from, read.to);
+  // Several queues may map one range for reading, and then all copy to the same place.
+  static std::mutex copying;
+  for (const ReadBack& read : batch.reads) {
+    const std::scoped_lock lock(copying);
+    std::ranges::copy(read.from, read.to);
+  }
   batch.clear();
 }
 
