@@ -4,8 +4,8 @@ set(TERACL_PLAIN_BUILD "${PROJECT_SOURCE_DIR}/build" CACHE PATH "The finished bu
 if(NOT TERACL_SANITIZE)
   return()
 elseif(TERACL_SANITIZE STREQUAL address)
-  # Debian's LLVM has no type information for the check of dynamic types.
-  set(sanitizer_options -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  # Debian's LLVM has no type information for the check of dynamic types, and a kernel has none before its entry.
+  set(sanitizer_options -fsanitize=address,undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all)
   set(sanitized_folders "^(compiler|icd|kmd_shim|runtime|tools|tests/fuzz)")
 elseif(TERACL_SANITIZE STREQUAL thread)
   # A compilation has one thread and its own data, so the threads meet in these folders.

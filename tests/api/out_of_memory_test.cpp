@@ -26,7 +26,7 @@ extern "C" [[gnu::visibility("default")]] int ioctl(int file, unsigned long requ
 }
 
 [[gnu::visibility("default")]] void* operator new(std::size_t size) {
-  const bool fails = requests_to_the_card == 0 && allocations_left > 0 && --allocations_left == 0;
+  const bool fails = requests_to_the_card == 0 && allocations_left > 0 && allocations_left.fetch_sub(1) == 1;
   void* block = fails ? nullptr : std::malloc(size);
   if (block == nullptr) throw std::bad_alloc();
   return block;

@@ -8,6 +8,7 @@ set_target_properties(fuzz_seeds PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_
 
 if(TERACL_SANITIZE STREQUAL address)
   add_executable(fuzz_parser "${PROJECT_BINARY_DIR}/generated/empty.cpp")
-  target_link_libraries(fuzz_parser PRIVATE teracl_fuzz_driver "${sanitizer_libraries}/libclang_rt.fuzzer_no_main-x86_64.a")
+  target_link_libraries(fuzz_parser PRIVATE teracl_fuzz_driver
+                        "${sanitizer_libraries}/libclang_rt.fuzzer_no_main-x86_64.a")
   set_target_properties(fuzz_parser PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
 endif()
