@@ -30,8 +30,8 @@ enum class Primitive : std::uint8_t {
   // local id, is in lock step, so this only orders memory, as Barrier does.
   SubGroupBarrier,
   // <4 x i32> (i32 TEXTURE, i32 SAMPLER, i32 AXES, float x, float y, float z): the bits of the colour that a texture
-  // unit reads from LoweringOptions::textures[TEXTURE]. SAMPLER is CLK_ flags, never mirrored, with a border of zeros. Unless AXES
-  // is 3, z is a layer and a whole number.
+  // unit reads from LoweringOptions::textures[TEXTURE]. SAMPLER is CLK_ flags, never mirrored, with a border of zeros.
+  // Unless AXES is 3, z is a layer and a whole number.
   Sample,
 };
 
