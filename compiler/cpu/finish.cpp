@@ -38,6 +38,14 @@ void relax_buffer_alignments(llvm::Function& group) {
   }
 }
 
+// LLVM 22 compares the sources of two exact truncations instead, even once its types are settled, and then fails.
+void forget_exact_truncations(llvm::Function& group) {
+  for (llvm::Instruction& instruction : llvm::instructions(group)) {
+    if (llvm::isa<llvm::TruncInst>(instruction) && instruction.getType()->isVectorTy())
+      instruction.dropPoisonGeneratingFlags();
+  }
+}
+
 // Without AVX, LLVM 22 joins a load, rint and a conversion into a CVTPS2DQ that faults unless the address is aligned.
 void keep_loads_out_of_rounding(llvm::Function& group) {
   for (llvm::Instruction& instruction : llvm::instructions(group)) {
@@ -121,6 +129,7 @@ void merge_common_values(llvm::Function& item) { PassRunner(item).run(llvm::Earl
 void finish_group_function(llvm::Function& group, bool optimize) {
   simplify_private_atomics(group);
   relax_buffer_alignments(group);
+  forget_exact_truncations(group);
   if (host().width <= 4) keep_loads_out_of_rounding(group);
   if (!optimize) return;
   skip_idle_updates(group);

@@ -22,6 +22,8 @@ teracl_random_test(cypress gpu "" teracl vgpu --chip cypress -- ${run} --first 5
 teracl_random_test(cayman.merged gpu r600-always-merge teracl vgpu -- ${run} --first 6000 --count 40)
 # A nest of more loops than a small vector holds.
 teracl_random_test(deep_nest gpu "" teracl vgpu -- ${run} --first 4000001407 --count 1)
+# Compares the high halves of two products, in eight lanes.
+teracl_random_test(high_halves cpu "" ${run} --first 1000000471 --count 1)
 
 # Each device gets modules of both address widths.
 foreach(target spir spir64)
