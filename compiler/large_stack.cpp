@@ -85,10 +85,13 @@ void run_on_large_stack(const std::function<void()>& work) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kStackBytes);
-  pthread_attr_setsigmask_np(&attributes, &all_signals);
   Job job{work};
   pthread_t thread{};
+  // Inherited rather than set as an attribute, which ASan overrides.
+  sigset_t callers_signals;
+  pthread_sigmask(SIG_BLOCK, &all_signals, &callers_signals);
   const int status = pthread_create(&thread, &attributes, run_job, &job);
+  pthread_sigmask(SIG_SETMASK, &callers_signals, nullptr);
   pthread_attr_destroy(&attributes);
   if (status != 0) throw std::bad_alloc();
   pthread_join(thread, nullptr);

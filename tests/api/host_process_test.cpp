@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "tests/api/fixture.h"
+#include "tests/compiler/signal_handlers.h"
 
 namespace teracl::test {
 namespace {
@@ -38,18 +39,6 @@ std::vector<std::string> thread_statuses(std::string_view key) {
   return values;
 }
 
-std::vector<sighandler_t> signal_handlers() {
-  std::vector<sighandler_t> handlers;
-  for (int number = 1; number <= SIGSYS; ++number) {
-    struct sigaction action{};
-    sigaction(number, nullptr, &action);
-    handlers.push_back(action.sa_handler);
-  }
-  return handlers;
-}
-
-const std::vector<sighandler_t> handlers_before_the_driver = signal_handlers();
-
 class HostProcess : public ApiTest {
  protected:
   // Has every kind of the driver's threads do some work.
@@ -70,7 +59,7 @@ class HostProcess : public ApiTest {
 
 TEST_F(HostProcess, KeepsItsSignalsToItself) {
   work_in_background();
-  EXPECT_EQ(signal_handlers(), handlers_before_the_driver);
+  EXPECT_EQ(signal_handlers(), handlers_at_the_start);
   const std::vector<std::string> masks = thread_statuses("SigBlk:");
   ASSERT_FALSE(masks.empty());
   for (const std::string& mask : masks) EXPECT_NE(std::stoull(mask, nullptr, 16) & 1U << (SIGINT - 1), 0) << mask;

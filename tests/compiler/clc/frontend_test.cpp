@@ -3,11 +3,11 @@
 #include <sys/stat.h>
 
 #include <cfenv>
-#include <csignal>
 #include <thread>
 
 #include "compiler/limits.h"
 #include "tests/compiler/compile_helpers.h"
+#include "tests/compiler/signal_handlers.h"
 #include "tests/compiler/temporary_folder.h"
 
 namespace teracl::compiler {
@@ -139,11 +139,7 @@ TEST(Frontend, LeavesTheHostAlone) {
   std::fesetround(FE_TONEAREST);
   EXPECT_THAT(testing::internal::GetCapturedStderr(), IsEmpty());
   EXPECT_THAT(error, HasSubstr("<source>:3"));
-  for (const int number : {SIGSEGV, SIGABRT, SIGINT, SIGPIPE, SIGUSR1}) {
-    struct sigaction action{};
-    sigaction(number, nullptr, &action);
-    EXPECT_TRUE(action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) << number;
-  }
+  EXPECT_EQ(signal_handlers(), handlers_at_the_start);
 }
 
 TEST(Frontend, CompilesOnManyThreadsAtOnce) {
@@ -157,13 +153,19 @@ TEST(Frontend, CompilesOnManyThreadsAtOnce) {
   }
 }
 
-TEST(SourceLimits, AllowLongExpressionsAndTables) {
+// A refusal leaves Clang's memory allocated, so these tests turn LeakSanitizer off for their process.
+struct SourceLimits : testing::Test {
+  static inline bool may_leak = false;
+  SourceLimits() { may_leak = true; }
+};
+
+TEST_F(SourceLimits, AllowLongExpressionsAndTables) {
   EXPECT_THAT(error_of("int f(int a) { return a" + repeat("+a", kMaxExpressionOperators - 10) + "; }"), IsEmpty());
   EXPECT_THAT(error_of("constant int t[] = {" + repeat("-(1),", kMaxExpressionOperators + 10) + "};"), IsEmpty());
   EXPECT_THAT(error_of("void f(int a) {" + repeat("if (a) a++; else ", 2500) + "; }"), IsEmpty());
 }
 
-TEST(SourceLimits, RefuseWhatWouldOverflowTheStack) {
+TEST_F(SourceLimits, RefuseWhatWouldOverflowTheStack) {
   EXPECT_THAT(error_of("int f(int a) { return a" + repeat("+a", 1'000'000) + "; }"), HasSubstr("50000 operators"));
   EXPECT_THAT(error_of("int f(int a) { return a" + repeat(",a", 1'000'000) + "; }"), HasSubstr("50000 operators"));
   EXPECT_THAT(error_of("int f(int a) { return " + repeat("!", 40'000) + "a; }"), HasSubstr("nested too deeply"));
@@ -172,24 +174,28 @@ TEST(SourceLimits, RefuseWhatWouldOverflowTheStack) {
   EXPECT_THAT(error_of("int a = " + repeat("(", kMaxBracketDepth + 1)), HasSubstr("nesting level"));
 }
 
-TEST(SourceLimits, RefuseAFewWordsThatAskForGigabytes) {
+TEST_F(SourceLimits, RefuseAFewWordsThatAskForGigabytes) {
   for (const char* source : {"constant char t[] = {[1000000000] = 1};", "constant int t[] = {[0 ... 200000000] = 1};",
                              "constant char t[1 << 30] = \"a\";"}) {
     EXPECT_THAT(error_of(source), HasSubstr("the limit is 512 MiB"));
   }
 }
 
-TEST(SourceLimits, RefuseATokenThatDoubles) {
+TEST_F(SourceLimits, RefuseATokenThatDoubles) {
   std::string source = "#define PASTE(a) a##a\n#define D0(a) PASTE(a)\n";
   for (int i = 0; i < 6; ++i) source += fmt::format("#define D{0}(a) D{1}(D{1}(a))\n", i + 1, i);
   EXPECT_THAT(error_of(source + "int D6(x);"), HasSubstr("tokens"));
 }
 
-TEST(SourceLimits, RefuseMacrosThatDouble) {
+TEST_F(SourceLimits, RefuseMacrosThatDouble) {
   std::string source = "#define M0\n";
   for (int i = 0; i < 40; ++i) source += fmt::format("#define M{} M{} M{}\n", i + 1, i, i);
   EXPECT_THAT(error_of(source + "M40"), HasSubstr("tokens"));
 }
 
 }  // namespace
+
+[[gnu::visibility("default")]] int is_leak_check_off() asm("__lsan_is_turned_off");
+int is_leak_check_off() { return SourceLimits::may_leak ? 1 : 0; }
+
 }  // namespace teracl::compiler
