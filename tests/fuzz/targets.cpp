@@ -114,7 +114,9 @@ void decode_code(Bytes input) {
   if (!failure_of<r600::InvalidCode>([&] { program = r600::decode(words, chip.family); }).empty()) return;
   static_cast<void>(r600::disassemble(program));
   if (!r600::validate(program, chip, r600::required_resources(program, chip)).empty()) return;
-  expect(r600::decode(r600::assemble(program, chip.family), chip.family) == program, "valid code is encoded again");
+  // The assembler may add a NOP to keep an instruction in slot t, so only its own output must come back the same.
+  const std::vector<std::uint32_t> encoded = r600::assemble(program, chip.family);
+  expect(r600::assemble(r600::decode(encoded, chip.family), chip.family) == encoded, "valid code is encoded again");
   static_cast<void>(vgpu::translate(program, chip.family, [](const r600::AluInstruction&) { return false; }));
 }
 
