@@ -65,15 +65,19 @@ bool is_global_atomic(const Instruction& instruction) {
          instruction.getOperand(0)->getType()->getPointerAddressSpace() != kLocal;
 }
 
+bool has_loops(const llvm::Function& kernel) {
+  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
+  llvm::FindFunctionBackedges(kernel, back_edges);
+  return !back_edges.empty();
+}
+
 }  // namespace
 
 KernelTraits find_traits(const llvm::Function& kernel, const KernelInfo& info) {
-  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
-  llvm::FindFunctionBackedges(kernel, back_edges);
   KernelTraits traits{
       .ignores_groups =
           info.local_bytes == 0 && std::ranges::count(info.parameters, Parameter::Kind::Local, &Parameter::kind) == 0,
-      .has_loops = !back_edges.empty(),
+      .has_loops = has_loops(kernel),
       .has_long_arithmetic = has_long_arithmetic(kernel),
       .has_global_atomics = llvm::any_of(llvm::instructions(kernel), is_global_atomic),
       .has_output = llvm::any_of(kernel.args(), is_output),
@@ -136,6 +140,13 @@ void make_tallies_private(llvm::Function& kernel, const std::vector<Tally>& tall
 }
 
 void stream_outputs(llvm::Function& kernel) {
+  // A loop may well move on to other rows of memory before it would reach what lies ahead in this one.
+  const bool is_straight = !has_loops(kernel);
+  for (Instruction& load : llvm::instructions(kernel)) {
+    if (is_straight && llvm::isa<llvm::LoadInst>(load) && llvm::getLoadStoreAddressSpace(&load) == kGlobal) {
+      load.setMetadata(kStreamed, llvm::MDNode::get(kernel.getContext(), {}));
+    }
+  }
   for (const llvm::Argument& parameter : llvm::make_filter_range(kernel.args(), is_output)) {
     for (Instruction* store : accesses_of(parameter)) {
       store->setMetadata(kPastCaches, llvm::MDNode::get(kernel.getContext(), {}));

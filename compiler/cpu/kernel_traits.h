@@ -58,7 +58,7 @@ struct KernelTraits {
 
 // Tells the later steps that only one thread reaches each tally.
 void make_tallies_private(llvm::Function& kernel, const std::vector<Tally>& tallies);
-// Asks that stores to the buffers which the kernel only writes go past the caches.
+// Asks that stores to the buffers which the kernel only writes go past the caches, and that loads be fetched ahead.
 void stream_outputs(llvm::Function& kernel);
 
 }  // namespace teracl::compiler::cpu
