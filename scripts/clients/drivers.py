@@ -68,6 +68,8 @@ def run_steps(steps: Sequence[Step], driver: Driver, variables: Mapping[str, str
     folder, stats, times = log.parent, log.with_suffix(".jsonl"), log.with_suffix(".times")
     environment = {**os.environ, **driver.variables, **variables, "HOME": str(folder)}
     environment |= {f"XDG_{kind}_HOME": str(folder / kind.lower()) for kind in ("CACHE", "CONFIG", "DATA")}
+    # Without this folder OpenCV keeps its programs in /var/tmp, and no run would be a first one.
+    (folder / "cache").mkdir(parents=True, exist_ok=True)
     if timed:
         environment |= {"OPENCL_LAYERS": str(BUILT / "libkernel_times.so"), "KERNEL_TIMES": str(times)}
     run = Run()
