@@ -71,6 +71,15 @@ bool has_loops(const llvm::Function& kernel) {
   return !back_edges.empty();
 }
 
+std::uint64_t private_bytes(const llvm::Function& kernel) {
+  std::uint64_t total = 0;
+  for (const Instruction& instruction : kernel.getEntryBlock()) {
+    const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (array != nullptr) total += *array->getAllocationSize(array->getDataLayout());
+  }
+  return total;
+}
+
 }  // namespace
 
 KernelTraits find_traits(const llvm::Function& kernel, const KernelInfo& info) {
@@ -108,15 +117,6 @@ std::vector<Tally> find_tallies(const llvm::Function& kernel) {
     }
   }
   return tallies;
-}
-
-std::uint64_t private_bytes(const llvm::Function& kernel) {
-  std::uint64_t total = 0;
-  for (const Instruction& instruction : kernel.getEntryBlock()) {
-    const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
-    if (array != nullptr) total += *array->getAllocationSize(array->getDataLayout());
-  }
-  return total;
 }
 
 bool has_long_arithmetic(const llvm::Function& function) {

@@ -52,7 +52,6 @@ struct KernelTraits {
 [[nodiscard]] KernelTraits find_traits(const llvm::Function& kernel, const KernelInfo& info);
 [[nodiscard]] std::array<KernelTraits::Axis, 3> rate_axes(const llvm::Function& kernel);
 [[nodiscard]] std::vector<Tally> find_tallies(const llvm::Function& kernel);
-[[nodiscard]] std::uint64_t private_bytes(const llvm::Function& kernel);
 // Whether many floating-point operations each wait for the one before.
 [[nodiscard]] bool has_long_arithmetic(const llvm::Function& function);
 

@@ -38,7 +38,7 @@ std::string processor_name() {
   return name.erase(0, name.find_first_not_of(' '));
 }
 
-unsigned usable_cores() {
+unsigned count_usable_cores() {
   cpu_set_t allowed;
   // The main thread's mask is the process's; the caller may be a thread that its program has pinned.
   const unsigned cores = sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0
@@ -53,6 +53,11 @@ unsigned usable_cores() {
     least = std::min(least, core_quota("/sys/fs/cgroup/" + controllers, group).value_or(cores));
   }
   return least;
+}
+
+unsigned usable_cores() {
+  static const unsigned cores = count_usable_cores();
+  return cores;
 }
 
 }  // namespace
