@@ -54,7 +54,7 @@ bool tallies_are_small(std::span<const Tally> tallies, std::span<const Parameter
   constexpr std::uint64_t kLargest = std::uint64_t{4} << 20;
   return !tallies.empty() && std::ranges::all_of(tallies, [&](const Tally& tally) {
     const auto& buffer = std::get<BufferValue>(values[tally.parameter]);
-    return buffer.memory != nullptr && (buffer.offset | buffer.skipped) % tally.element_bytes == 0 &&
+    return buffer.memory != nullptr && buffer.offset % tally.element_bytes == 0 &&
            buffer.size <= std::clamp(items / cores * kBytesPerItem, kAlwaysSmall, kLargest);
   });
 }
@@ -69,7 +69,7 @@ PrivateTallies::PrivateTallies(std::span<const Tally> tallies, std::span<const P
     as_words(tally, copy, [&]<typename Word>(std::span<Word> words) {
       if (const Word first = identity<Word>(tally.operation); first != 0) std::ranges::fill(words, first);
     });
-    const compiler::cpu::BufferSlot slot{copy.data() + buffer.skipped, nullptr, 0, 0};
+    const compiler::cpu::BufferSlot slot{copy.data(), nullptr, 0, 0};
     std::memcpy(launch_block_.data() + layout.slot_offsets[tally.parameter], &slot, sizeof slot);
   }
 }

@@ -11,6 +11,7 @@
 namespace teracl::runtime::cpu {
 
 // Whether making and merging a copy of the tallies for each core costs little beside a launch of so many items.
+// No buffer may be shared virtual memory.
 [[nodiscard]] bool tallies_are_small(std::span<const compiler::cpu::Tally> tallies,
                                      std::span<const ParameterValue> values, std::uint64_t items, unsigned cores);
 
