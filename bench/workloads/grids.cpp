@@ -23,6 +23,21 @@ void stencil(Job& job) {
              job.output(out, sum_tolerance(7)), n);
 }
 
+void jacobi_double(Job& job) {
+  const std::size_t width = job.pick(97, 330, 1021);
+  const std::size_t height = job.pick(61, 250, 769);
+  const std::size_t pitch = width + 2;
+  const auto in = random_doubles(pitch * (height + 2), 1);
+  const auto source = random_doubles(in.size(), 2);
+  std::vector<double> out(width * height);
+  for (std::size_t cell = 0; cell < out.size(); ++cell) {
+    const std::size_t i = (cell / width + 1) * pitch + cell % width + 1;
+    out[cell] = (in[i - 1] + in[i + 1] + in[i - pitch] + in[i + pitch] + source[i]) / 4;
+  }
+  job.launch("jacobi_double", {width, height}, {}, job.input(in), job.input(source),
+             job.output(out, double_sum_tolerance(5)));
+}
+
 void convolution(Job& job) {
   constexpr int kRadius = 2;
   constexpr int kSide = 2 * kRadius + 1;
@@ -79,7 +94,11 @@ void median(Job& job) {
 }  // namespace
 
 std::vector<Workload> grid_workloads() {
-  return {{"stencil", stencil}, {"convolution", convolution}, {"sobel", sobel}, {"median", median}};
+  return {{"stencil", stencil},
+          {"jacobi_double", jacobi_double, Need::Doubles},
+          {"convolution", convolution},
+          {"sobel", sobel},
+          {"median", median}};
 }
 
 }  // namespace teracl::bench

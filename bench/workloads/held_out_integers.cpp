@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "bench/job.h"
 
@@ -21,33 +22,40 @@ void string_search(Job& job) {
              length, kPatternLength);
 }
 
-cl_uint scramble(cl_uint key) {
-  key = (key ^ key >> 16) * 0x85ebca6b;
-  key = (key ^ key >> 13) * 0xc2b2ae35;
-  return key ^ key >> 16;
+void find_roots(Job& job) {
+  const cl_uint nodes = job.pick(3001, 30001, 300001);
+  auto parents = random_words(nodes, 1);
+  std::vector<cl_uint> roots_and_depths;
+  for (cl_uint node = 0; node < nodes; ++node) {
+    const cl_uint parent = parents[node] = node % 50 == 0 ? node : parents[node] % node;
+    const cl_uint root = parent == node ? node : roots_and_depths[2 * parent];
+    const cl_uint depth = parent == node ? 0 : roots_and_depths[2 * parent + 1] + 1;
+    roots_and_depths.insert(roots_and_depths.end(), {root, depth});
+  }
+  job.launch("find_roots", {round_up(nodes, 128)}, {128}, job.input(parents), job.output(roots_and_depths), nodes);
 }
 
-void hash_join(Job& job) {
-  const cl_uint slots = job.pick(1009, 5003, 50021);
-  std::vector<cl_uint> table(2 * slots);
-  const auto slot_of = [&](cl_uint key) {
-    cl_uint slot = scramble(key) % slots;
-    while (table[2 * slot] != key && table[2 * slot] != 0) slot = (slot + 1) % slots;
-    return slot;
-  };
-  // Half of the slots are taken, and half of the keys are found.
-  for (cl_uint key = 1; key < slots; key += 2) {
-    const cl_uint slot = slot_of(key);
-    table[2 * slot] = key;
-    table[2 * slot + 1] = key * key;
+void seam_costs(Job& job) {
+  constexpr cl_int kRows = 16;
+  const cl_int width = job.pick(1001, 40001, 300001);
+  const auto words = random_words(width * kRows, 1);
+  const std::vector<cl_uchar> energy(words.begin(), words.end());
+  std::vector<cl_uint> costs(width);
+  const Buffer* source = &job.input(costs);
+  for (cl_int row = 0; row < kRows; ++row) {
+    const std::vector<cl_uint> before = costs;
+    for (cl_int x = 0; x < width; ++x) {
+      costs[x] = std::min({before[std::max(x - 1, 0)], before[x], before[std::min(x + 1, width - 1)]}) +
+                 energy[row * width + x];
+    }
   }
-  auto keys = random_words(job.pick(4096, 40960, 409600), 1);
-  std::vector<cl_uint> values;
-  for (cl_uint& key : keys) {
-    key = 1 + key % slots;
-    values.push_back(table[2 * slot_of(key) + 1]);
+  const Buffer& energies = job.input(energy);
+  const std::array targets{&job.output(costs), &job.scratch(costs.size() * sizeof(cl_uint))};
+  for (cl_int row = 0; row < kRows; ++row) {
+    const Buffer* target = targets[(kRows - 1 - row) % 2];
+    job.launch("seam_costs", {round_up(width, 256)}, {256}, energies, *std::exchange(source, target), *target, width,
+               row);
   }
-  job.launch("hash_join", {keys.size()}, {128}, job.input(table), slots, job.input(keys), job.output(values));
 }
 
 void radix_split(Job& job) {
@@ -111,11 +119,9 @@ void wavelet(Job& job) {
 }  // namespace
 
 std::vector<Workload> held_out_integer_workloads() {
-  return {{"bloom_filter", bloom_filter},
-          {"string_search", string_search},
-          {"hash_join", hash_join},
-          {"wavelet", wavelet},
-          {"radix_split", radix_split}};
+  return {{"bloom_filter", bloom_filter}, {"string_search", string_search},
+          {"find_roots", find_roots},     {"seam_costs", seam_costs},
+          {"wavelet", wavelet},           {"radix_split", radix_split}};
 }
 
 }  // namespace teracl::bench

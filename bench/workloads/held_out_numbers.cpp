@@ -29,19 +29,20 @@ void syrk_double(Job& job) {
              job.output(c, double_sum_tolerance(columns)), rows, columns);
 }
 
-void jacobi_double(Job& job) {
-  const std::size_t width = job.pick(97, 330, 1021);
-  const std::size_t height = job.pick(61, 250, 769);
-  const std::size_t pitch = width + 2;
-  const auto in = random_doubles(pitch * (height + 2), 1);
-  const auto source = random_doubles(in.size(), 2);
-  std::vector<double> out(width * height);
-  for (std::size_t cell = 0; cell < out.size(); ++cell) {
-    const std::size_t i = (cell / width + 1) * pitch + cell % width + 1;
-    out[cell] = (in[i - 1] + in[i + 1] + in[i - pitch] + in[i + pitch] + source[i]) / 4;
+void tridiagonal(Job& job) {
+  const int systems = job.pick(201, 1501, 10001);
+  const int unknowns = job.pick(24, 32, 48);
+  const auto below = random_doubles(systems * unknowns, 1);
+  const auto above = random_doubles(below.size(), 2);
+  const auto x = random_doubles(below.size(), 3);
+  std::vector<double> right(x.size());
+  for (int i = 0; i < systems * unknowns; ++i) {
+    right[i] = 4 * x[i] - (i >= systems ? below[i] * x[i - systems] : 0) -
+               (i < systems * (unknowns - 1) ? above[i] * x[i + systems] : 0);
   }
-  job.launch("jacobi_double", {width, height}, {}, job.input(in), job.input(source),
-             job.output(out, double_sum_tolerance(5)));
+  job.launch("tridiagonal", {round_up(systems, 64)}, {64}, job.input(below), job.input(above), job.input(right),
+             job.scratch(x.size() * sizeof(double)), job.output(x, double_sum_tolerance(unknowns), 1), systems,
+             unknowns);
 }
 
 void dot_double(Job& job) {
@@ -65,26 +66,6 @@ void softmax(Job& job) {
     for (int i = 0; i < columns; ++i) out.push_back(std::exp(row[i]) / sum);
   }
   job.launch("softmax", {rows * 64}, {64}, job.input(in), job.output(out, sum_tolerance(40)), columns);
-}
-
-void floyd_warshall(Job& job) {
-  const cl_uint nodes = job.pick(24, 40, 250);
-  auto paths = random_words(nodes * nodes, 1);
-  for (cl_uint& length : paths) length %= 1000;
-  const Buffer* source = &job.input(paths);
-  for (cl_uint via = 0; via < nodes; ++via) {
-    for (cl_uint from = 0; from < nodes; ++from) {
-      for (cl_uint to = 0; to < nodes; ++to) {
-        cl_uint& length = paths[from * nodes + to];
-        length = std::min(length, paths[from * nodes + via] + paths[via * nodes + to]);
-      }
-    }
-  }
-  const std::array targets{&job.output(paths), &job.scratch(paths.size() * sizeof(cl_uint))};
-  for (cl_uint via = 0; via < nodes; ++via) {
-    const Buffer* target = targets[(nodes - 1 - via) % 2];
-    job.launch("floyd_warshall", {nodes, nodes}, {}, *std::exchange(source, target), *target, nodes, via);
-  }
 }
 
 // The atoms sit on a lattice, moved by sixteenths, so that no distance rounds to the other side of the cut-off.
@@ -142,10 +123,9 @@ void particles(Job& job) {
 std::vector<Workload> held_out_number_workloads() {
   return {{"gemm_blocked", gemm_blocked},
           {"syrk_double", syrk_double, Need::Doubles},
-          {"jacobi_double", jacobi_double, Need::Doubles},
+          {"tridiagonal", tridiagonal, Need::Doubles},
           {"dot_double", dot_double, Need::Doubles},
           {"softmax", softmax},
-          {"floyd_warshall", floyd_warshall},
           {"lennard_jones", lennard_jones},
           {"particles", particles}};
 }

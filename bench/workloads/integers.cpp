@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "bench/job.h"
 
@@ -120,12 +121,63 @@ void collatz(Job& job) {
   job.launch("collatz", {steps.size()}, {128}, job.output(steps), kFirst);
 }
 
+cl_uint scramble(cl_uint key) {
+  key = (key ^ key >> 16) * 0x85ebca6b;
+  key = (key ^ key >> 13) * 0xc2b2ae35;
+  return key ^ key >> 16;
+}
+
+void hash_join(Job& job) {
+  const cl_uint slots = job.pick(1009, 5003, 50021);
+  std::vector<cl_uint> table(2 * slots);
+  const auto slot_of = [&](cl_uint key) {
+    cl_uint slot = scramble(key) % slots;
+    while (table[2 * slot] != key && table[2 * slot] != 0) slot = (slot + 1) % slots;
+    return slot;
+  };
+  // Half of the slots are taken, and half of the keys are found.
+  for (cl_uint key = 1; key < slots; key += 2) {
+    const cl_uint slot = slot_of(key);
+    table[2 * slot] = key;
+    table[2 * slot + 1] = key * key;
+  }
+  auto keys = random_words(job.pick(4096, 40960, 409600), 1);
+  std::vector<cl_uint> values;
+  for (cl_uint& key : keys) {
+    key = 1 + key % slots;
+    values.push_back(table[2 * slot_of(key) + 1]);
+  }
+  job.launch("hash_join", {keys.size()}, {128}, job.input(table), slots, job.input(keys), job.output(values));
+}
+
+void floyd_warshall(Job& job) {
+  const cl_uint nodes = job.pick(24, 40, 250);
+  auto paths = random_words(nodes * nodes, 1);
+  for (cl_uint& length : paths) length %= 1000;
+  const Buffer* source = &job.input(paths);
+  for (cl_uint via = 0; via < nodes; ++via) {
+    for (cl_uint from = 0; from < nodes; ++from) {
+      for (cl_uint to = 0; to < nodes; ++to) {
+        cl_uint& length = paths[from * nodes + to];
+        length = std::min(length, paths[from * nodes + via] + paths[via * nodes + to]);
+      }
+    }
+  }
+  const std::array targets{&job.output(paths), &job.scratch(paths.size() * sizeof(cl_uint))};
+  for (cl_uint via = 0; via < nodes; ++via) {
+    const Buffer* target = targets[(nodes - 1 - via) % 2];
+    job.launch("floyd_warshall", {nodes, nodes}, {}, *std::exchange(source, target), *target, nodes, via);
+  }
+}
+
 }  // namespace
 
 std::vector<Workload> integer_workloads() {
-  return {
-      {"scan", scan},     {"bitonic_sort", bitonic_sort},   {"histogram", histogram}, {"binary_search", binary_search},
-      {"chacha", chacha}, {"edit_distance", edit_distance}, {"crc32", crc32},         {"collatz", collatz}};
+  return {{"scan", scan},           {"bitonic_sort", bitonic_sort},
+          {"histogram", histogram}, {"binary_search", binary_search},
+          {"chacha", chacha},       {"edit_distance", edit_distance},
+          {"crc32", crc32},         {"collatz", collatz},
+          {"hash_join", hash_join}, {"floyd_warshall", floyd_warshall}};
 }
 
 }  // namespace teracl::bench
