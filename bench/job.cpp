@@ -1,5 +1,7 @@
 #include "bench/job.h"
 
+#include <array>
+
 namespace teracl::bench {
 
 std::vector<cl_uchar> random_letters(std::size_t count, unsigned seed, unsigned alphabet) {
@@ -21,7 +23,24 @@ void Job::run() const {
 }
 
 void Job::check() const {
-  for (const auto& check : checks_) check();
+  for (const Output& output : outputs_) output.check();
+}
+
+void Job::clear_outputs() const {
+  for (const Output& output : outputs_) {
+    const std::vector<std::byte> zeros(output.bytes);
+    if (output.picture) {
+      const std::array<std::size_t, 3> origin{};
+      const std::array<std::size_t, 3> region{output.picture->width, output.picture->height, 1};
+      samples::check(clEnqueueWriteImage(device_.queue(), output.memory, CL_TRUE, origin.data(), region.data(), 0, 0,
+                                         zeros.data(), 0, nullptr, nullptr),
+                     "clEnqueueWriteImage");
+    } else {
+      samples::check(clEnqueueWriteBuffer(device_.queue(), output.memory, CL_TRUE, 0, zeros.size(), zeros.data(), 0,
+                                          nullptr, nullptr),
+                     "clEnqueueWriteBuffer");
+    }
+  }
 }
 
 std::size_t Job::buffer_bytes() const {

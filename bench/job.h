@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -40,10 +41,12 @@ class Job {
   // A buffer that must come to hold `expected`, as samples::compare() judges it.
   template <typename T>
   const Buffer& output(std::vector<T> expected, double tolerance = 0, double floor = 0) {
-    const Buffer& buffer = scratch(expected.size() * sizeof(T));
-    checks_.emplace_back([this, &buffer, expected = std::move(expected), tolerance, floor] {
+    const std::size_t bytes = expected.size() * sizeof(T);
+    const Buffer& buffer = scratch(bytes);
+    auto check = [this, &buffer, expected = std::move(expected), tolerance, floor] {
       compare(device_.download<T>(buffer, expected.size()), expected, tolerance, floor);
-    });
+    };
+    outputs_.push_back({buffer.get(), bytes, std::nullopt, std::move(check)});
     return buffer;
   }
 
@@ -54,12 +57,14 @@ class Job {
 
   template <typename T>
   const Buffer& output(const Picture& picture, std::vector<T> expected, double tolerance, double floor) {
+    const std::size_t bytes = expected.size() * sizeof(T);
     const Buffer& image = input(picture, std::vector<T>(expected.size()));
-    checks_.emplace_back([this, &image, picture, expected = std::move(expected), tolerance, floor] {
+    auto check = [this, &image, picture, expected = std::move(expected), tolerance, floor] {
       std::vector<T> actual(expected.size());
       device_.read_image(image.get(), picture, actual.data());
       compare(actual, expected, tolerance, floor);
-    });
+    };
+    outputs_.push_back({image.get(), bytes, picture, std::move(check)});
     return image;
   }
 
@@ -75,6 +80,8 @@ class Job {
   void run() const;
   // Throws std::runtime_error if an output is wrong.
   void check() const;
+  // Zeroes the outputs. Otherwise what an earlier run left in them would hide the stores that a later one omits.
+  void clear_outputs() const;
   [[nodiscard]] std::size_t buffer_bytes() const;
 
  private:
@@ -88,6 +95,13 @@ class Job {
     Kernel kernel;
   };
 
+  struct Output {
+    cl_mem memory;
+    std::size_t bytes;
+    std::optional<Picture> picture;
+    std::function<void()> check;
+  };
+
   static Setter setter(const Buffer& buffer) { return setter(buffer.get()); }
   template <typename T>
   static Setter setter(const T& value) {
@@ -98,7 +112,7 @@ class Job {
   Size size_;
   std::deque<Buffer> buffers_;
   std::vector<Launch> launches_;
-  std::vector<std::function<void()>> checks_;
+  std::vector<Output> outputs_;
 };
 
 }  // namespace teracl::bench

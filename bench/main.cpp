@@ -26,6 +26,7 @@ constexpr const char* kUsage = R"(usage: teracl-bench list    print each workloa
          first-run          the part of that which was the run
          repeat COUNT       seconds of so many more runs
          time               seconds of a typical run
+         clear              zero the results, so that the next check sees only what later runs write
          check              check the results again
          save FILE          write the program's binary
          launch, batch      seconds of an empty launch, waited for alone or in a batch
@@ -36,6 +37,13 @@ constexpr const char* kUsage = R"(usage: teracl-bench list    print each workloa
          run-memory         the most that it has during one more run, not counting mapped files
          buffers            the bytes of the workload's buffers
 )";
+
+Size size_called(const std::string& name) {
+  if (name == "small") return Size::Small;
+  if (name == "medium") return Size::Medium;
+  if (name == "large") return Size::Large;
+  throw std::runtime_error("no size is called " + name);
+}
 
 class Server {
  public:
@@ -50,12 +58,8 @@ class Server {
     const std::string command = next();
     if (command == "first") {
       const Workload& workload = find_workload(next());
-      const std::string size = next();
-      return first_result(workload,
-                          size == "small"    ? Size::Small
-                          : size == "medium" ? Size::Medium
-                                             : Size::Large,
-                          next('\n'));
+      const Size size = size_called(next());
+      return first_result(workload, size, next('\n'));
     }
     if (command == "launch" || command == "batch") return measure_launch(device_, command == "batch" ? 1000 : 1);
     if (command == "transfer") {
@@ -80,6 +84,8 @@ class Server {
     }
     if (command == "check") {
       job_->check();
+    } else if (command == "clear") {
+      job_->clear_outputs();
     } else if (command == "save") {
       save(next('\n'));
     } else {

@@ -123,7 +123,7 @@ class CpuRows:
     def _kernel(self, label: str, name: str, size: str, form: str) -> None:
         self._report.row(self._drivers, label, lambda driver: driver.ask("time"),
                          before=lambda driver: self._warm_up(driver, name, size, form),
-                         after=lambda driver: driver.ask("check"))
+                         after=Driver.check_again)
 
     def _request(self, label: str, request: str, rounds: int | None = None) -> None:
         self._report.row(self._drivers, label, lambda driver: driver.ask(request), rounds=rounds)
@@ -152,7 +152,7 @@ class CpuRows:
                     totals = {1: cold.ask(f"first {name} medium source")}
                     for done, wanted in zip(LAUNCH_COUNTS, LAUNCH_COUNTS[1:]):
                         totals[wanted] = totals[done] + cold.ask(f"repeat {wanted - done}")
-                    cold.ask("check")
+                    cold.check_again()
                 runs.append(totals)
             return min(totals[count] for totals in runs)
 

@@ -56,6 +56,11 @@ class Driver:
                 raise Failure(rest)
         raise Failure(f"the process ended with status {self.stop()}")
 
+    def check_again(self) -> None:
+        """Checks the timed runs, and one more on cleared outputs: a driver may have changed its code since the first."""
+        for request in ("check", "clear", "repeat 1", "check"):
+            self.ask(request)
+
     def stop(self) -> int:
         process, self._process = self._process, None
         if process is None:
