@@ -1,4 +1,4 @@
-# What `cmake --install` puts where, and the Debian package that CPack makes of it.
+# What `cmake --install` puts where.
 
 # Neither library is for linking against. The command finds both from its own place, so a prefix can be moved.
 set(library_folder "${CMAKE_INSTALL_LIBDIR}/teracl")
@@ -33,17 +33,22 @@ install(FILES "${PROJECT_BINARY_DIR}/tools/teracl.bash" RENAME teracl
 install(FILES README.md CHANGELOG.md NOTICE DESTINATION "${doc_folder}")
 install(DIRECTORY docs DESTINATION "${doc_folder}")
 
-# The terms of what NOTICE lists, from the packages that it was built from. Only a Debian system has them.
+# The terms of what NOTICE lists, from the packages that it was built from. Only a Debian system has them all.
+# Debian's file for LLVM leaves out the parts whose terms stand at the top of their own headers.
 cmake_path(GET TERACL_LIBCLC PARENT_PATH libclc_folder)
 set(notices
     llvm-and-clang /usr/share/doc/llvm-${LLVM_VERSION_MAJOR}-dev/copyright
+    llvm-xxhash.h "${LLVM_MAIN_INCLUDE_DIR}/llvm/Support/xxhash.h"
+    llvm-unicode.h "${LLVM_MAIN_INCLUDE_DIR}/llvm/Support/ConvertUTF.h"
     libclc "${libclc_folder}/../../share/doc/libclc-22/copyright"
     spirv-tools /usr/share/doc/spirv-tools/copyright
     spirv-headers /usr/share/doc/spirv-headers/copyright
     opencl-headers /usr/share/doc/opencl-c-headers/copyright
+    libdrm /usr/share/doc/libdrm-dev/copyright
     cli11 /usr/share/doc/libcli11-dev/copyright
     fmt /usr/share/doc/libfmt-dev/copyright
-    Apache-2.0 /usr/share/common-licenses/Apache-2.0)
+    Apache-2.0 /usr/share/common-licenses/Apache-2.0
+    BSD-3-Clause /usr/share/common-licenses/BSD)
 while(notices)
   list(POP_FRONT notices name path)
   if(EXISTS "${path}")
@@ -52,26 +57,3 @@ while(notices)
     install(CODE "message(WARNING [[${path} is missing. To pass this build on, add the terms of ${name} yourself.]])")
   endif()
 endwhile()
-
-set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_NAME teracl)
-set(CPACK_PACKAGE_CONTACT "The TeraCL project")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "OpenCL 3.0 driver for TeraScale Radeons and the CPU")
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION [[
-Runs OpenCL C and SPIR-V on Radeon HD 5000 and 6000 cards and on the CPU.
-It comes with the teracl command, which finds faults in kernels, and with a
-virtual card.]])
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION libs)
-set(CPACK_DEBIAN_PACKAGE_PROVIDES opencl-icd)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "ocl-icd-libopencl1 | libopencl1")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clinfo, gdb")
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
-# So that the .icd file goes to the package's /etc, and names the library by its final path.
-set(CPACK_SET_DESTDIR ON)
-set(CPACK_INSTALL_PREFIX /usr)
-# gdb finds a kernel's code through two hidden symbols of the driver.
-set(CPACK_STRIP_FILES OFF)
-set(CPACK_VERBATIM_VARIABLES ON)
-include(CPack)
