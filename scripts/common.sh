@@ -62,15 +62,19 @@ unpack_packages() {
   rm -r "$work"
 }
 
-# run_with_conda_driver NAME PACKAGE COMMAND...: the driver comes from conda-forge, and is installed once.
+# install_conda_package PREFIX PACKAGE PATTERN: from conda-forge, unless PATTERN already matches a file under PREFIX.
+install_conda_package() {
+  ! compgen -G "$1/$3" >/dev/null || return 0
+  command -v micromamba >/dev/null || fail "install micromamba, which fetches conda-forge's $2"
+  say "installing conda-forge's $2 into $1"
+  micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2" >&2
+}
+
+# run_with_conda_driver NAME PACKAGE COMMAND...
 run_with_conda_driver() {
-  local prefix=$dev_cache/$1 package=$2
+  local prefix=$dev_cache/$1
+  install_conda_package "$prefix" "$2" 'etc/OpenCL/vendors/*.icd'
   shift 2
-  if ! compgen -G "$prefix/etc/OpenCL/vendors/*.icd" >/dev/null; then
-    command -v micromamba >/dev/null || fail "install micromamba, which fetches conda-forge's $package"
-    say "installing conda-forge's $package into $prefix"
-    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$package" >&2
-  fi
   # The driver needs a newer C++ library than the one that a C++ host would load first.
   OCL_ICD_VENDORS=$prefix/etc/OpenCL/vendors LD_PRELOAD=$prefix/lib/libstdc++.so.6${LD_PRELOAD:+:$LD_PRELOAD} exec "$@"
 }
@@ -103,4 +107,10 @@ export_sanitizer_options() {
 build_product() {
   install_packages "${build_packages[@]}"
   build_targets {icd,kmd_shim,tools,samples,bench}/all
+}
+
+# build_tests TARGET...
+build_tests() {
+  install_packages "${build_packages[@]}" "${test_packages[@]}"
+  build_targets "$@"
 }

@@ -12,7 +12,8 @@ from collections.abc import Callable
 from functools import partial
 
 from mesa import mesa_programs, relaxed_rules
-from runs import BUILD, ROOT, Program, run, shell, teracl_programs
+from runner import BUILD, ROOT, shell
+from runs import Program, run, teracl_programs
 
 VERDICTS = BUILD / "outside/checker-verdicts"
 CHECKER = str(ROOT / "scripts/peers/linux-checker")
@@ -44,7 +45,7 @@ def main() -> int:
     parser.add_argument("--all", action="store_true", help="also run piglit's generated programs on TeraCL")
     options = parser.parse_args()
     shell(CHECKER, "true")
-    shell("build_targets", "vgpu_card_test", "radeon_test", "api_test")
+    shell("build_tests", "vgpu_card_test", "radeon_test", "api_test")
     os.environ["LINUX_CHECKER_LOG"] = str(VERDICTS)
     mesa = [each for driver in ("clover", "opengl") for each in mesa_programs(driver) if each.name.startswith("own/")]
 

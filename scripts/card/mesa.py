@@ -11,8 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 
-from runs import OWN_TESTS, ROOT, Outcome, Program, last_outcome, opencl_programs, run, shell, workload_programs
-from shaders import opengl_programs
+from runner import ROOT, print_table, shell
+from runs import OWN_TESTS, Outcome, Program, last_outcome, opencl_programs, run, workload_programs
+from shaders import COPY_TEST, opengl_programs
 
 CHIPS = ("cayman", "cypress", "barts")
 RESULTS = ("pass", "skip", "unbuilt", "idle", "excused", "fail")
@@ -40,9 +41,8 @@ def relaxed_rules(program: Program, chip: str) -> list[str]:
 
 
 def mesa_programs(driver: str) -> list[Program]:
-    shell("install_packages", "piglit", "libegl-mesa0", "libgl1-mesa-dri")
     # Fetches the peer, before several tests try to at once.
-    shell(str(ROOT / "scripts/peers" / driver), "true")
+    shell(ROOT / "scripts/peers" / driver, "true")
     if driver != "clover":
         return opengl_programs(driver)
     return opencl_programs("clover") + workload_programs("clover")
@@ -61,6 +61,9 @@ def run_chip(programs: list[Program], chip: str, options: argparse.Namespace) ->
             if any(not excuse.relax for excuse in excuses(program, chip)):
                 note = " passes, but is listed as failing" if result == "pass" else ""
                 result = {"fail": "excused", "pass": "fail"}.get(result, result)
+            # Where OpenGL cannot use the card, it passes on the CPU.
+            if result == "idle" and program.name != COPY_TEST:
+                result, note = "fail", " passes, but the card saw no dispatch"
             counts[result] += 1
             if result == "fail" or options.verbose:
                 print(f"{result:<8} {program.record(chip, 'log').relative_to(ROOT)}{note}", flush=True)
@@ -81,10 +84,8 @@ def main() -> int:
         sys.exit("no test matches")
 
     totals = {chip: run_chip(programs, chip, options) for chip in options.chip or CHIPS}
-    print(f"\n{'Virtual chip':<14}{'tests':>7}" + "".join(f"{result:>9}" for result in RESULTS))
-    for chip, counts in totals.items():
-        print(f"{chip:<14}{len(programs):>7}" + "".join(f"{counts[result]:>9}" for result in RESULTS))
-    # Without the card, Clover skips everything and OpenGL passes on the CPU, idle.
+    print_table("Virtual chip", RESULTS, totals)
+    # Without the card, Clover skips everything.
     return 0 if all(counts["pass"] > 0 and counts["fail"] == 0 for counts in totals.values()) else 1
 
 

@@ -8,10 +8,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent.parent
-BUILD = ROOT / "build"
+from piglit_tests import EXECUTE, PIGLIT, PIGLIT_VARIABLES, install_piglit, verdict_in
+from runner import BENCH, BUILD, ROOT, workload_groups
+
 OWN_TESTS = ROOT / "tests/outside"
-PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
+# An injected fault is one that a test asked for.
+REFUSAL = re.compile(r"^(teracl vgpu: (?!injected fault)|linux checker: )", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -36,31 +38,25 @@ class Outcome:
     seconds: float
 
 
-def shell(function: str, *arguments: str) -> None:
-    """Calls a function of common.sh."""
-    subprocess.run(["bash", "-ec", 'source "$0"; "$@"', ROOT / "scripts/common.sh", function, *arguments], check=True)
-
-
 def files_in(folder: Path, patterns: Iterable[str], prefix: str) -> list[tuple[str, str]]:
     files = sorted({file for pattern in patterns for file in folder.glob(pattern)})
     return [(f"{prefix}/{file.relative_to(folder).with_suffix('')}", str(file)) for file in files]
 
 
 def opencl_programs(driver: str) -> list[Program]:
+    install_piglit()
     patterns = ("**/*.cl", "**/*.program_test")
     files = (files_in(OWN_TESTS / "opencl", patterns, "own")
-             + files_in(PIGLIT / "tests/cl/program/execute", patterns, "execute")
+             + files_in(EXECUTE, patterns, "execute")
              + files_in(PIGLIT / "generated_tests/cl", patterns, "generated"))
     return [Program(driver, name, (str(PIGLIT / "bin/cl-program-tester"), file)) for name, file in files]
 
 
 def workload_programs(driver: str) -> list[Program]:
     """The benchmark's tuned workloads, small and checked. Unlike piglit's, many launch several kernels in a row."""
-    bench = str(BUILD / "bench/teracl-bench")
-    listing = subprocess.run([bench, "list"], capture_output=True, text=True, check=True).stdout
     script = 'echo "first $1 small source" | "$0" serve | awk \'{ print } /^ok/ { ok = 1 } END { exit !ok }\''
-    names = [name for name, group in map(str.split, listing.splitlines()) if group in ("samples", "tuned")]
-    return [Program(driver, f"workload/{name}", ("sh", "-c", script, bench, name)) for name in names]
+    names = [name for name, group in workload_groups().items() if group in ("samples", "tuned")]
+    return [Program(driver, f"workload/{name}", ("sh", "-c", script, str(BENCH), name)) for name in names]
 
 
 def teracl_programs(quick: bool = False) -> list[Program]:
@@ -71,13 +67,13 @@ def teracl_programs(quick: bool = False) -> list[Program]:
 
 
 def judge(log: str, status: int, dispatched: bool) -> str:
-    verdicts = re.findall(r'^PIGLIT: \{"result": "(\w+)"', log, re.MULTILINE)
+    verdict = verdict_in(log)
     # Mesa carries on after a refusal, and a test may then pass by luck.
-    if re.search(r"^(teracl vgpu|linux checker): ", log, re.MULTILINE):
+    if REFUSAL.search(log):
         return "fail"
-    if status == 0 and verdicts[-1:] == ["skip"]:
+    if status == 0 and verdict == "skip":
         return "skip"
-    if status == 0 and verdicts[-1:] in ([], ["pass"]):
+    if status == 0 and verdict in (None, "pass"):
         return "pass" if dispatched else "idle"
     stopped_building = "#   Build options:" in log and "Program has been built" not in log
     return "unbuilt" if stopped_building or re.search(r"^(error the build failed|LLVM ERROR)", log, re.M) else "fail"
@@ -95,7 +91,7 @@ def run(program: Program, chip: str, relaxed: Iterable[str] = (), corrupt: str =
     coverage.unlink(missing_ok=True)
     peer = [] if program.driver == "teracl" else [str(ROOT / "scripts/peers" / program.driver)]
     card = [str(BUILD / "bin/teracl"), "vgpu", "--chip", chip, "--coverage", str(coverage), "--corrupt", corrupt, "--"]
-    environment = dict(os.environ, PIGLIT_SOURCE_DIR=str(PIGLIT), PIGLIT_PLATFORM="surfaceless_egl",
+    environment = dict(os.environ, **PIGLIT_VARIABLES, PIGLIT_PLATFORM="surfaceless_egl",
                        OCL_ICD_VENDORS=str(BUILD / "vendors"), TERACL_DEVICES="gpu",
                        TERACL_VGPU_RELAX=",".join(relaxed))
     # Line buffering shows how far a program got before it crashed.

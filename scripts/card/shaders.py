@@ -5,7 +5,9 @@ The computation under test, its inputs and its expected values stay piglit's.
 
 import re
 
-from runs import BUILD, OWN_TESTS, PIGLIT, Program, files_in
+from piglit_tests import PIGLIT, install_piglit
+from runner import BUILD
+from runs import OWN_TESTS, Program, files_in
 
 GENERATED = PIGLIT / "generated_tests/spec"
 WRITTEN = PIGLIT / "tests/spec"
@@ -20,6 +22,8 @@ SOURCES = (
 # These need a rasteriser. Matrices and short vectors repeat what scalars and vectors of four cover.
 NEEDS_DRAWING = re.compile(r"gl_FragCoord|interpolateAt|texture\w*\(|^\[vertex shader\]\n(?s:.*)^(flat )?out ", re.M)
 REPEATS = re.compile(r"mat\d|vec[23]")
+# The one program that dispatches nothing. It checks copies of unaligned bytes.
+COPY_TEST = "copy/unaligned"
 
 TEMPLATE = """[require]
 GLSL >= 4.30
@@ -72,6 +76,7 @@ def adapt(text: str) -> str:
 
 def opengl_programs(driver: str) -> list[Program]:
     """Writes the adapted tests into the build folder."""
+    install_piglit()
     files = files_in(OWN_TESTS / "opengl", ["*.shader_test"], "own")
     for group, folder, pattern in SOURCES:
         for original in sorted(folder.glob(pattern + ".shader_test")):
@@ -83,6 +88,5 @@ def opengl_programs(driver: str) -> list[Program]:
             adapted.write_text(adapt(text))
             files.append((f"{group}/{original.stem}", str(adapted)))
     commands = [(name, [str(PIGLIT / "bin/shader_runner"), file]) for name, file in files]
-    # It dispatches nothing, but checks copies of unaligned bytes.
-    commands.append(("copy/unaligned", [str(PIGLIT / "bin/copybuffersubdata")]))
+    commands.append((COPY_TEST, [str(PIGLIT / "bin/copybuffersubdata")]))
     return [Program(driver, name, (*command, "-auto", "-fbo")) for name, command in commands]

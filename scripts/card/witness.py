@@ -1,8 +1,8 @@
 """Lists each instruction, modifier, format, packet and register that TeraCL uses, beside a witness: a program that
 passes through Mesa, and fails once the card gets that one thing wrong. Needs a finished build.
 
-It fails if something has no witness and docs/hardware.md does not list it either. It first tries the witnesses that
-tests/outside/witnesses.txt names, and searches only for the rest.
+It fails if something has no witness and docs/hardware.md does not list it either, or if a program fails on TeraCL. It
+first tries the witnesses that tests/outside/witnesses.txt names, and searches only for the rest.
 """
 
 import argparse
@@ -12,7 +12,8 @@ from fnmatch import fnmatchcase
 from functools import cache, partial
 
 from mesa import mesa_programs, outcome_of, relaxed_rules
-from runs import OWN_TESTS, ROOT, Program, last_outcome, run, shell, teracl_programs
+from runner import ROOT, shell
+from runs import OWN_TESTS, Program, run, teracl_programs
 
 # One chip of each instruction set.
 CHIPS = ("cayman", "cypress")
@@ -23,13 +24,16 @@ STREAM_FEATURES = ("packet.", "register.", "event.", "sync.")
 PASSED = ("pass", "idle")
 
 
-def used_by_teracl(chip: str, options: argparse.Namespace) -> set[str]:
+def used_by_teracl(chip: str, options: argparse.Namespace) -> tuple[set[str], bool]:
+    """Also whether that is all of it, which it may not be if a program stopped early."""
     features: set[str] = set()
+    is_complete = True
     for program in teracl_programs(quick=not options.all):
-        if not (options.resume and last_outcome(program, chip)):
-            run(program, chip)
+        if outcome_of(program, chip, options.resume).result not in (*PASSED, "skip"):
+            print(f"TeraCL fails: see {program.record(chip, 'log').relative_to(ROOT)}", flush=True)
+            is_complete = False
         features |= program.features(chip)
-    return features
+    return features, is_complete
 
 
 def label_of(program: Program) -> str:
@@ -113,13 +117,13 @@ def main() -> int:
     parser.add_argument("--save", action="store_true", help="add what is found to tests/outside/witnesses.txt")
     options = parser.parse_args()
     gaps, known = documented_gaps(), known_witnesses()
-    shell("build_targets", "api_test")
+    shell("build_tests", "api_test")
 
     good = True
     for chip in options.chip or CHIPS:
         search = Search(chip, options.resume)
-        features = sorted(feature for feature in used_by_teracl(chip, options)
-                          if any(word in feature for word in options.filter or [""]))
+        used, is_complete = used_by_teracl(chip, options)
+        features = sorted(feature for feature in used if any(word in feature for word in options.filter or [""]))
         witnessed = listed = 0
         for feature in features:
             is_listed = any(fnmatchcase(feature, pattern) and chips in ("both", chip) for pattern, chips in gaps)
@@ -131,7 +135,7 @@ def main() -> int:
             note = "none" if is_listed else "none, and NOT in docs/hardware.md"
             print(f"{chip:<9}{feature:<44}{label_of(witness) if witness else note}", flush=True)
         print(f"{chip}: TeraCL uses {len(features)}; {witnessed} have a witness, {listed} are listed without one\n")
-        good &= bool(features) and witnessed + listed == len(features)
+        good &= is_complete and bool(features) and witnessed + listed == len(features)
     if options.save:
         save_witnesses(known)
     return 0 if good else 1

@@ -113,8 +113,10 @@ def clpeak(setting: Setting) -> Plan:
     """It reads no result back, so there is only a figure to ask for."""
     if setting.small:
         raise Skip("its sizes are fixed, and too large")
-    return Plan([Step(["clpeak", "--compute-sp", "--compute-dp", "--compute-integer", "--global-bandwidth"],
-                      r"(?s)(?:(?:float|double|int)16 +: \d.*){4}")])
+    tests = ["--global-bandwidth", "--compute-sp", "--compute-integer"]
+    # This one also runs halves, which PoCL lacks and which take Intel's runtime minutes.
+    tests += [] if setting.timed else ["--compute-dp"]
+    return Plan([Step(["clpeak", *tests], rf"(?s)(?:(?:float|double|int)16 +: \d.*){{{len(tests)}}}")])
 
 
 def starpu(setting: Setting) -> Plan:
@@ -149,7 +151,7 @@ CLIENTS = (
     Client("pyopencl", lambda setting: driven(setting, script("pyopencl")), PYOPENCL_NEEDS, PYOPENCL),
     Client("pyfai", pyfai, SILX_NEEDS, SILX),
     Client("silx", lambda setting: driven(setting, script("silx")), SILX_NEEDS, SILX),
-    Client("clpeak", clpeak, ["clpeak"], timed=False),
+    Client("clpeak", clpeak, ["clpeak"]),
     Client("starpu", starpu, ["starpu-examples"]),
     Client("starpu-mpi", starpu_mpi, ["libstarpu-dev", "libopenmpi-dev", "openmpi-bin"],
            target="starpu_mpi", timed=False),

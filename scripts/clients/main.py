@@ -9,35 +9,30 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from catalogue import CLIENTS
 from drivers import NO_DRIVER, PEERS, Driver, Run, peer, run_steps, teracl
 from plan import DEV_CACHE, WORK, Client, Setting, Skip
 from results import differences, result_files
-from runner import BUILD, ROOT
+from runner import BUILD, ROOT, shell
 from timings import print_timings
 
 
-def call(function: str, *arguments: str | Path) -> None:
-    subprocess.run(["bash", "-ec", f'source "$0"; {function} "$@"', ROOT / "scripts/common.sh", *arguments], check=True)
-
-
 def install(clients: Sequence[Client]) -> None:
-    call("install_packages", "clinfo", *sorted({package for client in clients for package in client.packages}))
+    shell("install_packages", "clinfo", *sorted({package for client in clients for package in client.packages}))
     for folder, packages in {folder: names for client in clients for folder, names in client.unpacked.items()}.items():
-        call("unpack_packages", DEV_CACHE / folder, *packages)
+        shell("unpack_packages", DEV_CACHE / folder, *packages)
     targets = [client.target for client in clients if client.target]
     if targets:
         # A target exists once CMake has found its library.
         subprocess.run(["cmake", "--log-level=ERROR", BUILD], stdout=subprocess.DEVNULL, check=True)
-    call("build_targets", "kernel_times", *targets)
+    shell("build_targets", "kernel_times", *targets)
 
 
 def run_client(client: Client, driver: Driver, options: argparse.Namespace) -> list[Run]:
     """Runs it with empty caches and, if it is timed, once more with those that this left."""
     small = bool(driver.chip)
-    setting = Setting(small, driver.device_name(), WORK / client.name / driver.name,
+    setting = Setting(small, options.time, driver.device_name(), WORK / client.name / driver.name,
                       WORK / client.name / ("host-small" if small else "host-large"))
     setting.folder.mkdir(parents=True)
     plan = client.plan(setting)
@@ -68,7 +63,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--chip", default="cayman", help="of the virtual card (default: cayman)")
     parser.add_argument("--timeout", type=float, default=600, help="seconds for each process (default: 600)")
     parser.add_argument("--time", action="store_true", help="time the CPU device beside Intel's runtime and PoCL")
-    parser.add_argument("--verbose", "-v", action="store_true", help="with --time, also list each kernel")
+    parser.add_argument("--verbose", "-v", action="store_true", help="with --time, list every kernel and not just the worst")
     options = parser.parse_args()
     for name in set(options.names) - set(names):
         parser.error(f"'{name}' is not one of: {' '.join(names)}")

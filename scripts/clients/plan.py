@@ -20,6 +20,7 @@ class Skip(Exception):
 @dataclass(frozen=True)
 class Setting:
     small: bool  # For the virtual card, which interprets every instruction.
+    timed: bool
     device_name: str
     folder: Path  # Where the steps run. It is also their home, so it holds their caches.
     host_folder: Path  # Where the host's steps run.

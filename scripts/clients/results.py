@@ -31,6 +31,8 @@ def difference(expected_file: Path, actual_file: Path, tolerance: Tolerance) -> 
     if not actual_file.exists():
         return "is missing"
     expected, actual = read(expected_file), read(actual_file)
+    if len(expected) == 0:
+        return "is empty on the host"
     if len(actual) != len(expected):
         return f"has {len(actual)} values, not {len(expected)}"
     if expected.dtype.kind in "iu":
@@ -45,6 +47,6 @@ def difference(expected_file: Path, actual_file: Path, tolerance: Tolerance) -> 
 
 def differences(host_folder: Path, folder: Path, tolerances: Mapping[str, Tolerance]) -> list[str]:
     files = result_files(host_folder)
-    found = {file.stem: difference(file, folder / file.name, tolerances.get(file.stem, BY_TYPE[file.suffix]))
+    found = {file.name: difference(file, folder / file.name, tolerances.get(file.stem, BY_TYPE[file.suffix]))
              for file in files}
     return [f"{name} {text}" for name, text in found.items() if text] if files else ["the host left no result"]

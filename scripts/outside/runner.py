@@ -1,4 +1,4 @@
-"""What the runners of outside suites share: running one test on a TeraCL device, and the table of results."""
+"""What the runners of outside suites share: the build, running one test on a device, and the table of results."""
 
 import argparse
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent.parent
 BUILD = ROOT / "build"
+BENCH = BUILD / "bench/teracl-bench"
 ACCEPTED = ("pass", "skip")
 
 
@@ -29,9 +30,14 @@ def add_device_options(parser: argparse.ArgumentParser, default_device: str | No
     parser.add_argument("--verbose", "-v", action="store_true", help="also list what passes or skips")
 
 
-def install_packages(*names: str) -> None:
-    script = 'source "$0"; install_packages "$@"'
-    subprocess.run(["bash", "-ec", script, ROOT / "scripts/common.sh", *names], check=True)
+def shell(*command: str | Path) -> None:
+    """Runs a command, which may be a function of common.sh."""
+    subprocess.run(["bash", "-ec", 'source "$0"; "$@"', ROOT / "scripts/common.sh", *command], check=True)
+
+
+def workload_groups() -> dict[str, str]:
+    """The group of each of the benchmark's workloads."""
+    return dict(map(str.split, subprocess.check_output([BENCH, "list"], text=True).splitlines()))
 
 
 def label_of(device: str, chip: str) -> str:
