@@ -14,22 +14,39 @@ namespace teracl::icd {
 
 using namespace runtime;
 
-// The context whose callback hears of the present call's failure: that of the first object which the call checks.
-inline thread_local const Context* reporting_context = nullptr;
+// One call of an entry point.
+struct Call {
+  Context* context = nullptr;  // Its callback hears of a failure. It is that of the first object which the call checks.
+  Ref<Context> kept{};
+};
+inline thread_local Call* present_call = nullptr;
 
 template <typename Work>
 cl_int guard(const Work& work, const char* entry_point = __builtin_FUNCTION()) noexcept {
-  const Context* const outer = std::exchange(reporting_context, nullptr);
+  Call call;
+  Call* const outer = std::exchange(present_call, &call);
   cl_int code = CL_SUCCESS;
   try {
     work();
   } catch (...) {
     const Failure failure = current_failure();
-    report_failure(reporting_context, entry_point, failure);
+    report_failure(call.context, entry_point, failure);
     code = failure.code;
   }
-  reporting_context = outer;
+  present_call = outer;
   return code;
+}
+
+// For work that may run the host's callbacks, which may release all that the host holds. The caller has a reference to
+// an object of the context. If the work fails, the context outlives that reference until it has been told.
+template <typename Work>
+decltype(auto) with_callbacks(const Work& work) {
+  try {
+    return work();
+  } catch (...) {
+    present_call->kept = Ref(present_call->context);
+    throw;
+  }
 }
 
 template <typename Value>
@@ -60,7 +77,7 @@ T& checked(Base* handle, cl_int code = CL_SUCCESS) {
   if (!is_live(handle, T::kKind)) fail_handle(T::kKind, code);
   T& object = *static_cast<T*>(handle);
   if constexpr (requires { object.context(); }) {
-    if (reporting_context == nullptr) reporting_context = &object.context();
+    if (present_call->context == nullptr) present_call->context = &object.context();
   }
   return object;
 }

@@ -10,11 +10,13 @@ Enqueue::Enqueue(cl_command_queue queue, cl_uint wait_count, const cl_event* wai
 }
 
 void Enqueue::submit(cl_command_type type, std::unique_ptr<Command> command, cl_bool blocking) {
-  const Ref<Event> event = queue_->submit({.type = type,
-                                           .wait_list = std::move(wait_list_),
-                                           .blocking = blocking != CL_FALSE,
-                                           .wants_event = event_ != nullptr},
-                                          std::move(command));
+  const Ref<Event> event = with_callbacks([&] {
+    return queue_->submit({.type = type,
+                           .wait_list = std::move(wait_list_),
+                           .blocking = blocking != CL_FALSE,
+                           .wants_event = event_ != nullptr},
+                          std::move(command));
+  });
   if (event_ != nullptr) *event_ = event.give_to_host();
 }
 

@@ -2,6 +2,24 @@
 
 using namespace teracl::icd;
 
+namespace {
+
+void wait_for(const WaitList& events) {
+  // Other queues should not stand still while this thread works on the first.
+  for (const Ref<Event>& event : events) {
+    if (event->queue() != nullptr && event->queue() != events.front()->queue()) event->queue()->flush();
+  }
+  cl_int worst = CL_COMPLETE;
+  for (const Ref<Event>& event : events) {
+    const cl_int status = event->wait();
+    if (status < 0 && event->queue() != nullptr) event->queue()->take_failure();
+    worst = std::min(worst, status);
+  }
+  require(worst == CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event has failed with {}", worst);
+}
+
+}  // namespace
+
 cl_event clCreateUserEvent(cl_context context, cl_int* code) {
   return guard(code, [&] { return make<Event>(checked<Context>(context)).give_to_host(); });
 }
@@ -27,17 +45,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event* handles) {
       require(&events.back()->context() == &events.front()->context(), CL_INVALID_CONTEXT,
               "the events' contexts differ");
     }
-    // Other queues should not stand still while this thread works on the first.
-    for (const Ref<Event>& event : events) {
-      if (event->queue() != nullptr && event->queue() != events.front()->queue()) event->queue()->flush();
-    }
-    cl_int worst = CL_COMPLETE;
-    for (const Ref<Event>& event : events) {
-      const cl_int status = event->wait();
-      if (status < 0 && event->queue() != nullptr) event->queue()->take_failure();
-      worst = std::min(worst, status);
-    }
-    require(worst == CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event has failed with {}", worst);
+    with_callbacks([&] { wait_for(events); });
   });
 }
 

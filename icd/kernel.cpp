@@ -4,6 +4,7 @@
 
 #include "compiler/builtins/image_abi.h"
 #include "icd/capabilities.h"
+#include "runtime/sampler.h"
 
 using namespace teracl::icd;
 using teracl::compiler::ArgumentInfo;

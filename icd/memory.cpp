@@ -140,7 +140,13 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem handle, void* poin
     auto& object = enqueue.member<MemoryObject>(handle);
     const std::optional<MemoryObject::Mapping> mapping = object.take_mapping(pointer);
     require(mapping.has_value(), CL_INVALID_VALUE, "the pointer is not from a map of this memory object");
-    enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, unmap_command(object, *mapping));
+    try {
+      enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, unmap_command(object, *mapping));
+    } catch (...) {
+      // What the host wrote is still in the map, and it may try again.
+      object.add_mapping(pointer, *mapping);
+      throw;
+    }
   });
 }
 

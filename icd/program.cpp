@@ -57,8 +57,10 @@ void run_and_notify(Program& program, Notify notify, void* user_data, const std:
   } catch (...) {
     failure = std::current_exception();
   }
-  if (notify != nullptr) notify(&program, user_data);
-  if (failure) std::rethrow_exception(failure);
+  with_callbacks([&] {
+    if (notify != nullptr) notify(&program, user_data);
+    if (failure) std::rethrow_exception(failure);
+  });
 }
 
 std::string text_of(const char* options) { return options != nullptr ? options : ""; }

@@ -13,6 +13,10 @@ void check_queue_properties(cl_command_queue_properties properties) {
   require((properties & kOnDevice) == 0, CL_INVALID_QUEUE_PROPERTIES, "there are no queues on the device");
 }
 
+void finish(const Ref<Queue>& queue) {
+  with_callbacks([&] { queue->finish(); });
+}
+
 }  // namespace
 
 cl_command_queue clCreateCommandQueueWithProperties(cl_context handle, cl_device_id device,
@@ -71,11 +75,11 @@ cl_int clGetCommandQueueInfo(cl_command_queue handle, cl_command_queue_info quer
 cl_int clSetCommandQueueProperty(cl_command_queue handle, cl_command_queue_properties properties, cl_bool enable,
                                  cl_command_queue_properties* previous) {
   return guard([&] {
-    auto& queue = checked<Queue>(handle);
+    const Ref queue(&checked<Queue>(handle));
     check_queue_properties(properties);
-    if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) queue.finish();
-    set_if_wanted(previous, queue.properties());
-    queue.set_properties(enable != CL_FALSE ? queue.properties() | properties : queue.properties() & ~properties);
+    if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) finish(queue);
+    set_if_wanted(previous, queue->properties());
+    queue->set_properties(enable != CL_FALSE ? queue->properties() | properties : queue->properties() & ~properties);
   });
 }
 
@@ -84,5 +88,5 @@ cl_int clFlush(cl_command_queue queue) {
 }
 
 cl_int clFinish(cl_command_queue queue) {
-  return guard([&] { Ref(&checked<Queue>(queue))->finish(); });
+  return guard([&] { finish(Ref(&checked<Queue>(queue))); });
 }

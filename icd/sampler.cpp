@@ -1,5 +1,6 @@
+#include "runtime/sampler.h"
+
 #include "icd/capabilities.h"
-#include "icd/enqueue.h"
 
 using namespace teracl::icd;
 

@@ -1,7 +1,6 @@
 #include "runtime/memory_object.h"
 
 namespace teracl::runtime {
-
 namespace {
 
 // Pixels to copy are often a window of a larger picture, which may end with the window's last pixel.

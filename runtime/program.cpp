@@ -147,28 +147,15 @@ void Program::run_step(std::span<ContextDevice* const> devices, const std::strin
     }
     for (const ContextDevice* device : devices) builds_[device->index()].status = CL_BUILD_IN_PROGRESS;
   }
-  std::optional<Error> first_failure;
+  std::exception_ptr first_failure;
   for (ContextDevice* device : devices) {
-    const inspect::Span span("build", "build", options);
-    Build result{.status = CL_BUILD_ERROR, .options = options, .module = binaries_[device->index()]};
-    const auto record = [&](cl_int code, const char* message) {
-      result.log += message;
-      if (!first_failure) first_failure.emplace(code, message);
-    };
+    Build result{.status = CL_BUILD_ERROR, .module = binaries_[device->index()]};
+    // Even writing the log may fail, and the build must not stay in progress.
     try {
-      auto module = std::make_shared<const compiler::Module>(step(*device, result.log));
-      if (module->kind == compiler::ModuleKind::Executable) {
-        result.executable = std::make_shared<Executable>(*context_, *device, module);
-      }
-      result.module = std::move(module);
-      result.status = CL_BUILD_SUCCESS;
-    } catch (const compiler::InvalidOptions& error) {
-      record(codes.bad_options, error.what());
-    } catch (const compiler::CompileError& error) {
-      record(codes.failure, error.what());
+      result.options = options;
+      attempt(*device, codes, step, result);
     } catch (...) {
-      const Failure failure = current_failure();
-      record(failure.code, failure.message);
+      if (!first_failure) first_failure = std::current_exception();
     }
     if (debug_enabled("errors") && !result.log.empty()) {
       std::fprintf(stderr, "TeraCL: the log of a build for %s with the options '%s':\n%s\n",
@@ -177,7 +164,29 @@ void Program::run_step(std::span<ContextDevice* const> devices, const std::strin
     const std::lock_guard lock(mutex_);
     std::swap(builds_[device->index()], result);
   }
-  if (first_failure) throw Error(*first_failure);
+  if (first_failure) std::rethrow_exception(first_failure);
+}
+
+void Program::attempt(ContextDevice& device, Codes codes, const Step& step, Build& result) const {
+  const inspect::Span span("build", "build", result.options);
+  const auto refuse = [&](Failure failure) {
+    result.log += failure.message;
+    throw Error(failure.code, failure.message);
+  };
+  try {
+    auto module = std::make_shared<const compiler::Module>(step(device, result.log));
+    if (module->kind == compiler::ModuleKind::Executable) {
+      result.executable = std::make_shared<Executable>(*context_, device, module);
+    }
+    result.module = std::move(module);
+    result.status = CL_BUILD_SUCCESS;
+  } catch (const compiler::InvalidOptions& error) {
+    refuse({codes.bad_options, error.what()});
+  } catch (const compiler::CompileError& error) {
+    refuse({codes.failure, error.what()});
+  } catch (...) {
+    refuse(current_failure());
+  }
 }
 
 }  // namespace teracl::runtime

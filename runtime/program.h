@@ -76,6 +76,8 @@ class Program : public Object<Program, _cl_program, HandleKind::Program> {
   using Step = std::function<compiler::Module(const ContextDevice& device, std::string& log)>;
 
   void run_step(std::span<ContextDevice* const> devices, const std::string& options, Codes codes, const Step& step);
+  // Throws if it fails, once the reason is in the result's log.
+  void attempt(ContextDevice& device, Codes codes, const Step& step, Build& result) const;
   [[nodiscard]] compiler::Module compile_object(const ContextDevice& device, const std::string& options,
                                                 std::span<const compiler::Header> headers, std::string& log) const;
 

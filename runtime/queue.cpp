@@ -72,7 +72,6 @@ Ref<Event> Queue::submit(Submission submission, std::unique_ptr<Command> command
   if (out_of_order) add_out_of_order_dependencies(*command, submission.type);
   if (!submission.blocking || !command->wait_list.empty()) start_background();
   if (out_of_order && first_unfinished(command->wait_list) != nullptr) {
-    if (submission.type == CL_COMMAND_BARRIER) held_barrier_ = event;
     hold(lock, std::move(command));
   } else {
     join_line(std::move(command));
@@ -103,6 +102,7 @@ void Queue::add_out_of_order_dependencies(Command& command, cl_command_type type
 void Queue::hold(Lock& lock, std::unique_ptr<Command> command) {
   Event& event = *command->event;
   held_.emplace(&event, std::move(command));
+  if (event.type() == CL_COMMAND_BARRIER) held_barrier_ = Ref(&event);
   lock.unlock();
   release_when_ready(event, 0);
   lock.lock();

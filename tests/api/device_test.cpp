@@ -113,6 +113,18 @@ TEST_F(Device, KeepsAContextUntilItsQueueIsReleased) {
   EXPECT_TRUE(is_destroyed);
 }
 
+TEST_F(Device, KeepsAContextToHearOfAFailedCallWhoseCallbackReleasedEverything) {
+  const auto note_end = [](cl_context, void* text) { *static_cast<std::string*>(text) += "The end."; };
+  check(clSetContextDestructorCallback(context_, note_end, &messages_));
+  Program program = program_from_source("int (");
+  queue_.reset();
+  context_.reset();
+  const auto release = [](cl_program, void* owner) { static_cast<Program*>(owner)->reset(); };
+  EXPECT_EQ(clBuildProgram(program, 0, nullptr, nullptr, release, &program), CL_BUILD_PROGRAM_FAILURE);
+  EXPECT_THAT(messages(), HasSubstr("clBuildProgram"));
+  EXPECT_THAT(messages(), ::testing::EndsWith("The end."));
+}
+
 TEST_F(Device, SubDevicesShareBuffersAndTheirParentsBuild) {
   const std::array<cl_device_partition_property, 3> equally{CL_DEVICE_PARTITION_EQUALLY, 1, 0};
   const auto count = query<cl_uint>(clGetDeviceInfo, device_, CL_DEVICE_PARTITION_MAX_SUB_DEVICES);

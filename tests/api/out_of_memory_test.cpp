@@ -94,13 +94,47 @@ TEST_F(OutOfMemory, AtAnyAllocationOfALaunchIsAnErrorCodeAndTheContextLives) {
   }
 }
 
+TEST_F(OutOfMemory, AtAnyAllocationOfABarrierLeavesTheQueueUsable) {
+  const auto queue = create<Queue>(clCreateCommandQueue, context_, device_, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  const auto word = create<Buffer>(clCreateBuffer, context_, 0, 4, nullptr);
+  for (long failing = 1, left = 0; left == 0; ++failing) {
+    const auto gate = create<Event>(clCreateUserEvent, context_);
+    cl_event before = gate;
+    allocations_left = failing;
+    const cl_int code = clEnqueueBarrierWithWaitList(queue, 1, &before, nullptr);
+    left = allocations_left.exchange(0);
+    EXPECT_THAT(code, AnyOf(CL_SUCCESS, is_lack_of_memory())) << failing;
+    check(clSetUserEventStatus(gate, CL_COMPLETE));
+    clFinish(queue);
+    cl_uint value = 0;
+    ASSERT_EQ(clEnqueueReadBuffer(queue, word, CL_TRUE, 0, 4, &value, 0, nullptr, nullptr), CL_SUCCESS) << failing;
+  }
+}
+
+TEST_F(OutOfMemory, InAnUnmapKeepsWhatTheHostWrote) {
+  const auto queue = create<Queue>(clCreateCommandQueue, context_, device_, 0);
+  const auto word = create<Buffer>(clCreateBuffer, context_, 0, 4, nullptr);
+  auto* mapped = static_cast<cl_uint*>(
+      create<void*>(clEnqueueMapBuffer, queue, word, CL_TRUE, CL_MAP_WRITE, 0, 4, 0, nullptr, nullptr));
+  *mapped = 42;
+  allocations_left = 1;
+  EXPECT_EQ(clEnqueueUnmapMemObject(queue, word, mapped, 0, nullptr, nullptr), CL_OUT_OF_HOST_MEMORY);
+  check(clEnqueueUnmapMemObject(queue, word, mapped, 0, nullptr, nullptr));
+  cl_uint value = 0;
+  check(clEnqueueReadBuffer(queue, word, CL_TRUE, 0, 4, &value, 0, nullptr, nullptr));
+  EXPECT_EQ(value, 42);
+}
+
 TEST_F(OutOfMemory, AnywhereInABuildIsAnErrorCodeAndTheContextLives) {
   const auto build_and_launch = [&](long failing) {
     const Program program = program_from_source(kIncrement);
     const std::string fresh = fmt::format("-DFRESH={}", std::chrono::system_clock::now().time_since_epoch().count());
     allocations_left = failing;
     const cl_int code = clBuildProgram(program, 0, nullptr, fresh.c_str(), nullptr, nullptr);
-    return code != CL_SUCCESS ? code : increment_once(program, 0);
+    if (code == CL_SUCCESS) return increment_once(program, 0);
+    EXPECT_NE(query<cl_build_status>(clGetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_STATUS),
+              CL_BUILD_IN_PROGRESS);
+    return code;
   };
   ASSERT_EQ(build_and_launch(0), CL_SUCCESS);
   for (long failing = 1;; failing += 1 + (failing / 20)) {
