@@ -152,7 +152,7 @@ std::uint64_t local_bytes(const Reach& reach) {
   std::uint64_t bytes = builtin_bytes;
   for (const llvm::GlobalVariable* variable : reach.variables) {
     if (variable->getAddressSpace() != kLocal) continue;
-    bytes = llvm::SaturatingAdd(llvm::alignTo(bytes, alignment_of(*variable)), size_of(*variable));
+    bytes = llvm::alignTo(bytes, alignment_of(*variable)) + size_of(*variable);
   }
   return bytes;
 }

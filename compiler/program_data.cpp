@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/Constants.h>
 
 #include <cstring>
@@ -11,6 +12,9 @@
 
 namespace teracl::compiler {
 namespace {
+
+// So that no sum of sizes can wrap.
+constexpr std::uint64_t kMaxVariableBytes = std::uint64_t{1} << 40;
 
 bool starts_as_zeros(const llvm::Constant& value) { return value.isNullValue() || llvm::isa<llvm::UndefValue>(value); }
 
@@ -32,6 +36,11 @@ class InitializerWriter {
     if (const auto* sequence = llvm::dyn_cast<llvm::ConstantDataSequential>(&value)) {
       const llvm::StringRef raw = sequence->getRawDataValues();
       std::memcpy(&data_.initial_bytes[offset], raw.data(), raw.size());
+    } else if (is_packed_vector(type)) {
+      llvm::Type* bits = llvm::Type::getIntNTy(type->getContext(), layout_.getTypeSizeInBits(type));
+      write(*llvm::ConstantFoldCastOperand(llvm::Instruction::BitCast, const_cast<llvm::Constant*>(&value), bits,
+                                           layout_),
+            offset);
     } else if (type->isAggregateType() || type->isVectorTy()) {
       write_elements(value, offset);
     } else if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&value)) {
@@ -44,6 +53,12 @@ class InitializerWriter {
   }
 
  private:
+  // A vector has no padding between its elements, so eight Booleans take one byte.
+  [[nodiscard]] bool is_packed_vector(llvm::Type* type) const {
+    llvm::Type* element = type->getScalarType();
+    return type->isVectorTy() && layout_.getTypeSizeInBits(element) != layout_.getTypeAllocSizeInBits(element);
+  }
+
   void write_elements(const llvm::Constant& value, std::uint64_t offset) {
     auto* record = llvm::dyn_cast<llvm::StructType>(value.getType());
     if (llvm::isa<llvm::ConstantExpr>(value)) refuse();
@@ -112,7 +127,10 @@ void for_each_global(const llvm::Constant& constant, llvm::function_ref<void(con
 }
 
 std::uint64_t size_of(const llvm::GlobalVariable& variable) {
-  return variable.getDataLayout().getTypeAllocSize(variable.getValueType());
+  const std::uint64_t size = variable.getDataLayout().getTypeAllocSize(variable.getValueType());
+  if (size <= kMaxVariableBytes) return size;
+  throw CompileError(
+      fmt::format("the variable '{}' has {} bytes, and the limit is 1 TiB", variable.getName().str(), size));
 }
 
 llvm::Align alignment_of(const llvm::GlobalVariable& variable) {
@@ -136,7 +154,7 @@ BlockLayout lay_out_program_data(const llvm::Module& module) {
     for (const llvm::GlobalVariable* variable : members) {
       if (starts_as_zeros(*variable->getInitializer()) != zeros) continue;
       layout.offsets[variable] = llvm::alignTo(layout.size, alignment_of(*variable));
-      layout.size = llvm::SaturatingAdd(layout.offsets[variable], std::max<std::uint64_t>(size_of(*variable), 1));
+      layout.size = layout.offsets[variable] + std::max<std::uint64_t>(size_of(*variable), 1);
     }
   };
   place(false);

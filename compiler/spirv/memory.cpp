@@ -85,6 +85,8 @@ Value* access_chain(Translation& t, const Instruction& in, bool has_element, boo
       part = part->getStructElementType(member);
     } else {
       t.require(part->isArrayTy() || part->isVectorTy(), "it indexes what is not a composite");
+      // In memory each of them is a bit, which has no address.
+      if (part->isIntOrIntVectorTy(1)) t.unsupported("a pointer into a vector of Booleans");
       indices.push_back(t.integer(id));
       part = part->getContainedType(0);
     }

@@ -159,6 +159,42 @@ TEST(CompileIr, RefusesInvalidText) {
   EXPECT_THAT(failure_of<InvalidInput>([] { return compile_ir("target triple = \"x86_64--\""); }), HasSubstr("x86_64"));
 }
 
+TEST(CompileIr, MeansTheSameHoweverItIsSaved) {
+  const std::string clean = compile_ir("define void @f() {\n  ret void\n}\n").bitcode;
+  EXPECT_EQ(compile_ir("\xEF\xBB\xBF; gr\xFC\xDF\r\ndefine void @f() {\r\n\tret void\r\n}").bitcode, clean);
+}
+
+TEST(Link, RefusesCallsThatNestPastTheLimit) {
+  std::string text = "define void @f0() { ret void }\n";
+  for (int n = 1; n < 10'000; ++n)
+    text += fmt::format("define void @f{}() {{ call void @f{}() ret void }}\n", n, n - 1);
+  const auto error_from = [&](int top) {
+    const std::string kernel = fmt::format("define spir_kernel void @k() {{ call void @f{}() ret void }}", top);
+    return failure_of([&] { return link_alone(compile_ir(text + kernel)); });
+  };
+  EXPECT_EQ(error_from(9998), "");
+  EXPECT_THAT(error_from(9999), HasSubstr("limit of 10000"));
+}
+
+TEST(ProgramData, RefusesSizesPastTheLimitsEvenIfTheirSumWraps) {
+  const auto error_of = [](int count, std::uint64_t bytes) {
+    std::string text;
+    for (int n = 0; n < count; ++n) {
+      text += fmt::format("@v{0} = addrspace(1) global {{i32, [{1} x i8]}} {{i32 1, [{1} x i8] zeroinitializer}}\n", n,
+                          bytes - 4);
+    }
+    return failure_of([&] { return link_alone(compile_ir(text + "@last = addrspace(1) global i32 1")); });
+  };
+  EXPECT_THAT(error_of(1, 256 << 20), HasSubstr("initialised data"));
+  EXPECT_THAT(error_of(16, std::uint64_t{1} << 60), HasSubstr("1 TiB"));
+}
+
+TEST(ProgramData, PacksAVectorOfBooleansAsLoadsExpect) {
+  const Module program = link_alone(
+      compile_ir("@flags = addrspace(1) global <8 x i1> <i1 1, i1 0, i1 undef, i1 1, i1 0, i1 0, i1 0, i1 1>"));
+  EXPECT_THAT(program.data.initial_bytes, ElementsAre(std::byte{0b1000'1001}));
+}
+
 TEST(ProgramData, HoldsVariablesAndTheConstantsThatNeedAddresses) {
   const ProgramData data = build(
                                "constant int plain[2] = {1, 2}; constant short table[3] = {5, 6, 7};\n"

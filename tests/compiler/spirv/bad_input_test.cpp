@@ -86,6 +86,12 @@ TEST(BadSpirv, NamesWhatIsNotSupported) {
                                .preamble = "OpCapability SubgroupShuffleINTEL OpExtension \"SPV_INTEL_subgroups\""}),
               ::testing::ContainsRegex("OpSubgroupShuffleINTEL.*SPV_INTEL_subgroups"));
   EXPECT_THAT(why_unsupported({.modes = "OpExecutionMode %test Initializer"}), HasSubstr("mode Initializer"));
+  EXPECT_THAT(
+      why_unsupported({.body = "%flags = OpVariable %to_flags Function %flag = OpAccessChain %to_flag %flags %c1",
+                       .globals = R"(%two_flags = OpTypeVector %bool 2
+                                             %to_flags = OpTypePointer Function %two_flags
+                                             %to_flag = OpTypePointer Function %bool)"}),
+      HasSubstr("a vector of Booleans"));
 }
 
 TEST(BadSpirv, RefusesTypesPastTheLimits) {
