@@ -1,7 +1,6 @@
 #include "compiler/cache.h"
 
 #include <fcntl.h>
-#include <link.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/BLAKE3.h>
 #include <llvm/Support/DataExtractor.h>
@@ -12,6 +11,8 @@
 #include <unistd.h>
 
 #include <cstdlib>
+
+#include "compiler/build_id.h"
 
 namespace teracl::compiler {
 namespace {
@@ -78,31 +79,7 @@ bool write_all(int file, std::string_view bytes) {
   return true;
 }
 
-std::string build_id_in(const char* notes, std::size_t size) {
-  for (const char* end = notes + size; notes + sizeof(Elf64_Nhdr) <= end;) {
-    const auto* note = reinterpret_cast<const Elf64_Nhdr*>(notes);
-    const char* description = notes + sizeof *note + llvm::alignTo(note->n_namesz, 4);
-    if (note->n_type == NT_GNU_BUILD_ID) return llvm::toHex({description, note->n_descsz}, /*LowerCase=*/true);
-    notes = description + llvm::alignTo(note->n_descsz, 4);
-  }
-  return "";
-}
-
 }  // namespace
-
-// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for this object's own ELF header.
-extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start[];
-
-std::string build_id() {
-  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(__ehdr_start);
-  const std::span segments(reinterpret_cast<const Elf64_Phdr*>(__ehdr_start + header->e_phoff), header->e_phnum);
-  const Elf64_Addr start = std::ranges::find(segments, PT_LOAD, &Elf64_Phdr::p_type)->p_vaddr;
-  for (const Elf64_Phdr& segment : segments) {
-    if (segment.p_type != PT_NOTE) continue;
-    if (std::string id = build_id_in(__ehdr_start + (segment.p_vaddr - start), segment.p_memsz); !id.empty()) return id;
-  }
-  return "";
-}
 
 CacheKey::CacheKey(std::span<const std::string_view> parts) {
   llvm::BLAKE3 hash;
@@ -140,6 +117,15 @@ std::string ProgramEntries::save() const {
   const std::scoped_lock lock(mutex_);
   for (const auto& [digest, entry] : encoded_) fields.insert(fields.end(), {digest, entry});
   return fields.empty() ? "" : encode(CacheKey{"program-entries"}, fields);
+}
+
+std::string_view ProgramEntries::remember(const std::string& name, const std::function<std::string()>& make) {
+  std::unique_lock lock(mutex_);
+  if (const auto found = remembered_.find(name); found != remembered_.end()) return found->second;
+  lock.unlock();
+  std::string made = make();
+  lock.lock();
+  return remembered_.try_emplace(name, std::move(made)).first->second;
 }
 
 Cache::Cache(ProgramEntries* program) : Cache(default_folder(), kDefaultCapacityBytes) {

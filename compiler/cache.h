@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -11,8 +12,8 @@
 #include <vector>
 
 // The kernel cache: a folder of entries that processes share without locks. Whatever goes wrong with it costs only
-// time, so nothing here reports a failure. It is bypassed while TERACL_DEBUG is set. Call it on a large stack, where a
-// limit on file size cannot raise a signal in the host.
+// time, so nothing here reports a failure. Every word of TERACL_DEBUG but `errors` bypasses it. Call it on a large
+// stack, where a limit on file size cannot raise a signal in the host.
 namespace teracl::compiler {
 
 // Names an entry by everything that its contents depend on, and by this build of the driver.
@@ -59,10 +60,15 @@ class ProgramEntries {
   // Empty if there are none.
   [[nodiscard]] std::string save() const;
 
+  // For what the program's kernels share on their way to an entry. It is made when `name` is first asked for, with no
+  // lock held, lives as long as this object and is not saved.
+  [[nodiscard]] std::string_view remember(const std::string& name, const std::function<std::string()>& make);
+
  private:
   mutable std::mutex mutex_;
   std::map<std::string, std::string> encoded_;  // By digest.
   std::size_t bytes_ = 0;
+  std::map<std::string, std::string> remembered_;
 };
 
 class Cache {
@@ -100,8 +106,5 @@ class Cache {
   std::string folder_;
   std::uint64_t capacity_bytes_;
 };
-
-// The ELF build id of the library or program that holds this code, in hexadecimal.
-[[nodiscard]] std::string build_id();
 
 }  // namespace teracl::compiler

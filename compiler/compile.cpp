@@ -4,6 +4,7 @@
 #include <llvm/Support/SourceMgr.h>
 
 #include "compiler/bitcode.h"
+#include "compiler/byte_order_mark.h"
 #include "compiler/cache.h"
 #include "compiler/clc/frontend.h"
 #include "compiler/clc/included_files.h"
@@ -53,9 +54,7 @@ CacheEntry compile_through_cache(std::string_view source, std::span<const std::s
 }
 
 std::unique_ptr<llvm::Module> parse_ir(std::string_view text, llvm::LLVMContext& context) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  const std::string terminated(text);
+  const std::string terminated(without_byte_order_mark(text));
   llvm::SMDiagnostic fault;
   std::unique_ptr<llvm::Module> ir = llvm::parseAssemblyString(terminated, fault, context);
   if (ir == nullptr) {

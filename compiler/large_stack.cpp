@@ -1,6 +1,5 @@
 #include "compiler/large_stack.h"
 
-#include <fmt/format.h>
 #include <llvm/Support/ErrorHandling.h>
 #include <pthread.h>
 
@@ -11,8 +10,8 @@
 #include <new>
 #include <string>
 
+#include "compiler/allocation_limit.h"
 #include "compiler/error.h"
-#include "compiler/limits.h"
 
 namespace teracl::compiler {
 namespace {
@@ -34,16 +33,10 @@ void install_error_handlers() {
   llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
 }
 
-// A few words of source, such as the index of a designated initialiser, can ask for any amount.
-std::size_t checked_block(std::size_t bytes) {
-  if (bytes <= kMaxBlockBytes || !on_large_stack) return bytes;
-  throw CompileError(fmt::format("the program needs {} MiB of memory in one piece to compile, and the limit is {} MiB",
-                                 bytes >> 20, kMaxBlockBytes >> 20));
-}
-
 void* run_job(void* argument) {
   Job& job = *static_cast<Job*>(argument);
   on_large_stack = true;
+  limit_allocations_of_this_thread();
   // A thread inherits its creator's rounding mode, and LLVM folds some constants with the host's arithmetic.
   std::fesetenv(FE_DFL_ENV);
   try {
@@ -55,25 +48,6 @@ void* run_job(void* argument) {
 }
 
 }  // namespace
-
-// The linker sends the calls of these four here, LLVM's and Clang's too.
-void* real_malloc(std::size_t) asm("__real_malloc");
-void* real_realloc(void*, std::size_t) asm("__real_realloc");
-void* real_new(std::size_t) asm("__real__Znwm");
-void* real_aligned_new(std::size_t, std::align_val_t,
-                       const std::nothrow_t&) asm("__real__ZnwmSt11align_val_tRKSt9nothrow_t");
-void* checked_malloc(std::size_t) asm("__wrap_malloc");
-void* checked_realloc(void*, std::size_t) asm("__wrap_realloc");
-void* checked_new(std::size_t) asm("__wrap__Znwm");
-void* checked_aligned_new(std::size_t, std::align_val_t,
-                          const std::nothrow_t&) asm("__wrap__ZnwmSt11align_val_tRKSt9nothrow_t");
-
-void* checked_malloc(std::size_t bytes) { return real_malloc(checked_block(bytes)); }
-void* checked_realloc(void* block, std::size_t bytes) { return real_realloc(block, checked_block(bytes)); }
-void* checked_new(std::size_t bytes) { return real_new(checked_block(bytes)); }
-void* checked_aligned_new(std::size_t bytes, std::align_val_t alignment, const std::nothrow_t& tag) {
-  return real_aligned_new(checked_block(bytes), alignment, tag);
-}
 
 void run_on_large_stack(const std::function<void()>& work) {
   if (on_large_stack) return work();

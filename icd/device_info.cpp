@@ -1,9 +1,7 @@
-
-
 #include <algorithm>
 
+#include "compiler/build_id.h"
 #include "compiler/builtins/printf_buffer.h"
-#include "compiler/cache.h"
 #include "icd/capabilities.h"
 #include "icd/spirv_queries.h"
 

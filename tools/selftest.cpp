@@ -7,8 +7,8 @@
 #include <functional>
 #include <random>
 
+#include "compiler/build_id.h"
 #include "compiler/builtins/image_abi.h"
-#include "compiler/cache.h"
 #include "kmd_shim/drm/card.h"
 #include "runtime/cpu/device.h"
 #include "runtime/radeon/devices.h"

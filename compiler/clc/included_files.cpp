@@ -2,6 +2,7 @@
 
 #include <llvm/Support/MemoryBuffer.h>
 
+#include "compiler/byte_order_mark.h"
 #include "compiler/cache.h"
 
 namespace teracl::compiler::clc {
@@ -12,19 +13,18 @@ constexpr llvm::StringLiteral kContentsPrefix = "contents ";
 // Clang gets the very bytes that were hashed, whatever happens to the file meanwhile.
 class FileCopy : public llvm::vfs::File {
  public:
-  FileCopy(const llvm::vfs::Status& status, std::unique_ptr<llvm::MemoryBuffer> contents)
-      : status_(llvm::vfs::Status::copyWithNewSize(status, contents->getBufferSize())),
-        contents_(std::move(contents)) {}
+  FileCopy(const llvm::vfs::Status& status, std::string_view text)
+      : status_(llvm::vfs::Status::copyWithNewSize(status, text.size())), text_(text) {}
 
   llvm::ErrorOr<llvm::vfs::Status> status() override { return status_; }
   llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const llvm::Twine& name, int64_t, bool, bool) override {
-    return llvm::MemoryBuffer::getMemBufferCopy(contents_->getBuffer(), name);
+    return llvm::MemoryBuffer::getMemBufferCopy(text_, name);
   }
   std::error_code close() override { return {}; }
 
  private:
   llvm::vfs::Status status_;
-  std::unique_ptr<llvm::MemoryBuffer> contents_;
+  std::string text_;
 };
 
 }  // namespace
@@ -43,8 +43,9 @@ llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> IncludedFiles::openFileForRead(c
   if (!found->isRegularFile()) return std::make_error_code(std::errc::not_supported);
   auto contents = getUnderlyingFS().getBufferForFile(path, -1, /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
   if (!contents) return contents.getError();
-  findings_[path.str()] = kContentsPrefix.str() + CacheKey{"file", (*contents)->getBuffer()}.digest();
-  return std::unique_ptr<llvm::vfs::File>(std::make_unique<FileCopy>(*found, std::move(*contents)));
+  const std::string_view text = without_byte_order_mark((*contents)->getBuffer());
+  findings_[path.str()] = kContentsPrefix.str() + CacheKey{"file", text}.digest();
+  return std::unique_ptr<llvm::vfs::File>(std::make_unique<FileCopy>(*found, text));
 }
 
 std::vector<std::string> IncludedFiles::findings() const {

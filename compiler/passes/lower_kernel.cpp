@@ -15,6 +15,7 @@
 #include "compiler/limits.h"
 #include "compiler/passes/lowering_passes.h"
 #include "compiler/passes/pass_runner.h"
+#include "compiler/program_parts.h"
 
 namespace teracl::compiler {
 namespace {
@@ -120,7 +121,7 @@ LoweredKernel lower_kernel(const Module& executable, const KernelInfo& kernel, c
     LoweredKernel lowered;
     lowered.context = make_context();
     lowered.context->setDiscardValueNames(!debug_enabled("ir"));
-    lowered.module = read_bitcode_lazily(executable.bitcode, *lowered.context);
+    lowered.module = read_bitcode_lazily(bitcode_for(executable, kernel), *lowered.context);
     // Neither addition moves any data. With no native integer LLVM takes arithmetic to any width, and the extra
     // alignment that it prefers for a struct's copy would stop the original from standing in for it.
     const llvm::DataLayout layout = lowered.module->getDataLayout();

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "compiler/cache.h"
+#include "compiler/program_parts.h"
 
 namespace teracl::r600 {
 namespace {
@@ -26,7 +27,7 @@ compiler::CacheKey key_of(const compiler::Module& executable, const compiler::Ke
   const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words, textures, global_size, is_busy, sharing,
                waves_per_simd] = variant;
   return {"r600-code",
-          executable.bitcode,
+          compiler::digest_of(executable),
           kernel.name,
           chip.name,
           fmt::format("{} {} {} {} {} {}", one_heap, disjoint_buffers, local_fits, is_busy, static_cast<int>(sharing),

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <string_view>
 
+#include "compiler/byte_order_mark.h"
 #include "compiler/error.h"
 #include "compiler/spirv/binary.h"
 #include "compiler/spirv/spt.h"
@@ -21,9 +22,7 @@ constexpr std::array kEnvironments{SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVERSAL_1_1,
 
 // Without a byte-order mark or a terminating NUL, and with every line ended by a line feed.
 std::string as_text(std::span<const std::byte> file) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-  std::string_view raw(reinterpret_cast<const char*>(file.data()), file.size());
-  if (raw.starts_with(kByteOrderMark)) raw.remove_prefix(kByteOrderMark.size());
+  std::string_view raw = without_byte_order_mark({reinterpret_cast<const char*>(file.data()), file.size()});
   raw = raw.substr(0, raw.find_last_not_of('\0') + 1);
   std::string text;
   text.reserve(raw.size() + 1);

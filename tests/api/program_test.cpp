@@ -105,6 +105,23 @@ TEST_F(Programs, AFailedBuildHasALogAndCanBeRepeated) {
   EXPECT_EQ(clBuildProgram(program, 0, nullptr, "-DANSWER=7", nullptr, nullptr), CL_INVALID_OPERATION);
 }
 
+TEST_F(Programs, EachOfManyKernelsFindsItsOwnCodeAndConstants) {
+  std::string source = "constant int table[] = {5, 7}; constant int* constant tables[] = {table, table + 1};\n";
+  for (int n = 0; n < 70; ++n) {
+    source += fmt::format(
+        "constant int c{0}[] = {{{0}, 0}}; int f{0}(int i) {{ return c{0}[i] * *tables[i + 1]; }}\n"
+        "kernel void k{0}(global int* out) {{ *out = f{0}(*out); }}\n",
+        n);
+  }
+  const Program program = program_from_source(source);
+  build(program);
+  for (const int n : {69, 1, 32, 63}) {
+    const Buffer out = zeros(4);
+    launch(kernel_of(program, fmt::format("k{}", n)), {{1}}, out);
+    EXPECT_THAT(read<cl_int>(out), ElementsAre(7 * n));
+  }
+}
+
 TEST_F(Programs, SourceMayComeInPiecesWhoseLengthsCountTheTerminator) {
   std::array pieces{"kernel void k(global int* out) {", "*out = 3; junk", "}"};
   const std::array<std::size_t, 3> lengths{33, 9, 0};

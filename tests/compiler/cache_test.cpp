@@ -1,12 +1,16 @@
 #include "compiler/cache.h"
 
 #include <gmock/gmock.h>
+#include <llvm/ADT/StringExtras.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <thread>
 
+#include "compiler/build_id.h"
 #include "tests/compiler/compile_helpers.h"
 #include "tests/compiler/temporary_folder.h"
 
@@ -37,6 +41,21 @@ TEST_F(CacheTest, GivesBackWhatWasStoredUnderThatKeyOnly) {
   EXPECT_EQ(cache_.find(key_), entry);
   EXPECT_EQ(cache_.find({"testk", "ey"}), std::nullopt);
   EXPECT_EQ(fs::status(path_).permissions(), fs::perms::owner_all);
+}
+
+// The build id lies in the program's first page, and this test changes it there.
+TEST_F(CacheTest, HoldsNothingForAnotherBuild) {
+  cache_.store(key_, {"code"});
+  const std::size_t page_bytes = getpagesize();
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number.
+  auto* page = reinterpret_cast<char*>(getauxval(AT_PHDR) / page_bytes * page_bytes);
+  const std::size_t place = std::string_view(page, page_bytes).find(llvm::fromHex(build_id()));
+  ASSERT_LT(place, page_bytes);
+  ASSERT_EQ(mprotect(page, page_bytes, PROT_READ | PROT_WRITE), 0);
+  ++page[place];
+  EXPECT_EQ(cache_.find({"test", "key"}), std::nullopt);
+  --page[place];
+  EXPECT_EQ(cache_.find({"test", "key"}), CacheEntry{"code"});
 }
 
 TEST_F(CacheTest, ADamagedEntryIsAMiss) {

@@ -50,6 +50,16 @@ TEST(Frontend, GivesTheSameResultHoweverTheFileWasSaved) {
   }
 }
 
+TEST(Frontend, ReportsTheSamePlaceAfterAByteOrderMark) {
+  const TemporaryFolder folder;
+  const auto log_of = [&](const std::string& mark) {
+    folder.write("bad.h", mark + "int a = first;");
+    return failure_of([&] { return compile_object(mark + "int b = second;\n#include <bad.h>", "-I" + folder.path()); });
+  };
+  EXPECT_THAT(log_of(""), testing::AllOf(HasSubstr("<source>:1:9"), HasSubstr("bad.h:1:9")));
+  EXPECT_EQ(log_of("\xEF\xBB\xBF"), log_of(""));
+}
+
 TEST(Frontend, DefinesOnlyWhatTheDeviceHas) {
   for (const char* macro : {"cl_khr_fp64", "cl_khr_fp16", "__IMAGE_SUPPORT__", "cl_khr_int64_base_atomics",
                             "__opencl_c_generic_address_space", "__opencl_c_images"}) {
