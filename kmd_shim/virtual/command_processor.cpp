@@ -7,6 +7,7 @@
 #include "kmd_shim/virtual/hazards.h"
 #include "kmd_shim/virtual/refusal.h"
 #include "kmd_shim/virtual/registers.h"
+#include "kmd_shim/virtual/shader/descriptors.h"
 
 namespace teracl::vgpu {
 namespace {
@@ -59,7 +60,7 @@ class CommandProcessor {
 
   // Records a feature's use. False if it is the one to corrupt.
   bool use(std::string_view kind, std::string_view name);
-  void emit(Step step);
+  void emit(step::Any next);
   void wait_for_shaders();
   void invalidate(ReadCache cache, std::string_view action);
 
@@ -80,7 +81,9 @@ class CommandProcessor {
   void count_samples(const Packet& packet);
   void event_write_eop(const Packet& packet);
   void set_config_reg(const Packet& packet) { set_registers(packet, first_address(packet, 0x8000, 0xAC00)); }
-  void set_context_reg(const Packet& packet) { set_registers(packet, first_address(packet, 0x28000, 0x29000)); }
+  void set_context_reg(const Packet& packet) {
+    set_registers(packet, first_address(packet, kFirstContextRegister, 0x29000));
+  }
   void set_ctl_const(const Packet& packet) { set_registers(packet, first_address(packet, 0x3CFF0, 0x3FF0C)); }
   void set_loop_const(const Packet& packet);
   void set_resource(const Packet& packet);
@@ -183,8 +186,8 @@ bool CommandProcessor::use(std::string_view kind, std::string_view name) {
   return *submission_.features.insert(fmt::format("{}.{}", kind, name)).first != settings_.core.corrupt;
 }
 
-void CommandProcessor::emit(Step step) {
-  if (packet_intact_) submission_.steps.push_back(std::move(step));
+void CommandProcessor::emit(step::Any next) {
+  if (packet_intact_) submission_.steps.push_back(std::move(next));
 }
 
 void CommandProcessor::wait_for_shaders() {
@@ -210,7 +213,7 @@ std::uint32_t CommandProcessor::first_address(const Packet& packet, std::uint32_
 
 void CommandProcessor::store(const Packet& packet, std::uint32_t address, StateWord word, bool intact) {
   // Config registers are shared. Whether the rest are too is unknown, so another value for graphics spoils compute's.
-  if (address >= 0x28000 && !packet.compute_mode()) return state_.forget_unless(address, word);
+  if (address >= kFirstContextRegister && !packet.compute_mode()) return state_.forget_unless(address, word);
   if (!intact || !packet_intact_) {
     word.effective = word.relocation || word.effective == 0 ? word.effective + 1 : word.effective / 2;
   }
@@ -233,7 +236,7 @@ void CommandProcessor::set_registers(const Packet& packet, std::uint32_t address
     if (address == reg::kWaitUntil) {
       packet_intact_ &= intact;
       wait_until(value);
-    } else if (address < 0x28000 && hazards_.shaders_running()) {
+    } else if (address < kFirstContextRegister && hazards_.shaders_running()) {
       refuse("config-while-busy", "{} is written while a dispatch may be running", info->name);
     } else {
       store(packet, address, word, intact);

@@ -4,19 +4,16 @@
 
 #include "kmd_shim/virtual/refusal.h"
 #include "kmd_shim/virtual/registers.h"
+#include "kmd_shim/virtual/shader/descriptors.h"
+#include "kmd_shim/virtual/shader/row.h"
 
 namespace teracl::vgpu {
 namespace {
 
-constexpr std::uint32_t kFirstContextRegister = 0x28000;
 constexpr std::uint32_t kFirstComputeResource = 816;
 constexpr std::uint32_t kFirstComputeSampler = 90;
 constexpr std::uint32_t kMaxGroupItems = 1024;
 constexpr std::uint32_t kAll = ~0U;
-
-constexpr std::uint32_t field(std::uint32_t word, unsigned low, unsigned bits) {
-  return (word >> low) & ((1U << bits) - 1);
-}
 
 // From an address register to the end of its buffer, or to `limit` bytes if that comes first.
 Region reach(const StateWord& base, std::uint64_t limit = ~std::uint64_t{0}) {
@@ -78,22 +75,23 @@ void ComputeState::check_compute_mode() const {
 
 void ComputeState::check_evergreen_budgets(std::uint32_t waves) const {
   const std::uint32_t program = required(reg::kProgramResources).value;
-  if (field(required(reg::kDynGprControl).value, 8, 1)) {
+  if (bit_field(required(reg::kDynGprControl).value, 8, 1)) {
     constexpr std::uint32_t kEveryLimit240 = 0x3DEF7BDE;
     if (const std::uint32_t limits = required(reg::kDynGprLimit).value; limits != kEveryLimit240) {
       refuse("dynamic-gpr-limit", "SQ_DYN_GPR_RESOURCE_LIMIT_1 is {:#x}, but each field must be 0x1e", limits);
     }
-  } else if (const std::uint32_t gprs = field(required(reg::kGprResourceMgmt3).value, 16, 8);
-             gprs < waves * field(program, 0, 8)) {
-    refuse("stage-budget", "the LS stage has {} GPRs, too few for {} waves of {}", gprs, waves, field(program, 0, 8));
+  } else if (const std::uint32_t gprs = bit_field(required(reg::kGprResourceMgmt3).value, 16, 8);
+             gprs < waves * bit_field(program, 0, 8)) {
+    refuse("stage-budget", "the LS stage has {} GPRs, too few for {} waves of {}", gprs, waves,
+           bit_field(program, 0, 8));
   }
-  if (const std::uint32_t limit = field(required(reg::kThreadResourceMgmt2).value, 8, 8); limit < waves) {
+  if (const std::uint32_t limit = bit_field(required(reg::kThreadResourceMgmt2).value, 8, 8); limit < waves) {
     refuse("stage-budget", "the LS stage has room for {} waves, but a group has {}", limit, waves);
   }
-  if (const std::uint32_t entries = field(required(reg::kStackResourceMgmt3).value, 16, 12);
-      entries < waves * field(program, 8, 8)) {
+  if (const std::uint32_t entries = bit_field(required(reg::kStackResourceMgmt3).value, 16, 12);
+      entries < waves * bit_field(program, 8, 8)) {
     refuse("stage-budget", "the LS stage has {} stack entries, too few for {} waves of {}", entries, waves,
-           field(program, 8, 8));
+           bit_field(program, 8, 8));
   }
 }
 
@@ -111,9 +109,9 @@ void ComputeState::check_group() const {
   expect(reg::kLdsAlloc, kAll << 14, waves << 14, "count the waves of a group from bit 14 on");
 
   const bool cayman = chip_.family == r600::Family::Cayman;
-  const std::uint32_t budget =
-      cayman ? field(required(reg::kLdsMgmt).value, 8, 8) * 32 : field(required(reg::kLdsResourceMgmt).value, 16, 14);
-  if (const std::uint32_t dwords = field(required(reg::kLdsAlloc).value, 0, 14); dwords > budget) {
+  const std::uint32_t budget = cayman ? bit_field(required(reg::kLdsMgmt).value, 8, 8) * 32
+                                      : bit_field(required(reg::kLdsResourceMgmt).value, 16, 14);
+  if (const std::uint32_t dwords = bit_field(required(reg::kLdsAlloc).value, 0, 14); dwords > budget) {
     refuse("stage-budget", "a group takes {} dwords of LDS, but the LS stage has {}", dwords, budget);
   }
   if (!cayman) check_evergreen_budgets(waves);
@@ -125,9 +123,9 @@ void ComputeState::bind_rats(Dispatch& dispatch, Footprint& footprint) const {
   for (unsigned target = 0; target < dispatch.rats.size(); ++target) {
     using enum reg::Color;
     // The mask has no room for the last four targets.
-    if (target < 8 && field(mask.value, 4 * target, 4) == 0) continue;
+    if (target < 8 && bit_field(mask.value, 4 * target, 4) == 0) continue;
     const StateWord* info = target < 8 ? &required(reg::color(target, Info)) : find(reg::color(target, Info));
-    if (!info || field(info->value, 2, 6) == 0) continue;
+    if (!info || bit_field(info->value, 2, 6) == 0) continue;
 
     const auto word = [&](reg::Color name) { return required(reg::color(target, name)).effective; };
     RatRegisters& rat = dispatch.rats[target];
@@ -164,7 +162,7 @@ void ComputeState::bind_resources(Dispatch& dispatch, Footprint& footprint) cons
       continue;
     }
     const Region region = word(0).relocation->to_read(word(0).value, std::uint64_t{word(1).value} + 1);
-    if (field(word(3).value, 2, 1)) {
+    if (bit_field(word(3).value, 2, 1)) {
       footprint.uncached_reads.push_back(region);
     } else {
       // The kind of clause picks the cache.

@@ -10,13 +10,13 @@
 
 namespace teracl::vgpu {
 
+// Byte addresses. The config registers lie below them all.
+constexpr std::uint32_t kFirstContextRegister = 0x28000;
 constexpr std::uint32_t kResourceBase = 0x30000;
 constexpr std::uint32_t kSamplerBase = 0x3C000;
+
 constexpr std::uint32_t kResourceWords = 8;
 constexpr std::uint32_t kSamplerWords = 3;
-
-// The type in the last word of a fetch resource.
-enum class ResourceType : std::uint32_t { Texture = 2, Buffer = 3 };
 
 // One dword of register space.
 struct StateWord {

@@ -9,7 +9,7 @@
 namespace teracl::vgpu {
 namespace {
 
-bool is_dispatch(const Step& step) { return std::holds_alternative<step::Run>(step); }
+bool is_dispatch(const step::Any& step) { return std::holds_alternative<step::Run>(step); }
 
 }  // namespace
 
@@ -26,7 +26,7 @@ void Executor::execute(Submission& submission) {
   }
   auto dispatches = std::ranges::count_if(submission.steps, is_dispatch);
   try {
-    for (const Step& step : submission.steps) {
+    for (const step::Any& step : submission.steps) {
       if (dispatches == 0) core_.end_dispatches();
       std::visit([this](const auto& each) { perform(each); }, step);
       dispatches -= is_dispatch(step) ? 1 : 0;

@@ -53,14 +53,12 @@ struct FlushStores {};
 struct Invalidate {
   ReadCache cache;
 };
+using Any = std::variant<Copy, Fill, Timestamp, Run, WaitForShaders, FlushStores, Invalidate>;
 }  // namespace step
-
-using Step = std::variant<step::Copy, step::Fill, step::Timestamp, step::Run, step::WaitForShaders, step::FlushStores,
-                          step::Invalidate>;
 
 struct Submission {
   std::vector<Relocation> relocations;
-  std::vector<Step> steps;
+  std::vector<step::Any> steps;
   std::set<std::string> features;  // the packets, events and registers in it, if the card records coverage
 };
 

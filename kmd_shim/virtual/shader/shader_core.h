@@ -148,7 +148,7 @@ class ShaderCore {
   // The end of a submission, where the kernel driver does all of the above. Only after it may buffers move or go.
   void end_submission();
 
-  // For the command processor's own accesses (CP_DMA, MEM_WRITE) at `offset` in a buffer, which the caller has checked.
+  // For the command processor's own accesses (copies and events) at `offset` in a buffer, which the caller has checked.
   // A read misses the stores that are not flushed, and the read caches miss a write until they are invalidated.
   void read_memory(const MappedBuffer& buffer, std::size_t offset, std::span<std::byte> into);
   void write_memory(const MappedBuffer& buffer, std::size_t offset, std::span<const std::byte> from);
