@@ -4,6 +4,7 @@
 #include <fstream>
 #include <iterator>
 #include <stdexcept>
+#include <system_error>
 
 namespace teracl::samples {
 namespace {
@@ -33,11 +34,14 @@ void check(cl_int status, const char* call) {
     throw std::runtime_error(std::string(call) + " failed with error " + std::to_string(status));
 }
 
-std::string read_own_file(const std::string& name) {
-  const std::filesystem::path path = std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+std::string read_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
-  if (!file) throw std::runtime_error("cannot read " + path.string());
+  if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
   return {std::istreambuf_iterator<char>(file), {}};
+}
+
+std::string read_own_file(const std::string& name) {
+  return read_file(std::filesystem::read_symlink("/proc/self/exe").parent_path() / name);
 }
 
 Device::Device() {
@@ -57,8 +61,9 @@ std::string Device::read_spirv(const std::string& name) const {
   return read_own_file(name + "." + std::to_string(info<cl_uint>(CL_DEVICE_ADDRESS_BITS)) + ".spv");
 }
 
-Program Device::build_spirv(const std::string& module) const {
-  return build(create("clCreateProgramWithIL", clCreateProgramWithIL, context(), module.data(), module.size()));
+Program Device::build_spirv(const std::string& module, const std::string& options) const {
+  return build(create("clCreateProgramWithIL", clCreateProgramWithIL, context(), module.data(), module.size()),
+               options);
 }
 
 Program Device::build_source(const std::string& source, const std::string& options) const {

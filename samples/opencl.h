@@ -40,6 +40,7 @@ struct Picture {
 
 void check(cl_int status, const char* call);
 
+[[nodiscard]] std::string read_file(const std::string& path);
 // A file from the running program's own folder.
 [[nodiscard]] std::string read_own_file(const std::string& name);
 
@@ -65,7 +66,7 @@ class Device {
 
   // Of the two modules that the build made from `name`.cl, the one with this device's address width.
   [[nodiscard]] std::string read_spirv(const std::string& name) const;
-  [[nodiscard]] Program build_spirv(const std::string& module) const;
+  [[nodiscard]] Program build_spirv(const std::string& module, const std::string& options = "") const;
   [[nodiscard]] Program build_source(const std::string& source, const std::string& options = "") const;
   [[nodiscard]] Program build_binary(const std::string& binary) const;
 

@@ -1,12 +1,11 @@
 // Runs one kernel of a file on arguments from the command line, and prints its buffers.
 #include <cstdio>
-#include <fstream>
 #include <iostream>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
 
-#include "samples/opencl.h"
+#include "samples/sample.h"
 
 namespace teracl::samples {
 namespace {
@@ -22,13 +21,17 @@ constexpr const char* kUsage = R"(usage: run_kernel [OPTION...] FILE KERNEL GLOB
                     image[4x4]               a 2D image with a float in each pixel
 )";
 
+template <typename T>
+T number(const std::string& text) {
+  if (const std::optional<T> parsed = parse_number<T>(text)) return *parsed;
+  const char* kind = std::is_unsigned_v<T> ? "a size" : std::is_integral_v<T> ? "an int" : "a float";
+  throw std::runtime_error("'" + text + "' is not " + kind);
+}
+
 Range parse_sizes(const std::string& text) {
   Range sizes;
-  std::istringstream parts(text);
-  for (std::string part; std::getline(parts, part, 'x');) {
-    if (!(std::istringstream(part) >> sizes.emplace_back())) throw std::runtime_error("'" + text + "' is not a size");
-  }
-  if (sizes.empty()) throw std::runtime_error("a size is missing");
+  std::istringstream parts(text + 'x');
+  for (std::string part; std::getline(parts, part, 'x');) sizes.push_back(number<std::size_t>(part));
   return sizes;
 }
 
@@ -37,24 +40,27 @@ class Arguments {
   Arguments(const Device& device, const Kernel& kernel) : device_(device), kernel_(kernel) {}
 
   void add(const std::string& text) {
-    const std::size_t bracket = text.find('[');
     const std::string type = text.substr(0, text.find_first_of("[="));
-    const auto sizes = [&] { return parse_sizes(text.substr(bracket + 1, text.find(']') - bracket - 1)); };
-    if (type == "null") {
+    const std::string rest = text.substr(type.size());
+    const std::size_t close = rest.find(']');
+    const bool has_size = rest.starts_with('[') && close != std::string::npos;
+    const std::string size = has_size ? rest.substr(1, close - 1) : "";
+    const std::string state = has_size ? rest.substr(close + 1) : "";
+    const bool is_numeric = type == "int" || type == "float";
+    if (text == "null") {
       set_argument(kernel_, count_, Buffer());
-    } else if (type == "local") {
-      set_argument(kernel_, count_, LocalBytes{sizes().front()});
-    } else if (type == "image") {
-      const Picture picture{{CL_R, CL_FLOAT}, sizes().front(), sizes().back()};
-      const std::vector<float> pixels(picture.width * picture.height);
-      set_argument(kernel_, count_, images_.emplace_back(device_.create_image(picture, pixels.data())));
-    } else if (type != "int" && type != "float") {
-      throw std::runtime_error("'" + text + "' is not an argument");
-    } else if (bracket == std::string::npos) {
-      type == "int" ? add_value<int>(text) : add_value<float>(text);
+    } else if (type == "local" && has_size && state.empty()) {
+      set_argument(kernel_, count_, LocalBytes{number<std::size_t>(size)});
+    } else if (type == "image" && has_size && state.empty()) {
+      add_image(parse_sizes(size));
+    } else if (is_numeric && has_size) {
+      type == "int" ? add_buffer<int>(number<std::size_t>(size), state)
+                    : add_buffer<float>(number<std::size_t>(size), state);
+    } else if (is_numeric && rest.starts_with('=')) {
+      type == "int" ? set_argument(kernel_, count_, number<int>(rest.substr(1)))
+                    : set_argument(kernel_, count_, number<float>(rest.substr(1)));
     } else {
-      const std::string state = text.substr(text.find(']') + 1);
-      type == "int" ? add_buffer<int>(sizes().front(), state) : add_buffer<float>(sizes().front(), state);
+      throw std::runtime_error("'" + text + "' is not an argument");
     }
     ++count_;
   }
@@ -70,12 +76,11 @@ class Arguments {
     bool is_float;
   };
 
-  template <typename T>
-  void add_value(const std::string& text) {
-    T value{};
-    if (!(std::istringstream(text.substr(text.find('=') + 1)) >> value))
-      throw std::runtime_error("'" + text + "' has no value");
-    set_argument(kernel_, count_, value);
+  void add_image(const Range& sizes) {
+    if (sizes.size() != 2) throw std::runtime_error("an image has a width and a height, such as image[4x4]");
+    const Picture picture{{CL_R, CL_FLOAT}, sizes[0], sizes[1]};
+    const std::vector<float> pixels(picture.width * picture.height);
+    set_argument(kernel_, count_, images_.emplace_back(device_.create_image(picture, pixels.data())));
   }
 
   template <typename T>
@@ -124,15 +129,14 @@ int run(std::span<char*> words) {
     return 2;
   }
   const std::string path = words[0];
-  std::ostringstream contents;
-  if (!(contents << std::ifstream(path, std::ios::binary).rdbuf())) throw std::runtime_error("cannot read " + path);
+  const std::string contents = read_file(path);
   const Range global = parse_sizes(words[2]);
   const Range local = parse_sizes(words[3]);
   if (global.size() != local.size()) throw std::runtime_error("the global and local sizes differ in their dimensions");
 
   const Device device;
   const Program program =
-      path.ends_with(".spv") ? device.build_spirv(contents.str()) : device.build_source(contents.str(), options);
+      path.ends_with(".spv") ? device.build_spirv(contents, options) : device.build_source(contents, options);
   const Kernel kernel = create_kernel(program, words[1]);
   Arguments arguments(device, kernel);
   for (const char* word : words.subspan(4)) arguments.add(word);

@@ -1,27 +1,19 @@
 #include "samples/sample.h"
 
-#include <charconv>
 #include <chrono>
 #include <cstdio>
 #include <exception>
-#include <string_view>
 
 namespace teracl::samples {
 namespace {
 
 constexpr std::size_t kDefaultLaunches = 10;
 
-// Zero unless `text` is a number.
-std::size_t parse_count(std::string_view text) {
-  std::size_t count = 0;
-  return std::from_chars(text.begin(), text.end(), count).ptr == text.end() ? count : 0;
-}
-
 }  // namespace
 
 int Sample::run(int argc, char** argv, Limits limits, std::string (*body)(Sample&)) {
-  const std::size_t size = argc > 1 ? parse_count(argv[1]) : limits.default_size;
-  const std::size_t launches = argc > 2 ? parse_count(argv[2]) : kDefaultLaunches;
+  const std::size_t size = argc > 1 ? parse_number<std::size_t>(argv[1]).value_or(0) : limits.default_size;
+  const std::size_t launches = argc > 2 ? parse_number<std::size_t>(argv[2]).value_or(0) : kDefaultLaunches;
   if (argc > 3 || size == 0 || size > limits.largest_size || launches == 0) {
     std::fprintf(
         stderr, "usage: %s [SIZE [LAUNCHES]]\nSIZE is from 1 to %zu, and %zu by default. LAUNCHES is %zu by default.\n",

@@ -1,11 +1,22 @@
 #pragma once
 
+#include <charconv>
 #include <cstddef>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "samples/opencl.h"
 
 namespace teracl::samples {
+
+// Empty unless all of `text` is a number that T can hold.
+template <typename T>
+[[nodiscard]] std::optional<T> parse_number(std::string_view text) {
+  T number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
 
 // What the samples share: their command line, and how they report.
 class Sample {

@@ -32,6 +32,19 @@ TEST_F(Programs, ASampleExplainsAWrongSizeOrAMissingDriver) {
   EXPECT_THAT(errors_of("mkdir none; OCL_ICD_VENDORS=none/ reduction"), HasSubstr("no OpenCL platform"));
 }
 
+TEST_F(Programs, RunKernelReadsEachWordWholeOrRefusesIt) {
+  write("k.cl", "kernel void k(global float* a, float x, int n) { a[0] = x * n; }");
+  EXPECT_EQ(output_of("run_kernel k.cl k 1 1 'float[2]' float=2.5 int=-3"), "-7.5 1\n");
+  const auto refusal = [&](const std::string& words) { return errors_of("run_kernel k.cl k " + words); };
+  EXPECT_THAT(refusal("1,1 1,1"), HasSubstr("'1,1' is not a size"));
+  EXPECT_THAT(refusal("1 1 'float[-1]'"), HasSubstr("'-1' is not a size"));
+  EXPECT_THAT(refusal("1 1 'float[2'"), HasSubstr("'float[2' is not an argument"));
+  EXPECT_THAT(refusal("1 1 'float[2]' float=2,5"), HasSubstr("'2,5' is not a float"));
+  EXPECT_THAT(refusal("1 1 'float[2]' float=2 int=1.9"), HasSubstr("'1.9' is not an int"));
+  EXPECT_THAT(errors_of(R"(run_kernel -bogus "$BUILD/samples/vector_add.64.spv" vector_add 1 1)"),
+              HasSubstr("clBuildProgram failed"));
+}
+
 class Workloads : public Shell, public ::testing::WithParamInterface<const char*> {
  protected:
   // Gives the number of runs, of which there must be one from SPIR-V and one from source for each workload.
