@@ -1,16 +1,19 @@
 #include "tools/compile_command.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <optional>
 
 #include "compiler/error.h"
 #include "compiler/module.h"
 #include "compiler/r600/backend.h"
 #include "compiler/spirv/text.h"
 #include "tools/files.h"
+#include "tools/status_line.h"
 
 namespace teracl::tools {
 namespace {
@@ -38,6 +41,18 @@ bool is_llvm_ir(std::string_view text) {
   return std::ranges::any_of(kStarts, [&](const char* start) { return text.starts_with(start); });
 }
 
+// Puts the file's name in the place of the driver's, so that an editor can go to each line.
+void print_diagnostics(std::string_view log, const std::string& path) {
+  for (llvm::StringRef line : llvm::split(log, '\n')) {
+    if (line.empty()) continue;
+    constexpr std::string_view kIncluded = "In file included from ";
+    const std::string_view opening = line.consume_front(kIncluded) ? kIncluded : "";
+    const std::string_view name = path == "-" ? std::string_view("<stdin>") : path;
+    const bool is_own = line.consume_front("<source>");
+    fmt::print(stderr, "{}{}{}\n", opening, is_own ? name : "", std::string_view(line));
+  }
+}
+
 // The file's own folder is searched for headers, as any C compiler does.
 Module compile_opencl_c(const std::string& path, std::string_view source, const CompileOptions& options,
                         const compiler::Features& features) {
@@ -46,11 +61,17 @@ Module compile_opencl_c(const std::string& path, std::string_view source, const 
     if (character == '"' || character == '\\') folder += '\\';
     folder += character;
   }
-  std::string warnings;
-  Module object = compiler::compile_source(source, fmt::format("-I \"{}\" {}", folder, options.build_options), {},
-                                           features, warnings);
-  fmt::print(stderr, "{}", warnings);
-  return object;
+  try {
+    std::string warnings;
+    Module object = compiler::compile_source(source, fmt::format("-I \"{}\" {}", folder, options.build_options), {},
+                                             features, warnings);
+    print_diagnostics(warnings, path);
+    return object;
+  } catch (const compiler::CompileError& error) {
+    if (!llvm::StringRef(error.what()).contains("error: ")) throw;
+    print_diagnostics(error.what(), path);
+    throw compiler::CompileError("it does not compile");
+  }
 }
 
 std::string_view as_text(std::span<const std::byte> bytes) {
@@ -92,37 +113,54 @@ std::string statistics_table(const std::vector<r600::CompiledKernel>& kernels, c
   return text;
 }
 
-compiler::Extent extent_of(const std::vector<std::uint64_t>& size, std::string_view option) {
+std::optional<compiler::Extent> parse_size(llvm::StringRef text, std::string_view option) {
+  if (text.empty()) return std::nullopt;
   compiler::Extent extent{1, 1, 1};
-  if (size.size() > extent.size() ||
-      std::ranges::any_of(size, [](std::uint64_t count) { return count == 0 || count > UINT32_MAX; })) {
-    throw compiler::CompileError(fmt::format("{} takes one to three positive 32-bit numbers", option));
+  std::size_t axis = 0;
+  for (const llvm::StringRef part : llvm::split(text, ',')) {
+    std::uint32_t count = 0;
+    if (axis == extent.size() || !llvm::to_integer(part.trim(), count, 10) || count == 0) {
+      throw std::runtime_error(
+          fmt::format("{} takes one to three positive 32-bit numbers, such as 16,16, not '{}'", option, text.str()));
+    }
+    extent[axis++] = count;
   }
-  std::ranges::copy(size, extent.begin());
   return extent;
 }
 
-r600::Variant variant_for(const compiler::KernelInfo& kernel, const CompileOptions& options) {
-  r600::Variant variant = r600::usual_variant(kernel);
-  if (options.local_size.empty()) return variant;
-  const compiler::Extent local = extent_of(options.local_size, "--local-size");
-  if (std::ranges::max(local) > r600::kMaxGroupSize || local[0] * local[1] * local[2] > r600::kMaxGroupSize) {
-    throw compiler::CompileError(fmt::format("--local-size: a group has at most {} work-items", r600::kMaxGroupSize));
+// The launch whose own code is wanted, as far as the options describe one.
+struct LaunchSizes {
+  explicit LaunchSizes(const CompileOptions& options)
+      : local(parse_size(options.local_size, "--local-size")),
+        global(parse_size(options.global_size, "--global-size")) {
+    if (!local) return;
+    const auto [x, y, z] = *local;
+    if (std::ranges::max(*local) > r600::kMaxGroupSize || x * y * z > r600::kMaxGroupSize) {
+      throw std::runtime_error(fmt::format("--local-size: a group has at most {} work-items", r600::kMaxGroupSize));
+    }
+    const auto is_multiple = [](std::uint64_t all, std::uint64_t group) { return all % group == 0; };
+    if (global && !std::ranges::equal(*global, *local, is_multiple)) {
+      throw std::runtime_error("--global-size must be a multiple of --local-size");
+    }
   }
-  variant.local_size = local;
+
+  std::optional<compiler::Extent> local;
+  std::optional<compiler::Extent> global;
+};
+
+r600::Variant variant_for(const compiler::KernelInfo& kernel, const LaunchSizes& sizes) {
+  r600::Variant variant = r600::usual_variant(kernel);
+  if (!sizes.local) return variant;
+  variant.local_size = *sizes.local;
   variant.is_busy = true;
   variant.sharing = r600::Sharing::AcrossGroups;
-  if (options.global_size.empty()) return variant;
-  const compiler::Extent global = extent_of(options.global_size, "--global-size");
-  if (!std::ranges::equal(global, local, [](std::uint64_t all, std::uint64_t group) { return all % group == 0; })) {
-    throw compiler::CompileError("--global-size must be a multiple of --local-size");
-  }
-  variant.global_size = global;
+  if (sizes.global) variant.global_size = *sizes.global;
   return variant;
 }
 
 void compile_file(const std::string& path, std::span<const std::byte> file, const CompileOptions& options) {
   const r600::Chip& chip = chip_named(options.chip);
+  const LaunchSizes sizes(options);
   std::vector<r600::CompiledKernel> kernels;
   if (!compiler::spirv::detect_form(file) && is_llvm_ir(as_text(file)))
     kernels = r600::compile_shaders(as_text(file), chip);
@@ -133,7 +171,7 @@ void compile_file(const std::string& path, std::span<const std::byte> file, cons
     for (const StatusLine status; const compiler::KernelInfo& kernel : executable.kernels) {
       status.show(
           fmt::format("Compiling kernel {} of {}: {}", kernels.size() + 1, executable.kernels.size(), kernel.name));
-      kernels.push_back(r600::compile_kernel(executable, kernel, chip, variant_for(kernel, options)));
+      kernels.push_back(r600::compile_kernel(executable, kernel, chip, variant_for(kernel, sizes)));
     }
     if (kernels.empty()) fmt::print(stderr, "teracl: {}: warning: it has no kernel\n", path);
     if (!options.output.empty()) write_file(options.output, compiler::save_binary(executable));
@@ -152,7 +190,7 @@ void compile_file(const std::string& path, std::span<const std::byte> file, cons
 
 void run_compile(const std::string& path, const CompileOptions& options) {
   std::error_code absent;
-  if (std::filesystem::equivalent(path, options.output, absent)) {
+  if (std::filesystem::equivalent(path == "-" ? "/dev/stdin" : path, options.output, absent)) {
     throw std::runtime_error(fmt::format("-o would overwrite the input, {}", path));
   }
   compile_file(path, read_file(path), options);

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
-#include <vector>
 
 // The commands that run the GPU back end. Each throws compiler::CompileError for a fault in its input.
 namespace teracl::tools {
@@ -11,9 +9,9 @@ struct CompileOptions {
   std::string chip = "cayman";
   std::string build_options{};  // As clBuildProgram takes them.
   std::string output{};         // Of the program binary, if one is wanted.
-  // Of a launch whose own code is wanted. A missing dimension is 1.
-  std::vector<std::uint64_t> local_size{};
-  std::vector<std::uint64_t> global_size{};
+  // Of a launch whose own code is wanted, as X[,Y[,Z]].
+  std::string local_size{};
+  std::string global_size{};
   bool assembly = false;
   bool statistics = false;
 };

@@ -2,8 +2,8 @@
 
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
-#include <unistd.h>
 
+#include <fstream>
 #include <system_error>
 
 namespace teracl::tools {
@@ -29,12 +29,10 @@ void write_file(const std::string& path, std::span<const std::byte> bytes) {
 
 void print(std::string_view text) { write_file("-", std::as_bytes(std::span(text))); }
 
-void StatusLine::show(std::string_view text) const {
-  // A line that wrapped could not be erased.
-  constexpr std::size_t kColumns = 79;
-  if (is_terminal_) llvm::errs() << "\r\x1b[K" << text.substr(0, kColumns);
+void require_writable(const std::string& path) {
+  if (path != "-" && !std::ofstream(path, std::ios::app)) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+  }
 }
-
-StatusLine::StatusLine() : is_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 }  // namespace teracl::tools

@@ -13,18 +13,7 @@ namespace teracl::tools {
 void write_file(const std::string& path, std::span<const std::byte> bytes);
 void print(std::string_view text);
 
-// Tells a terminal what is being done, in a line of standard error that the next one replaces. It vanishes with this.
-class StatusLine {
- public:
-  StatusLine();
-  StatusLine(const StatusLine&) = delete;
-  StatusLine& operator=(const StatusLine&) = delete;
-  ~StatusLine() { show(""); }
-
-  void show(std::string_view text) const;
-
- private:
-  bool is_terminal_;
-};
+// Creates the file if it is absent, and keeps what it holds. For finding out before a long run, not after it.
+void require_writable(const std::string& path);
 
 }  // namespace teracl::tools

@@ -5,17 +5,16 @@
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/JSON.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
 #include "kmd_shim/drm/card.h"
 #include "runtime/inspect/mode.h"
+#include "tools/files.h"
 #include "tools/installation.h"
+#include "tools/process.h"
 #include "tools/vgpu_command.h"
 
 namespace teracl::tools {
@@ -28,41 +27,20 @@ namespace inspect = runtime::inspect;
   throw std::system_error(error, std::generic_category(), what);
 }
 
-std::atomic<pid_t> child = 0;
-
-int run_to_end(std::vector<std::string> words) {
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-  pid_t process = 0;
-  if (const int error = posix_spawnp(&process, arguments[0], nullptr, nullptr, arguments.data(), environ)) {
-    fail(error, "cannot run " + words[0]);
-  }
-  // A program that is interrupted has still had its findings. The terminal signals it too; others signal only us.
-  child = process;
-  std::signal(SIGINT, SIG_IGN);
-  std::signal(SIGTERM, [](int number) { kill(child, number); });
-  int status = 0;
-  if (waitpid(process, &status, 0) < 0) fail(errno, "cannot wait for " + words[0]);
-  std::signal(SIGTERM, SIG_DFL);
-  if (WIFEXITED(status)) return WEXITSTATUS(status);
-  fmt::print(stderr, "teracl: {} was ended by a signal: {}\n", words[0], strsignal(WTERMSIG(status)));
-  return 128 + WTERMSIG(status);
-}
-
 struct Run {
   int status = 0;
   std::vector<json::Object> log;
 };
 
 Run run_watched(const char* mode, const InspectOptions& options) {
-  if (!options.output.empty() && !std::ofstream(options.output, std::ios::app)) fail(errno, options.output);
+  if (!options.output.empty()) require_writable(options.output);
   const std::string driver = find_library("libteracl.so");
-  std::string folder = std::filesystem::absolute(std::filesystem::temp_directory_path() / "teracl-XXXXXX");
+  std::error_code error;
+  const std::filesystem::path temporary = std::filesystem::temp_directory_path(error);
+  if (error) fail(error.value(), "cannot use the folder for temporary files, TMPDIR");
+  std::string folder = std::filesystem::absolute(temporary / "teracl-XXXXXX");
   if (mkdtemp(folder.data()) == nullptr) fail(errno, "cannot create " + folder);
-  const llvm::scope_exit removal([&] {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder, ignored);
-  });
+  const llvm::scope_exit removal([&] { std::filesystem::remove_all(folder, error); });
   const std::string path = folder + "/log";
   if (!std::ofstream(path) || !(std::ofstream(folder + "/teracl.icd") << driver << '\n' << std::flush)) {
     fail(errno, "cannot write in " + folder);
@@ -86,7 +64,8 @@ Run run_watched(const char* mode, const InspectOptions& options) {
 
 void write_json(const std::string& path, const json::Value& value, const char* format) {
   if (path.empty()) return;
-  if (!(std::ofstream(path) << llvm::formatv(format, value).str() << '\n' << std::flush)) fail(errno, path);
+  const std::string text = llvm::formatv(format, value).str() + '\n';
+  write_file(path, std::as_bytes(std::span(text)));
 }
 
 std::string counted(std::int64_t count, const char* one, const char* many) {
@@ -131,9 +110,10 @@ void print_times(std::span<const json::Object> events) {
   for (const json::Object& event : events) {
     const llvm::StringRef category = event.getString("cat").value_or("");
     const llvm::StringRef name = event.getString("name").value_or("");
-    Total& total = totals[category == "launch" ? name.str()
-                                               : fmt::format("({})", (category == "transfer" ? name : category).str())];
-    ++total.calls;
+    const bool is_kernel = category.starts_with("launch");
+    Total& total =
+        totals[is_kernel ? name.str() : fmt::format("({})", (category == "transfer" ? name : category).str())];
+    if (category != "launch-edge") ++total.calls;
     total.microseconds += event.getNumber("dur").value_or(0);
   }
   std::vector<std::pair<std::string, Total>> rows(totals.begin(), totals.end());

@@ -39,6 +39,15 @@ fs::path driver_listed_by(void* loader) {
   return {};
 }
 
+// What an editor has left around the path in an .icd file, or null.
+const char* invisible_extra(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) return "a byte-order mark";
+  if (text.find('\r') != std::string_view::npos) return "a carriage return";
+  if (text.find('\n') != std::string_view::npos) return "a second line";
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
+  return is_blank(text.front()) || is_blank(text.back()) ? "white space at an end of its line" : nullptr;
+}
+
 // Of the .icd files in `vendors`, which may itself be one.
 std::string why_not_listed(const fs::path& vendors) {
   std::error_code error;
@@ -55,8 +64,11 @@ std::string why_not_listed(const fs::path& vendors) {
     std::ifstream file(path);
     if (!file) return fmt::format("{} cannot be read: {}", path.string(), std::strerror(errno));
     std::string library;
-    if (!std::getline(file, library) || library.find(kDriver) == std::string::npos) continue;
-    if (library.ends_with('\r')) return fmt::format("the line in {} ends with a carriage return", path.string());
+    if (!std::getline(file, library, '\0') || library.find(kDriver) == std::string::npos) continue;
+    if (library.ends_with('\n')) library.pop_back();
+    if (const char* extra = invisible_extra(library)) {
+      return fmt::format("{} has {}, which the loader takes for a part of the path", path.string(), extra);
+    }
     if (dlopen(library.c_str(), RTLD_LAZY) == nullptr) {
       return fmt::format("{} names a library that cannot be loaded: {}", path.string(), dlerror());
     }

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <exception>
 #include <span>
+#include <sstream>
 
 #include "compiler/error.h"
 #include "tools/compile_command.h"
@@ -38,12 +39,34 @@ CommandHelp help_of(const CLI::App& command) {
   return help;
 }
 
+// CLI11 would take the -- before a program for the value of an option that lacks one.
+void refuse_separator_as_value(CLI::App& command) {
+  for (CLI::Option* option : command.get_options()) {
+    if (option->get_positional()) continue;
+    option->check([](const std::string& value) -> std::string { return value == "--" ? "its value is missing" : ""; });
+  }
+}
+
+// CLI::Range lets NaN pass.
+std::string check_fraction(const std::string& text) {
+  double value = 0;
+  const bool is_fraction = CLI::detail::lexical_cast(text, value) && value >= 0 && value <= 1;
+  return is_fraction ? "" : fmt::format("'{}' is not a number from 0 to 1", text);
+}
+
+std::string usage_error(const CLI::App* program, const CLI::Error& error) {
+  const std::vector<CLI::App*> chosen = program->get_subcommands();
+  return fmt::format("teracl: {}\nSee `teracl {}--help`.\n", error.what(),
+                     chosen.empty() ? "" : chosen.front()->get_name() + ' ');
+}
+
 // The command line. Each command runs from its callback, during parsing.
 class CommandLine {
  public:
   CommandLine() {
     app_.set_version_flag("--version", "teracl " TERACL_VERSION);
     app_.require_subcommand(0, 1);
+    app_.failure_message(usage_error);
     add_report();
     add_translate();
     add_assemble();
@@ -69,6 +92,7 @@ class CommandLine {
   int run(int argc, char** argv) {
     arguments_ = std::span(argv, argc);
     try {
+      if (argc > 1) require_known_command(argv[1]);
       app_.parse(argc, argv);
       if (!app_.get_subcommands().empty()) return 0;
       std::fputs(app_.help().c_str(), stderr);
@@ -76,7 +100,10 @@ class CommandLine {
     } catch (const CLI::RuntimeError& error) {
       return error.get_exit_code();
     } catch (const CLI::ParseError& error) {
-      return app_.exit(error) == 0 ? 0 : kUsageError;
+      std::ostringstream help;
+      if (app_.exit(error, help) != 0) return kUsageError;
+      print(help.str());
+      return 0;
     } catch (const compiler::CompileError& error) {
       fmt::print(stderr, "teracl: {}: {}\n", file_, error.what());
       return kFailure;
@@ -84,6 +111,12 @@ class CommandLine {
   }
 
  private:
+  // CLI11 would pass over the word, and complain of those after it.
+  void require_known_command(const std::string& word) const {
+    if (word.starts_with('-') || std::ranges::count(help_of(app_).commands, word, &CommandHelp::name) != 0) return;
+    throw CLI::ParseError(fmt::format("there is no command '{}'", word), kUsageError);
+  }
+
   CLI::App& add_command(const char* name, const char* purpose, std::string_view examples) {
     return *app_.add_subcommand(name, purpose)->footer(fmt::format("Examples:\n{}", examples));
   }
@@ -94,6 +127,7 @@ class CommandLine {
 
   // CLI11 would read a word such as [1,2] as a list, so it only counts the program's words.
   void add_program(CLI::App& command, std::vector<std::string>& words, const std::function<void()>& run) {
+    refuse_separator_as_value(command);
     const CLI::Option* program =
         command.add_option("command", words, "The program and its arguments, after --")->required()->type_name("");
     command.positionals_at_end()->callback([this, &command, &words, program, run] {
@@ -139,12 +173,13 @@ class CommandLine {
     command.add_flag("--stats", compile_.statistics, "Print each kernel's instruction counts and registers");
     command.add_option("--options", compile_.build_options, "Build options, as clBuildProgram takes them")
         ->type_name("TEXT");
-    const auto add_size = [&](const char* name, std::vector<std::uint64_t>& size, const char* help) {
-      return command.add_option(name, size, help)->type_name("X[,Y[,Z]]")->delimiter(',')->allow_extra_args(false);
-    };
     CLI::Option* local_size =
-        add_size("--local-size", compile_.local_size, "Show the code that a busy kernel gets for such groups");
-    add_size("--global-size", compile_.global_size, "And for a launch of this size")->needs(local_size);
+        command
+            .add_option("--local-size", compile_.local_size, "Show the code that a busy kernel gets for such groups")
+            ->type_name("X[,Y[,Z]]");
+    command.add_option("--global-size", compile_.global_size, "And for a launch of this size")
+        ->type_name("X[,Y[,Z]]")
+        ->needs(local_size);
     command.callback([this] { run_compile(file_, compile_); });
   }
 
@@ -204,7 +239,7 @@ class CommandLine {
     command.add_option("--chip", inspect_.chip, "Use a virtual card with that chip")->type_name("NAME");
     command
         .add_option("--tolerance", inspect_.tolerance, "The relative difference that reals may have, 1e-4 by default")
-        ->check(CLI::Range(0.0, 1.0).description(""))
+        ->check(check_fraction)
         ->type_name("X");
     command.add_option("--json", inspect_.output, "Also write the differences there")->type_name("FILE");
     add_inspected_program(command, run_compare);

@@ -1,15 +1,15 @@
 #include "tools/vgpu_command.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
-#include <system_error>
+#include <stdexcept>
 
 #include "kmd_shim/virtual/settings.h"
+#include "tools/files.h"
 #include "tools/installation.h"
+#include "tools/process.h"
 
 namespace teracl::tools {
 namespace {
@@ -28,7 +28,8 @@ void append_to_variable(const char* name, char separator, const std::string& ite
 // The command may change directory, and should not be the first to learn that the file cannot be written.
 void set_file_variable(const char* name, const std::string& path) {
   if (path.empty()) return;
-  if (!std::ofstream(path, std::ios::app)) throw std::system_error(errno, std::generic_category(), path);
+  if (path == "-") throw std::runtime_error("the card appends to a file, so '-' cannot stand for the output");
+  require_writable(path);
   set_variable(name, fs::absolute(path));
 }
 
@@ -62,11 +63,7 @@ void provide_virtual_card(const VgpuOptions& options) {
 
 void run_with_virtual_card(const VgpuOptions& options) {
   provide_virtual_card(options);
-  std::vector<std::string> words = options.command;
-  std::vector<char*> arguments(words.size() + 1);
-  for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
-  execvp(words.at(0).c_str(), arguments.data());
-  throw std::system_error(errno, std::generic_category(), fmt::format("cannot run {}", words[0]));
+  replace_process(options.command);
 }
 
 }  // namespace teracl::tools

@@ -1,2 +1,1 @@
-add_subdirectory(drm)
 add_subdirectory(virtual)

@@ -39,7 +39,10 @@ TEST_F(Compile, ShowsTheCodeOfALaunch) {
   EXPECT_EQ(statistic(output_of("teracl compile --stats k.cl"), "items"), 1);
   EXPECT_GT(statistic(output_of("teracl compile --stats --local-size 256 --global-size 1048576 k.cl"), "items"), 1);
   EXPECT_THAT(errors_of("teracl compile --local-size 32,32 k.cl"), HasSubstr("at most 256"));
-  EXPECT_THAT(errors_of("teracl compile --local-size 0 k.cl"), HasSubstr("positive"));
+  for (const std::string size : {"0", "-1", "16x16", "16,", "1,1,1,1", "4294967296"}) {
+    EXPECT_THAT(errors_of("teracl compile --local-size=" + size + " k.cl"), HasSubstr("positive")) << size;
+  }
+  EXPECT_EQ(output_of("teracl compile --local-size '010, 2' --global-size 20,2 k.cl"), "");
   EXPECT_THAT(errors_of("teracl compile --local-size 64 --global-size 100 k.cl"), HasSubstr("multiple"));
 }
 
@@ -68,6 +71,15 @@ TEST_F(Compile, FindsHeadersBesideTheSourceAndTakesOptions) {
   write("a \"folder\"/k.cl", "#include \"factor.h\"\nkernel void k(global int* x) { *x = FACTOR; }\n");
   EXPECT_THAT(output_of("teracl compile -S --options '-D BASE=0x12344' 'a \"folder\"/k.cl'"), HasSubstr("12345"));
   EXPECT_THAT(errors_of("teracl compile 'a \"folder\"/k.cl'"), HasSubstr("undeclared identifier 'BASE'"));
+}
+
+TEST_F(Compile, NamesTheFileInEachDiagnostic) {
+  write("bad.h", "#warning careful\n");
+  write("k.cl", "#include \"bad.h\"\nkernel void k() { oops; }");
+  EXPECT_THAT(errors_of("teracl compile k.cl"),
+              AllOf(::testing::StartsWith("In file included from k.cl:1:\n"), HasSubstr("\nk.cl:2:19: error: use of")));
+  EXPECT_THAT(errors_of("echo '#warning careful' | teracl compile -", 0),
+              ::testing::StartsWith("<stdin>:1:2: warning"));
 }
 
 // Looks up a shadow cube map: CUBE fills one group, and the reciprocal and the two coordinates take at most three more.
@@ -109,6 +121,7 @@ TEST_F(Compile, LosesNothingWhenItFails) {
   write("kept.bin", "precious");
   EXPECT_THAT(errors_of("teracl compile broken.cl -o kept.bin"), HasSubstr("oops"));
   EXPECT_THAT(errors_of("teracl compile scale.cl -o ./scale.cl"), HasSubstr("overwrite the input"));
+  EXPECT_THAT(errors_of("teracl compile - -o scale.cl < scale.cl"), HasSubstr("overwrite the input"));
   EXPECT_THAT(errors_of("teracl compile --chip tahiti scale.cl -o kept.bin"),
               ContainsRegex("no chip 'tahiti'.*cayman"));
   EXPECT_EQ(read("kept.bin"), "precious");

@@ -38,6 +38,18 @@ TEST_F(Help, TheManualPageHasEachCommandsOptionsAndExamples) {
                           HasSubstr("teracl compile --chip cypress --stats --options '-D TILE=16' kernels.cl")));
 }
 
+TEST_F(Help, NamesWhatIsWrongWithACommandLine) {
+  EXPECT_EQ(errors_of("teracl help compile", 2), "teracl: there is no command 'help'\nSee `teracl --help`.\n");
+  EXPECT_EQ(errors_of("teracl compile", 2), "teracl: file is required\nSee `teracl compile --help`.\n");
+  for (const std::string option : {"check --json", "compare --json", "trace -o", "vgpu --stats", "vgpu --chip"}) {
+    EXPECT_THAT(errors_of("teracl " + option + " -- echo ran", 2), HasSubstr("its value is missing")) << option;
+  }
+  for (const std::string number : {"nan", "2", "0,5"}) {
+    EXPECT_THAT(errors_of("teracl compare --tolerance " + number + " -- true", 2), HasSubstr("from 0 to 1")) << number;
+  }
+  EXPECT_THAT(errors_of("teracl --help > /dev/full"), HasSubstr("No space left"));
+}
+
 TEST_F(Help, ShowsProgressOnlyToATerminal) {
   write("k.cl", "kernel void one() {} kernel void two() {}");
   EXPECT_THAT(output_of("script -qec 'teracl compile k.cl' /dev/null </dev/null"),

@@ -50,6 +50,18 @@ TEST_F(Install, IsDiagnosedBySelftest) {
   EXPECT_THAT(run("LD_LIBRARY_PATH=broken teracl selftest").output, HasSubstr("ocl-icd-libopencl1"));
 }
 
+TEST_F(Install, HasWhatAnEditorLeftInItsIcdFileNamed) {
+  const auto diagnosis = [&](const std::string& format) {
+    return run("printf '" + format + R"(' "$BUILD/lib/libteracl.so" > t.icd; OCL_ICD_VENDORS=./t.icd teracl selftest)")
+        .output;
+  };
+  EXPECT_THAT(diagnosis("%s"), HasSubstr("Programs find the driver"));
+  EXPECT_THAT(diagnosis(R"(\xEF\xBB\xBF%s\n)"), HasSubstr("t.icd has a byte-order mark"));
+  EXPECT_THAT(diagnosis(R"(%s\r\n)"), HasSubstr("t.icd has a carriage return"));
+  EXPECT_THAT(diagnosis(R"(# TeraCL\n%s\n)"), HasSubstr("t.icd has a second line"));
+  EXPECT_THAT(diagnosis(R"(%s \n)"), HasSubstr("t.icd has white space"));
+}
+
 TEST_F(Driver, ExportsOnlyWhatTheLoaderNeeds) {
   EXPECT_EQ(output_of("nm --dynamic --defined-only --just-symbols \"$BUILD/lib/libteracl.so\""),
             "clGetExtensionFunctionAddress\nclIcdGetPlatformIDsKHR\n");
