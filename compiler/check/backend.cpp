@@ -166,40 +166,4 @@ CompiledItem compile_item(const Module& executable, const KernelInfo& kernel, co
   });
 }
 
-bool has_debug_information(const Module& executable) {
-  return with_large_stack([&] {
-    const auto context = make_context();
-    const auto module = read_bitcode_lazily(executable.bitcode, *context);
-    check_read(module->materializeMetadata());
-    return !module->debug_compile_units().empty();
-  });
-}
-
-std::vector<std::string> base_type_names(const Module& executable, const KernelInfo& kernel) {
-  return with_large_stack([&] {
-    const auto context = make_context();
-    const auto module = read_bitcode_lazily(executable.bitcode, *context);
-    llvm::Function& function = *module->getFunction(kernel.name);
-    check_read(function.materialize());
-    std::vector<std::string> names(kernel.arguments.size());
-    if (const llvm::MDNode* list = function.getMetadata("kernel_arg_base_type")) {
-      for (auto [name, operand] : llvm::zip(names, list->operands())) {
-        if (const auto* text = llvm::dyn_cast_or_null<llvm::MDString>(operand)) name = text->getString();
-      }
-    }
-    return names;
-  });
-}
-
-std::string embedded_source(const Module& executable, const KernelInfo& kernel) {
-  return with_large_stack([&] {
-    const auto context = make_context();
-    const auto module = read_bitcode_lazily(executable.bitcode, *context);
-    llvm::Function& function = *module->getFunction(kernel.name);
-    check_read(function.materialize());
-    const llvm::DISubprogram* subprogram = function.getSubprogram();
-    return subprogram != nullptr ? subprogram->getSource().value_or("").str() : "";
-  });
-}
-
 }  // namespace teracl::compiler::check

@@ -13,18 +13,26 @@ namespace teracl::compiler::check {
 namespace {
 
 constexpr llvm::StringLiteral kFaultIf = "teracl.fault_if";
+constexpr llvm::StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_line_directive(llvm::StringRef line) {
+  line.consume_front(kByteOrderMark);
   line = line.ltrim();
   if (!line.consume_front("#")) return false;
   line = line.ltrim();
   return line.starts_with("line") || (!line.empty() && llvm::isDigit(line.front()));
 }
 
+// As Clang counts them: each ends with CR, LF or both.
 std::vector<std::string> lines_of(llvm::StringRef text) {
-  text.consume_front("\xEF\xBB\xBF");
   std::vector<std::string> lines;
-  for (const llvm::StringRef line : llvm::split(text, '\n')) lines.emplace_back(line.rtrim());
+  while (!text.empty()) {
+    const llvm::StringRef line = text.substr(0, text.find_first_of("\r\n"));
+    lines.emplace_back(line.rtrim());
+    text = text.drop_front(line.size());
+    text.consume_front("\r");
+    text.consume_front("\n");
+  }
   return lines;
 }
 
@@ -54,6 +62,10 @@ llvm::Value* Hooks::add_site(llvm::IRBuilderBase& builder, Site site) {
     llvm::StringRef name = place->getFilename();
     name.consume_front(kProgramFolder);
     site.location = {name.str(), place->getLine(), place->getColumn(), line_of(*place->getFile(), place->getLine())};
+    if (Location& location = site.location; location.text.starts_with(kByteOrderMark)) {
+      location.text.erase(0, kByteOrderMark.size());
+      if (location.column > kByteOrderMark.size()) location.column -= kByteOrderMark.size();
+    }
   }
   sites_.push_back(std::move(site));
   return builder.getInt32(sites_.size() - 1);

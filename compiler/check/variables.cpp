@@ -74,6 +74,14 @@ void mark_fields(llvm::Type* type, const llvm::DataLayout& layout, std::span<std
   }
 }
 
+// Clang puts the function's name first, and LLVM a number last if the name is taken. A string literal has none.
+llvm::StringRef source_name(const llvm::GlobalVariable& variable) {
+  llvm::StringRef name = variable.getName();
+  if (name.starts_with(".str")) return "";
+  if (llvm::StringRef stem = name.rtrim("0123456789"); stem.consume_back(".")) name = stem;
+  return name.substr(name.rfind('.') + 1);
+}
+
 Object describe_private(llvm::AllocaInst& variable) {
   const llvm::DataLayout& layout = variable.getDataLayout();
   Object object{.kind = Object::Kind::Private,
@@ -107,12 +115,10 @@ Object describe_variable(llvm::Value& variable) {
   if (auto* in_function = llvm::dyn_cast<llvm::AllocaInst>(&variable)) return describe_private(*in_function);
   const auto& global = llvm::cast<llvm::GlobalVariable>(variable);
   const unsigned space = global.getAddressSpace();
-  // Clang puts the function's name first.
-  const llvm::StringRef name = global.getName().substr(global.getName().rfind('.') + 1);
   return {.kind = space == kLocal    ? Object::Kind::Local
                   : space == kGlobal ? Object::Kind::Global
                                      : Object::Kind::Constant,
-          .name = name.str(),
+          .name = source_name(global).str(),
           .size = size_of(global),
           .belongs_to_builtins = global.getName().starts_with("teracl.")};
 }

@@ -10,6 +10,6 @@ target_include_directories(teracl_inspect_log PRIVATE "${CMAKE_CURRENT_BINARY_DI
 
 teracl_library(teracl_history SOURCES cells.cpp history.cpp)
 teracl_library(teracl_runtime_inspect LLVM
-  SOURCES checked_device.cpp checker.cpp compared_device.cpp debugged_device.cpp devices.cpp differences.cpp fiber.cpp
-          item_code.cpp reports.cpp stepper.cpp traced_device.cpp
+  SOURCES checked_device.cpp checker.cpp checker_meetings.cpp compared_device.cpp debugged_device.cpp devices.cpp
+          differences.cpp fiber.cpp item_code.cpp reports.cpp stepper.cpp traced_device.cpp
   LINK teracl_compiler_check teracl_history teracl_inspect_log teracl_runtime_cpu)

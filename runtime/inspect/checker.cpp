@@ -1,6 +1,6 @@
 #include "runtime/inspect/checker.h"
 
-#include <llvm/ADT/Hashing.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include <cmath>
 #include <cstring>
@@ -27,8 +27,6 @@ std::uint64_t digest_of(const std::byte* bytes, std::uint64_t size) {
   }
   return digest;
 }
-
-std::uintptr_t number_of(const std::byte* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
 }  // namespace
 
@@ -106,27 +104,6 @@ void Checker::begin_group() {
   released_ = last_event_ = 0;
   std::memset(local_memory().data(), 0, local_memory().size());
   std::memset(local_memory().data() + kShadowDistance, 0xff, local_memory().size());
-}
-
-void Checker::end_interval(bool ends_group) {
-  for (std::uint32_t index = 0; index < item_count() && !meetings_.empty(); ++index) {
-    const std::uint32_t attended = std::exchange(states_[index].meetings, 0);
-    if (attended == meetings_.size()) continue;
-    const Meeting& missed = meetings_[attended];
-    launch_.reports.divergence(actor(missed.site, missed.first_item), actor(missed.site, index), true);
-  }
-  meetings_.clear();
-  const std::uint32_t fences = std::exchange(fences_, 0);
-  if (fences != 0) ++launch_.epoch;
-  if ((fences & abi::kLocalFence) != 0) local_clock_.epoch = launch_.epoch;
-  if ((fences & abi::kGlobalFence) != 0) {
-    global_clock_.epoch = launch_.epoch;
-    global_clock_.follows_release = released_ != 0;
-  }
-  if (!ends_group) return continue_transfers();
-  for (const Transfer& transfer : std::exchange(transfers_, {})) {
-    launch_.reports.plain(Fault::UnwaitedCopy, actor(transfer.start.site, transfer.start.first_item));
-  }
 }
 
 Actor Checker::actor(std::uint32_t site, std::uint32_t item) const {
@@ -209,9 +186,7 @@ bool Checker::admit_outside_objects(const Access& access) {
   if (sites_[access.site].needs_shadow && !has_shadow) return report(Fault::InvalidPointer);
   // An image's coordinates have been checked, and its pixels may be fetched in whole words.
   if (!range.is_image) {
-    if (access.size > range.size || static_cast<std::uint64_t>(target.offset) > range.size - access.size) {
-      return report(Fault::OutOfBounds);
-    }
+    if (!range.holds(target.offset, access.size)) return report(Fault::OutOfBounds);
     if ((access.flags & abi::kIndexOutsideArray) != 0) return report(Fault::IndexOutsideArray);
     if (is_misaligned) return report(Fault::Misaligned);
     if (writes && (range.restrictions & BufferValue::kReadOnly) != 0) return report(Fault::ReadOnly);
@@ -267,7 +242,7 @@ inline void Checker::note(const Access& access) {
   const Range& range = ranges_[access.object];
   const std::byte* start = start_of(access.object);
   const std::uint64_t offset = number_of(access.address) - number_of(start);
-  const bool is_inside = access.size <= range.size && offset <= range.size - access.size;
+  const bool is_inside = range.holds(offset, access.size);
   // Where an object happens to lie must not matter, except that an atomic needs its alignment on this processor too.
   const bool counts_from_start = (access.touch & kAtomic) == 0;
   const bool is_misaligned = ((counts_from_start ? offset : number_of(access.address)) & (site.alignment - 1)) != 0;
@@ -279,6 +254,10 @@ inline void Checker::note(const Access& access) {
   }
   if (range.history != nullptr) note(access);
   return true;
+}
+
+bool Checker::admit_read(std::uint32_t site, ObjectId object, std::byte* address, std::uint64_t size) {
+  return admit({site, object, address, size});
 }
 
 bool Checker::is_handed_over(const Record& earlier, const Clock& clock) const {
@@ -360,46 +339,6 @@ void Checker::copy(std::uint32_t site, ObjectId to_object, std::byte* to, Object
              : std::memset(to + kShadowDistance, 0, size);
 }
 
-abi::Event Checker::start_copy(std::uint32_t site, ObjectId to_object, std::byte* to, ObjectId from_object,
-                               std::byte* from, std::uint64_t count, std::uint64_t to_stride, std::uint64_t from_stride,
-                               Event event) {
-  if (const Meeting* first = meet(site, llvm::hash_combine(to, from, count, to_stride, from_stride))) {
-    return first->event;
-  }
-  meetings_.back().event = event != 0 && event <= last_event_ ? event : ++last_event_;
-  const std::uint64_t size = sites_[site].size;
-  const auto side = [&](ObjectId object, std::byte* address, Touch touch) {
-    return Access{site, object != kUnknownObject ? object : object_at(address), address, size, touch};
-  };
-  // One side is local memory, so any element past its size is as wrong as the one before.
-  const Transfer& transfer = transfers_.emplace_back(
-      Transfer{meetings_.back(), side(from_object, from, kReads), side(to_object, to, kWrites),
-               std::min<std::uint64_t>(count, local_memory().size() + 1), from_stride * size, to_stride * size});
-  for (std::uint64_t index = 0; index < transfer.count; ++index) {
-    copy(site, to_object, to + index * transfer.to_step, from_object, from + index * transfer.from_step, 0, size);
-  }
-  return transfer.start.event;
-}
-
-// No barrier orders a copy that has not been waited for.
-void Checker::continue_transfers() {
-  struct Deaf final : RaceListener {
-    bool is_ordered_with(const Record& /*earlier*/) override { return false; }
-  } already_judged;
-  for (const Transfer& transfer : transfers_) {
-    for (auto [access, step] : {std::pair(transfer.from, transfer.from_step), {transfer.to, transfer.to_step}}) {
-      if (access.object == kUnknownObject || ranges_[access.object].history == nullptr) continue;
-      const Range& range = ranges_[access.object];
-      for (std::uint64_t index = 0; index < transfer.count; ++index, access.address += step) {
-        const std::uint64_t offset = number_of(access.address) - number_of(range.start);
-        if (access.size > range.size || offset > range.size - access.size) break;
-        range.history->note(access.address - range.history_start, access.size, access.touch, access.site,
-                            Witness::kWholeGroup, *range.clock, already_judged);
-      }
-    }
-  }
-}
-
 void Checker::fill(std::uint32_t site, ObjectId object, std::byte* to, std::uint32_t flags, std::uint64_t count,
                    std::uint32_t byte) {
   if (count == 0 || !admit({site, object, to, count, kWrites, flags})) return;
@@ -407,42 +346,10 @@ void Checker::fill(std::uint32_t site, ObjectId object, std::byte* to, std::uint
   if (arena().contains(to)) std::memset(to + kShadowDistance, 0, count);
 }
 
-const Checker::Meeting* Checker::meet(std::uint32_t site, std::uint64_t operands) {
-  const std::uint32_t index = states_[item()].meetings++;
-  if (index == meetings_.size()) {
-    meetings_.push_back({site, item(), operands});
-    return nullptr;
-  }
-  const Meeting& first = meetings_[index];
-  if (first.site != site || first.operands != operands) {
-    launch_.reports.divergence(actor(first.site, first.first_item), actor(site, item()), false);
-  }
-  return &first;
-}
-
-void Checker::wait(std::uint32_t site, ObjectId object, std::byte* list, std::uint64_t count) {
-  std::vector<Event> events;
-  for (std::uint64_t index = 0; index < count; ++index) {
-    std::byte* place = list + index * sites_[site].size;
-    if (!admit({site, object, place, sites_[site].size})) break;
-    Event& event = events.emplace_back();
-    if (!arena().contains(place) || place[kShadowDistance] == std::byte{0}) std::memcpy(&event, place, sizeof event);
-  }
-  if (meet(site, llvm::hash_combine_range(events)) != nullptr) return;
-  const auto is_listed = [&](Event event) { return llvm::is_contained(events, event); };
-  if (is_listed(abi::kUnknownEvent)) return transfers_.clear();
-  const auto event_of = [](const Transfer& transfer) { return transfer.start.event; };
-  if (llvm::any_of(events, [&](Event event) { return std::ranges::count(transfers_, event, event_of) == 0; })) {
-    launch_.reports.plain(Fault::InvalidWait, actor(site, item()));
-  }
-  std::erase_if(transfers_, [&](const Transfer& transfer) { return is_listed(event_of(transfer)); });
-}
-
 void Checker::image(std::uint32_t site, ObjectId object, const std::byte* descriptor, std::uint32_t sampler, double x,
                     double y, double z) {
-  constexpr std::uint32_t kNormalized = 1;
-  constexpr std::uint32_t kAddressingMode = 0xe;
-  if ((sampler & kAddressingMode) != 0) return;
+  const compiler::SamplerState state = compiler::sampler_state(sampler);
+  if (state.addressing != CL_ADDRESS_NONE) return;
   compiler::ImageDescriptor image{};
   std::memcpy(&image, descriptor, sizeof image);
   const Extent size{image.width, image.height, image.depth};
@@ -450,7 +357,7 @@ void Checker::image(std::uint32_t site, ObjectId object, const std::byte* descri
   bool is_inside = true;
   for (const auto [coordinate, pixels] : llvm::zip_equal(at, size)) {
     const auto end = static_cast<double>(pixels);
-    coordinate = std::floor((sampler & kNormalized) != 0 ? coordinate * end : coordinate);
+    coordinate = std::floor(state.normalized ? coordinate * end : coordinate);
     is_inside &= coordinate >= 0 && coordinate < end;
   }
   if (!is_inside) launch_.reports.image(actor(site, item()), object, at, size);
@@ -469,12 +376,6 @@ void Checker::release() {
   std::vector<bool>& groups = launch_.releases[global_clock_.follows_release ? 1 : 0];
   groups.resize(launch_.groups);
   groups.back() = true;
-}
-
-void Checker::barrier(std::uint32_t site, std::uint32_t fences) {
-  meet(site, 0);
-  fences_ |= fences;
-  pause(State::AtBarrier);
 }
 
 template <typename Result, typename... Operands, Result (Checker::*kMethod)(Operands...)>

@@ -54,6 +54,10 @@ class Checker final : public Stepper {
     bool is_private = false;
     bool is_image = false;
     bool is_buffer = false;
+
+    [[nodiscard]] bool holds(std::uint64_t offset, std::uint64_t bytes) const {
+      return bytes <= size && offset <= size - bytes;
+    }
   };
   struct Access {
     std::uint32_t site = 0;
@@ -111,10 +115,15 @@ class Checker final : public Stepper {
   void release();
   void barrier(std::uint32_t site, std::uint32_t fences);
 
+  // A kernel's pointers may be wild, so they are subtracted only as numbers.
+  [[nodiscard]] static std::uintptr_t number_of(const std::byte* address) {
+    return reinterpret_cast<std::uintptr_t>(address);
+  }
   [[nodiscard]] std::byte* start_of(ObjectId object) const;
   [[nodiscard]] ObjectId object_at(const std::byte* address) const;
-  // Checks and records an access. False if it must not happen.
+  // Both check and record an access, and give false if it must not happen. The first is inline, in checker.cpp.
   [[nodiscard]] bool admit(Access access);
+  [[nodiscard]] bool admit_read(std::uint32_t site, ObjectId object, std::byte* address, std::uint64_t size);
   [[nodiscard]] bool admit_outside_objects(const Access& access);
   [[nodiscard]] bool admit_unusual(const Access& access, bool is_misaligned);
   void note(const Access& access);

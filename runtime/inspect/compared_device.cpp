@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "compiler/builtins/image_abi.h"
-#include "compiler/check/backend.h"
+#include "compiler/check/queries.h"
 #include "runtime/inspect/differences.h"
 #include "runtime/inspect/forwarding.h"
 #include "runtime/inspect/log.h"
@@ -16,12 +16,6 @@ namespace teracl::runtime::inspect {
 namespace {
 
 using Source = compiler::Parameter::Source;
-
-double tolerance() {
-  const char* text = std::getenv(kToleranceVariable);
-  double value = 0;
-  return text != nullptr && !llvm::StringRef(text).getAsDouble(value) ? value : 0;
-}
 
 struct ComparedKernel final : ForwardingKernel {
   ComparedKernel(std::unique_ptr<DeviceKernel> on_card, std::unique_ptr<DeviceKernel> on_cpu,
@@ -93,7 +87,7 @@ class ComparedStream final : public ForwardingStream {
       finish();
       const std::span expected(copies.at(buffer->memory)->host_address() + buffer->offset, buffer->size);
       const ElementType type = element_type_of(kernel, index, values);
-      if (const auto difference = find_difference(actual, expected, type, tolerance_))
+      if (const auto difference = find_difference(actual, expected, type, request().tolerance))
         report(kernel, index, type, *difference);
     }
   }
@@ -135,7 +129,6 @@ class ComparedStream final : public ForwardingStream {
 
   DeviceContext& cpu_;
   std::unique_ptr<Stream> on_cpu_;
-  double tolerance_ = tolerance();
 };
 
 class ComparedContext final : public ForwardingContext {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "compiler/check/queries.h"
 #include "runtime/error.h"
 #include "runtime/inspect/forwarding.h"
 #include "runtime/inspect/stepper.h"

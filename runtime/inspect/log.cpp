@@ -20,10 +20,9 @@ std::string text(std::string_view bytes) { return json::isUTF8(bytes) ? std::str
 
 // One write each, so that lines stay whole. The host may close descriptors that it does not know, so none is kept.
 void append(json::Object entry) {
-  static const std::string& path = *new std::string(std::getenv(kLogVariable));
   std::string line;
   llvm::raw_string_ostream(line) << json::Value(std::move(entry)) << '\n';
-  const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  const int file = open(request().log_path, O_WRONLY | O_APPEND | O_CLOEXEC);
   if (file < 0) return;
   std::ignore = write(file, line.data(), line.size());
   close(file);
@@ -50,6 +49,8 @@ std::string to_text(const Remark& remark, std::string_view severity, std::string
   if (source.empty()) return result;
   result += fmt::format("{:5} | {}\n", line, source);
   std::string indent = source.substr(0, column - 1);
+  // Columns count bytes, and a character of UTF-8 may have several.
+  std::erase_if(indent, [](char byte) { return (byte & 0xc0) == 0x80; });
   std::ranges::replace_if(indent, [](char letter) { return letter != '\t'; }, ' ');
   return column == 0 ? result : result + fmt::format("      | {}^\n", indent);
 }
@@ -139,11 +140,15 @@ Span::Span(const char* category, std::string_view name, std::string_view detail,
 // In the Trace Event Format, which Perfetto reads.
 Span::~Span() {
   if (!start_ || now_microseconds() - *start_ < least_microseconds_) return;
-  json::Object event{
-      {"ph", "X"},       {"cat", category_}, {"name", name_}, {"ts", *start_}, {"dur", now_microseconds() - *start_},
-      {"pid", getpid()}, {"tid", gettid()}};
-  if (!detail_.empty()) event["args"] = json::Object{{"detail", detail_}};
-  append(std::move(event));
+  try {
+    json::Object event{
+        {"ph", "X"},       {"cat", category_}, {"name", name_}, {"ts", *start_}, {"dur", now_microseconds() - *start_},
+        {"pid", getpid()}, {"tid", gettid()}};
+    if (!detail_.empty()) event["args"] = json::Object{{"detail", detail_}};
+    append(std::move(event));
+  } catch (const std::bad_alloc&) {
+    std::fputs("teracl trace: an event is lost, for lack of memory\n", stderr);
+  }
 }
 
 }  // namespace teracl::runtime::inspect

@@ -11,10 +11,17 @@ inline constexpr const char* kToleranceVariable = "TERACL_INSPECT_TOLERANCE";
 
 enum class Mode : std::uint8_t { None, Check, Compare, Trace };
 
-[[nodiscard]] Mode read_mode();
+struct Request {
+  Mode mode = Mode::None;
+  const char* log_path = nullptr;  // Null only without a mode.
+  double tolerance = 0;
+};
+
+// Read whole at the first call, since the program may change its environment later.
+[[nodiscard]] const Request& request();
 
 [[nodiscard]] inline Mode mode() {
-  static const Mode kMode = read_mode();
+  static const Mode kMode = request().mode;
   return kMode;
 }
 

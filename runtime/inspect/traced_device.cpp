@@ -40,8 +40,9 @@ class TracedStream final : public ForwardingStream {
       const Span compiling("compile", "compile " + named.info().name, "", kLeastMicroseconds);
       named.inner().prepare(grid, values);
     }
+    // The smaller groups at the edges of a launch come in calls of their own.
     const Span span(
-        "launch", named.info().name,
+        grid.first_group == Extent{} ? "launch" : "launch-edge", named.info().name,
         fmt::format("{} groups of {} on {}", sizes(grid.group_count), sizes(grid.local_size), device_.name));
     inner().launch(named.inner(), grid, values);
     finish();

@@ -46,6 +46,7 @@ const Case kCases[] = {
     {"WiderThanScalar", "out-of-bounds", "int x = g; b[g] = *(private long*)&x;", "private variable 'x'"},
     {"ThroughAScalarsAddress", "", "float x; int y; b[g] = fract(g * 0.5f, &x) + frexp(x, &y) + y;"},
     {"PastConstant", "out-of-bounds", "b[g] = table[g];", "constant variable 'table'"},
+    {"PastString", "out-of-bounds", R"(b[g] = "eighteen"[g] + (l + "a")[1];)", "of a constant variable, which has 2"},
     {"PastMember", "out-of-bounds", "Record r = {1, {2, 3}, 4}; b[g] = r.row[l % 3];", "row or member"},
     {"PastVector", "out-of-bounds", "int4 v = 1; v[l] = 2; b[g] = v[g];", "component of a vector"},
     {"InsideVector", "", "int4 v = 1; v[l] = 2; b[g] = v[3 - l];"},
@@ -242,8 +243,38 @@ TEST_F(Check, KeepsUsersTextAsTextInJson) {
             "\n");
 }
 
+TEST_F(Check, ShowsTheSamePlaceHoweverTheSourceWasSaved) {
+  const auto report = [&](const std::string& start, const std::string& end) {
+    const std::string source = start + "kernel void k(global int* a) { /* é */ a[1] = 1;" + end + end + "a[2] = 1; }";
+    return run_source("check", source, "1 1 'int[1]'").errors;
+  };
+  const std::string clean = report("", "\n");
+  EXPECT_THAT(clean, HasSubstr("    1 | kernel void k(global int* a) { /* é */ a[1] = 1;\n"
+                               "      |                                             ^\n"));
+  EXPECT_THAT(clean, HasSubstr("    3 | a[2] = 1; }\n"));
+  EXPECT_EQ(report("\xEF\xBB\xBF", "\r\n"), clean);
+  EXPECT_EQ(report("", "\r"), clean);
+}
+
+TEST_F(Check, WritesJsonToStandardOutput) {
+  EXPECT_THAT(run("teracl check --json - -- echo first").output, testing::StartsWith("first\n{\n  \"findings\": [],"));
+  EXPECT_EQ(run("teracl trace -o - -- true").output, "{\"traceEvents\":[]}\n");
+}
+
+TEST_F(Check, PassesOnASignalAndStillReports) {
+  for (const std::string name : {"HUP", "INT", "QUIT", "TERM"}) {
+    const Outcome outcome =
+        run("ulimit -c 0; mkdir -p tmp; TMPDIR=tmp env --default-signal teracl check -- sh -c 'kill -" + name +
+            " $PPID; exec sleep 99'");
+    EXPECT_THAT(outcome.errors, testing::ContainsRegex("ended by a signal.*no errors in 0 launches")) << name;
+    EXPECT_EQ(output_of("ls tmp"), "") << name;
+  }
+}
+
 TEST_F(Check, PassesOnTheProgramsStatus) {
   EXPECT_THAT(errors_of("teracl check -- sh -c 'exit 3'", 3), HasSubstr("no errors in 0 launches"));
+  EXPECT_EQ(run("env --ignore-signal=CHLD teracl check -- sh -c 'exit 3'").status, 3);
+  EXPECT_THAT(errors_of("TMPDIR=absent teracl check -- true"), HasSubstr("TMPDIR: No such file"));
   EXPECT_THAT(errors_of("teracl check -- no-such-program"), HasSubstr("cannot run no-such-program"));
   EXPECT_THAT(errors_of("teracl check --json no/such/file -- true"), HasSubstr("no/such/file"));
   EXPECT_THAT(errors_of("teracl check --chip tahiti -- true"), HasSubstr("tahiti"));
@@ -294,6 +325,15 @@ print(cl.clReleaseMemObject(old), copy(new, old)))");
   const Outcome outcome = run("teracl check -- python3 host.py");
   EXPECT_EQ(outcome.output, "-38 -38\n");
   EXPECT_THAT(outcome.errors, HasSubstr("clEnqueueCopyBuffer failed with CL_INVALID_MEM_OBJECT: in the destination"));
+}
+
+TEST_F(Check, OutlastsTheProgramsEnvironment) {
+  write("host.py", std::string(kHost) + R"(import os
+os.environ.clear()
+one, other = (create("Buffer", context, zero, four, None) for _ in range(2))
+copy(one, other), copy(one, None), cl.clFinish(queue))");
+  EXPECT_THAT(errors_of("teracl check -- python3 host.py"), HasSubstr("check: 1 error"));
+  EXPECT_THAT(errors_of("teracl vgpu -- teracl trace -- python3 host.py", 0), HasSubstr("(copy)"));
 }
 
 TEST_F(Check, FindsAUseOfAMappedBuffersParentButNotOfItsSibling) {
@@ -350,6 +390,10 @@ TEST_F(Trace, WritesATimelineAndTheTimePerKernel) {
   EXPECT_EQ(output_of(R"(python3 -c 'import json
 print(*sorted({e["cat"] for e in json.load(open("t.json"))["traceEvents"] if e["dur"] > 0 and e["ph"] == "X"}))')"),
             "build compile launch transfer\n");
+}
+
+TEST_F(Trace, CountsALaunchWithSmallerGroupsOnce) {
+  EXPECT_THAT(run_source("trace", "kernel void k() {}", "6x6 4x4").errors, testing::ContainsRegex(" 1 +[0-9.]+  k\n"));
 }
 
 using Perf = Check;
