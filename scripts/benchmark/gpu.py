@@ -30,7 +30,6 @@ class Chip:
 CHIPS = {"cayman": Chip(24, 4), "cypress": Chip(20, 5)}
 GROUP_CLOCKS = 4
 FETCH_CLOCKS = 16
-MEMORY_LATENCY_CLOCKS = 450
 BANDWIDTH_BOUND_SHARE = 0.8  # Of a kernel's cycles, that its traffic alone would take.
 HEAVY_SLOTS = 16  # For each access to memory. So many fit in the time of a fetch.
 
@@ -57,7 +56,7 @@ class Run:
 def total(lines: list[str]) -> Counter[str]:
     if not lines:
         raise Failure("the card saw no dispatch")
-    totals = Counter(dispatches=len(lines))
+    totals: Counter[str] = Counter()
     for line in lines:
         totals.update({key: value for key, value in json.loads(line).items() if isinstance(value, int)})
     return totals
@@ -140,8 +139,7 @@ class VirtualCard:
         if useful >= HEAVY_SLOTS * (counts["fetches"] + counts["stores"] + counts["lds_operations"]):
             self._figures[SLOTS][workload] = slots
         issue_clocks = max(GROUP_CLOCKS * counts["alu_groups"], FETCH_CLOCKS * counts["fetches"]) / self._chip.simds
-        # No code streams through a dispatch whose whole traffic is shorter than one wait for memory.
-        if counts["memory_cycles"] >= max(issue_clocks, MEMORY_LATENCY_CLOCKS * counts["dispatches"]):
+        if counts["memory_cycles"] >= issue_clocks:
             self._figures[BANDWIDTH][workload] = bandwidth
         return slots, bandwidth
 
