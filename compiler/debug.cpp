@@ -51,6 +51,7 @@ constexpr auto kWords = std::to_array<DebugWord>({
     {"r600-no-reorder", "schedule instructions in their original order"},
     {"r600-no-frame", "keep private arrays in memory, even those that fit in registers"},
     {"r600-no-pairs", "read one dword of local memory at a time"},
+    {"r600-no-predicate", "jump over the short arms of ifs instead of running them under the predicate"},
     {"r600-no-forward", "read no result from PV or PS"},
     {"r600-no-temporaries", "use no clause temporaries"},
 });

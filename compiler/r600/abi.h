@@ -38,6 +38,10 @@ inline constexpr unsigned kAddressingCount = 3;
 inline constexpr unsigned kArgumentBank = 0;
 inline constexpr unsigned kMaxArgumentWords = 16384;
 
+// The constant buffers from this one on are KernelLayout::constant_buffers. A clause locks only two at a time.
+inline constexpr unsigned kFirstBufferBank = 1;
+inline constexpr unsigned kMaxBufferBanks = 3;
+
 // The dwords at the start of the argument block. Those that describe the grid are three each: x, y and z.
 enum ArgumentWord : unsigned {
   kIdBase = 0,  // The global id of the dispatch's first item.

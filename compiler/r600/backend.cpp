@@ -18,13 +18,16 @@
 #include "compiler/r600/isa/disassemble.h"
 #include "compiler/r600/isa/encoding.h"
 #include "compiler/r600/occupancy.h"
+#include "compiler/r600/sizes.h"
 
 namespace teracl::r600 {
 namespace {
 
-// In instructions. A busy kernel's loops unroll much further, since a round of one costs as much as dozens of them.
+// In instructions. A round of a loop costs as much as dozens of them, but longer code is slower to compile, and
+// leaves room to merge fewer items.
 constexpr unsigned kUnrollBudget = 192;
-constexpr unsigned kBusyUnrollBudget = 1024;
+constexpr unsigned kFarUnrollBudget = 1024;
+constexpr unsigned kBusyUnrollBudget = 1250;
 constexpr unsigned kMostSlotsToRetry = 20000;  // Unrolling did not make a longer kernel what it is.
 
 unsigned overlapping_waves(const WaveCost& cost, unsigned in_flight) {
@@ -57,40 +60,59 @@ CompiledKernel compile_function(llvm::Function& source, std::string name, const 
   return kernel;
 }
 
-CompiledKernel lower_and_compile(const compiler::Module& executable, const compiler::KernelInfo& kernel,
-                                 const Chip& chip, Variant variant, bool unrolls_far) {
-  // A kernel that requires too large a group is never launched, but the rest of its program may be.
+compiler::LoweredKernel lower(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
+                              const Variant& variant, unsigned unroll_budget) {
+  return compiler::lower_kernel(executable, kernel,
+                                {.has_fused_multiply_add = chip.fma,
+                                 .has_square_root_and_divide = false,
+                                 .has_halves = false,
+                                 .has_float_denormals = false,
+                                 .local_size = variant.local_size,
+                                 .global_size = variant.global_size,
+                                 .unroll_budget = unroll_budget,
+                                 .unrolls_far = unroll_budget > kUnrollBudget,
+                                 .sub_group_size = chip.wave_size,
+                                 // A program's variable may still hold a pointer into one of the buffers.
+                                 .distinct_buffers = variant.disjoint_buffers && executable.data.size == 0,
+                                 .known_words = variant.known_words,
+                                 .textures = variant.textures});
+}
+
+// A kernel that requires too large a group is never launched, but the rest of its program may be.
+Variant with_required_size(Variant variant, const compiler::KernelInfo& kernel) {
   const auto fits = [](const compiler::Extent& size) {
     return std::ranges::all_of(size, [](std::uint64_t count) { return count >= 1 && count <= kMaxGroupSize; }) &&
-           size[0] * size[1] * size[2] <= kMaxGroupSize;
+           volume(size) <= kMaxGroupSize;
   };
   if (!variant.local_size && kernel.uniform_groups_only) variant.local_size = kernel.required_group_size;
   if (variant.local_size && !fits(*variant.local_size)) variant.local_size.reset();
-  const compiler::LoweredKernel lowered =
-      compiler::lower_kernel(executable, kernel,
-                             {.has_fused_multiply_add = chip.fma,
-                              .has_square_root_and_divide = false,
-                              .has_halves = false,
-                              .has_float_denormals = false,
-                              .local_size = variant.local_size,
-                              .global_size = variant.global_size,
-                              .unroll_budget = unrolls_far ? kBusyUnrollBudget : kUnrollBudget,
-                              .unrolls_far = unrolls_far,
-                              .sub_group_size = chip.wave_size,
-                              // A program's variable may still hold a pointer into one of the buffers.
-                              .distinct_buffers = variant.disjoint_buffers && executable.data.size == 0,
-                              .known_words = variant.known_words,
-                              .textures = variant.textures});
-  return compile_function(*lowered.entry, kernel.name, chip, variant);
+  return variant;
 }
 
 // Unrolling lets values live longer, which does not pay once they spill.
 CompiledKernel compile_busy(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                             const Variant& variant) {
-  CompiledKernel first = lower_and_compile(executable, kernel, chip, variant, true);
+  const auto compile = [&](unsigned budget) {
+    return compile_function(*lower(executable, kernel, chip, variant, budget).entry, kernel.name, chip, variant);
+  };
+  CompiledKernel first = compile(kBusyUnrollBudget);
   if (first.spill_bytes == 0 || first.statistics.alu_slots > kMostSlotsToRetry) return first;
-  CompiledKernel modest = lower_and_compile(executable, kernel, chip, variant, false);
+  CompiledKernel modest = compile(kUnrollBudget);
   return modest.spill_bytes < first.spill_bytes ? modest : first;
+}
+
+// Every kernel of a program gets this code, so it unrolls far only where that is cheap and saves much.
+CompiledKernel compile_general(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
+                               const Variant& variant) {
+  const compiler::LoweredKernel modest = lower(executable, kernel, chip, variant, kUnrollBudget);
+  const bool is_short = modest.entry->getInstructionCount() <= kFarUnrollBudget;
+  if (const unsigned loops = is_short ? legalize::count_short_branching_loops(*modest.entry, kFarUnrollBudget) : 0) {
+    const compiler::LoweredKernel unrolled = lower(executable, kernel, chip, variant, kFarUnrollBudget);
+    CompiledKernel compiled = compile_function(*unrolled.entry, kernel.name, chip, variant);
+    compiled.statistics.unrolled_loops = loops;
+    if (compiled.spill_bytes == 0) return compiled;
+  }
+  return compile_function(*modest.entry, kernel.name, chip, variant);
 }
 
 // A kernel that built must not fail at a launch because its faster code meets a limit.
@@ -98,7 +120,7 @@ CompiledKernel compile_variant(const compiler::Module& executable, const compile
                                Variant variant) {
   if (variant.is_busy) {
     try {
-      return compile_busy(executable, kernel, chip, variant);
+      return compile_busy(executable, kernel, chip, with_required_size(variant, kernel));
     } catch (const compiler::CompileError&) {
       if (debug_enabled("verify")) throw;
     }
@@ -107,7 +129,7 @@ CompiledKernel compile_variant(const compiler::Module& executable, const compile
     variant.is_busy = false;
     variant.sharing = Sharing::None;
   }
-  return lower_and_compile(executable, kernel, chip, variant, false);
+  return compile_general(executable, kernel, chip, with_required_size(variant, kernel));
 }
 
 std::vector<CompiledKernel> parse_and_compile(std::string_view llvm_ir, const Chip& chip) {

@@ -21,6 +21,7 @@ struct Statistics {
   unsigned stores = 0;
   unsigned clauses = 0;
   unsigned loops = 0;
+  unsigned unrolled_loops = 0;   // With branches or barriers, that a short kernel's general code no longer has.
   unsigned waves_in_flight = 0;  // On one SIMD, as far as registers, local variables and the size of groups allow.
   // As many of those as take no more than about four times as long together as one does alone.
   unsigned overlapping_waves = 0;

@@ -15,23 +15,23 @@ using compiler::bytes_of;
 // Here and in key_of, the bindings stop compiling when a member is added.
 auto fields_of(CompiledKernel& kernel) {
   auto& [name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, layout, statistics] = kernel;
-  auto& [parameter_words, host_steps, constant_data, local_bytes, private_bytes, windows, frame_registers, arrangement,
-         steering_parameters] = layout;
+  auto& [parameter_words, host_steps, constant_data, constant_buffers, local_bytes, private_bytes, windows,
+         frame_registers, arrangement, steering_parameters] = layout;
   return std::tie(name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, statistics, parameter_words,
-                  host_steps, constant_data, local_bytes, private_bytes, windows, frame_registers, arrangement,
-                  steering_parameters);
+                  host_steps, constant_data, constant_buffers, local_bytes, private_bytes, windows, frame_registers,
+                  arrangement, steering_parameters);
 }
 
 compiler::CacheKey key_of(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                           const Variant& variant) {
-  const auto& [one_heap, disjoint_buffers, local_fits, local_size, known_words, textures, global_size, is_busy, sharing,
-               waves_per_simd] = variant;
+  const auto& [one_heap, disjoint_buffers, local_fits, binds_constants, local_size, known_words, textures, global_size,
+               is_busy, sharing, waves_per_simd] = variant;
   return {"r600-code",
           compiler::digest_of(executable),
           kernel.name,
           chip.name,
-          fmt::format("{} {} {} {} {} {}", one_heap, disjoint_buffers, local_fits, is_busy, static_cast<int>(sharing),
-                      waves_per_simd),
+          fmt::format("{} {} {} {} {} {} {}", one_heap, disjoint_buffers, local_fits, binds_constants, is_busy,
+                      static_cast<int>(sharing), waves_per_simd),
           local_size ? bytes_of(*local_size) : "",
           global_size ? bytes_of(*global_size) : "",
           bytes_of(known_words),

@@ -11,6 +11,7 @@
 #include "compiler/r600/legalize/merge_items.h"
 #include "compiler/r600/legalize/regroup.h"
 #include "compiler/r600/occupancy.h"
+#include "compiler/r600/sizes.h"
 
 namespace teracl::r600 {
 namespace {
@@ -71,7 +72,9 @@ class Search {
   }
 
   [[nodiscard]] Form generate(LegalFunction legal) const {
-    MachineCode code = generate_machine_code(*legal.function, chip_, Occupancy(legal.layout, chip_, variant_).limits());
+    MachineOptions options = Occupancy(legal.layout, chip_, variant_).limits();
+    options.favours_latency = legalize::favours_latency(variant_, chip_);
+    MachineCode code = generate_machine_code(*legal.function, chip_, options);
     return {std::move(legal), std::move(code)};
   }
 
@@ -86,7 +89,7 @@ class Search {
     std::vector<Arrangement> found;
     if (!is_loose_ || plain.merging == Merging::AcrossGroups) return found;
     const auto [threads, groups] = occupancy_of(plain).shape();
-    const std::uint64_t size = threads[0] * threads[1] * threads[2];
+    const std::uint64_t size = volume(threads);
     for (std::uint32_t axis = 0; axis < (variant_.global_size ? 3 : 1); ++axis) {
       for (const std::uint32_t factor : {2, 3, 4, 8}) {
         Arrangement other = plain;

@@ -20,6 +20,9 @@ inline constexpr std::uint32_t kMaxGroupSize = 256;
 // The most private memory for one work-item, spills aside.
 inline constexpr std::uint32_t kMaxPrivateBytes = 512 * 1024;
 
+// The most groups that one SIMD holds at a time.
+inline constexpr std::uint32_t kGroupsPerSimd = 8;
+
 inline constexpr std::uint32_t kMostItemsPerThread = 4;
 inline constexpr std::uint32_t kAmpleWaves = 32;  // For one SIMD: more would hardly change which code is best.
 
@@ -32,7 +35,7 @@ enum class Merging : std::uint8_t {
   AcrossGroups,  // Those at one place in neighbouring groups along x.
 };
 
-// The work-items among which a launch's shape allows merging.
+// The work-items among which a launch's shape allows merging. None also for a launch too small to gain by it.
 enum class Sharing : std::uint8_t { None, WithinGroups, AcrossGroups };
 
 // The groups that the hardware is given.
@@ -59,6 +62,7 @@ struct Variant {
   bool one_heap = true;          // Every buffer and the constant data lie in heap 0.
   bool disjoint_buffers = true;  // No buffer parameter overlaps another.
   bool local_fits = true;        // The group's local memory fits in LDS. Otherwise the rest lies in scratch.
+  bool binds_constants = true;   // The buffers that the code wants as constant buffers can be bound as such.
   std::optional<compiler::Extent> local_size{};
   std::vector<compiler::KnownWord> known_words{};
   std::vector<std::uint32_t> textures{};          // The image arguments that the texture units read, in order.
@@ -70,6 +74,12 @@ struct Variant {
   auto operator<=>(const Variant&) const = default;
 };
 
+// The start of a buffer parameter, which the kernel reads at fixed places and never writes.
+struct ConstantBuffer {
+  std::uint32_t parameter = 0;
+  std::uint32_t bytes = 0;
+};
+
 // What a launch must provide for a kernel's code.
 struct KernelLayout {
   // The dword of the argument block at which each parameter starts, and then where they end. A buffer is a pointer,
@@ -77,6 +87,7 @@ struct KernelLayout {
   std::vector<std::uint32_t> parameter_words;
   std::vector<HostStep> host_steps;  // They give the dwords after that.
   std::vector<std::byte> constant_data;
+  std::vector<ConstantBuffer> constant_buffers;
   std::uint32_t local_bytes = 0;  // Of its own variables, which come first in local memory.
   std::uint32_t private_bytes = 0;
   std::bitset<abi::kWindowCount> windows{};  // Those that it reads or writes.

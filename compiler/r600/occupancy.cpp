@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
+#include "compiler/r600/sizes.h"
+
 namespace teracl::r600 {
 namespace {
 
-constexpr unsigned kGroupsPerSimd = 8;
 constexpr unsigned kSmallestStack = 256;  // Of any chip's SIMD, in entries.
 constexpr unsigned kEnoughWaves = 10;     // To hide most latencies.
-
-std::uint64_t volume(const compiler::Extent& extent) { return extent[0] * extent[1] * extent[2]; }
-std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
 
 // What a SIMD's waves can share of its 256 registers.
 unsigned shared_gprs(const Chip& chip) { return chip.family == Family::Cayman ? 248 : 240; }

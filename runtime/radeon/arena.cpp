@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <exception>
 
+#include "compiler/r600/sizes.h"
 #include "runtime/error.h"
-#include "runtime/radeon/sizes.h"
 
 namespace teracl::runtime::radeon {
 namespace {
@@ -19,6 +19,7 @@ constexpr std::uint64_t kWorthShrinking = 16 << 20;
 constexpr std::uint64_t kAllocationUnit = kTextureAlignment;
 constexpr std::uint64_t kTailBytes = kTextureOverhang;
 static_assert(kTailBytes >= abi::kMaxAccessBytes && kAllocationUnit % kMemoryAlignment == 0);
+static_assert(kAllocationUnit % kConstantBufferUnit == 0);
 static_assert(abi::kGuardBytes % kAllocationUnit == 0 && kTailBytes % kAllocationUnit == 0);
 
 std::uint64_t largest_heap(const drm::CardInfo& card) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/r600/sizes.h"
 #include "runtime/radeon/registers.h"
-#include "runtime/radeon/sizes.h"
 
 namespace teracl::runtime::radeon {
 namespace {
@@ -63,14 +63,20 @@ void bind_memory(PacketWriter& out, const Dispatch& dispatch) {
   }
 }
 
+void bind_constants(PacketWriter& out, unsigned bank, const ConstantRange& range) {
+  out.set(reg::kAluConstBufferSizeLs0 + (4 * bank),
+          {static_cast<std::uint32_t>(divide_up(range.bytes, kConstantBufferUnit))}, Pipe::Compute);
+  out.set(reg::kAluConstCacheLs0 + (4 * bank), {static_cast<std::uint32_t>(range.start.offset / kConstantBufferUnit)},
+          Pipe::Compute);
+  out.relocate(*range.start.buffer, false, Pipe::Compute);
+}
+
 void bind_program(PacketWriter& out, const Dispatch& dispatch) {
   constexpr std::uint32_t kDx10Clamp = 1 << 21;
   constexpr std::uint32_t kKeepDoubleDenormals = 3 << 6;  // Which OpenCL demands. Rounding is to nearest even.
-  out.set(reg::kAluConstBufferSizeLs0 + (4 * abi::kArgumentBank),
-          {static_cast<std::uint32_t>(divide_up(dispatch.argument_bytes, kConstantBufferUnit))}, Pipe::Compute);
-  out.set(reg::kAluConstCacheLs0 + (4 * abi::kArgumentBank),
-          {static_cast<std::uint32_t>(dispatch.arguments.offset / kConstantBufferUnit)}, Pipe::Compute);
-  out.relocate(*dispatch.arguments.buffer, false, Pipe::Compute);
+  bind_constants(out, abi::kArgumentBank, dispatch.arguments);
+  unsigned bank = abi::kFirstBufferBank;
+  for (const ConstantRange& range : dispatch.constant_buffers) bind_constants(out, bank++, range);
   out.set(reg::kSqPgmStartLs,
           {0, dispatch.kernel->gprs | (dispatch.kernel->stack_entries << 8) | kDx10Clamp,
            out.chip().fp64 ? kKeepDoubleDenormals : 0},
@@ -101,7 +107,7 @@ drm::BufferObject upload_code(const drm::Card& card, const r600::CompiledKernel&
 }
 
 void write_dispatch(PacketWriter& out, const Dispatch& dispatch) {
-  out.begin_dispatch();
+  out.begin_dispatch(dispatch.constant_buffers.size());
   bind_memory(out, dispatch);
   bind_textures(out, dispatch.textures);
   bind_program(out, dispatch);

@@ -19,11 +19,17 @@ struct Binding {
   std::uint32_t size = 0;
 };
 
+// From a multiple of kConstantBufferUnit on.
+struct ConstantRange {
+  Location start{};
+  std::uint32_t bytes = 0;
+};
+
 struct Dispatch {
   const r600::CompiledKernel* kernel = nullptr;
   const drm::BufferObject* code = nullptr;
-  Location arguments{};
-  std::uint32_t argument_bytes = 0;
+  ConstantRange arguments{};
+  std::span<const ConstantRange> constant_buffers{};
   std::array<Binding, r600::abi::kWindowCount> windows{};  // Without a buffer where the kernel uses none.
   Binding return_buffer{};
   std::span<const Texture> textures{};

@@ -2,12 +2,21 @@
 
 #include <algorithm>
 
-#include "runtime/radeon/sizes.h"
+#include "compiler/r600/sizes.h"
 
 namespace teracl::runtime::radeon {
 namespace {
 
 constexpr std::size_t kMaxVariants = 8;  // Past it, none is made only for speed.
+
+// An allocation starts at a multiple of the unit, but a sub-buffer need not. A kernel may also name places that it
+// never reads, past a buffer's end or through a null pointer.
+bool can_bind_constants(const r600::KernelLayout& layout, std::span<const ParameterValue> values) {
+  return std::ranges::all_of(layout.constant_buffers, [&](const r600::ConstantBuffer& wanted) {
+    const auto& buffer = std::get<BufferValue>(values[wanted.parameter]);
+    return buffer.memory != nullptr && buffer.offset % kConstantBufferUnit == 0 && buffer.size >= wanted.bytes;
+  });
+}
 
 }  // namespace
 
@@ -56,6 +65,10 @@ std::shared_ptr<ResidentCode> Kernel::code_for(r600::Variant variant, const Grid
 
   while (true) {
     ResidentCode& resident = compiled(variant);
+    if (!can_bind_constants(resident.kernel.layout, values)) {
+      variant.binds_constants = false;
+      continue;
+    }
     const std::vector<std::byte>& constants = resident.kernel.layout.constant_data;
     if (!constants.empty() && !resident.constant_data)
       resident.constant_data = arena_.allocate(constants.size(), constants);

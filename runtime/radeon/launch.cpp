@@ -6,8 +6,8 @@
 #include <limits>
 #include <string_view>
 
+#include "compiler/r600/sizes.h"
 #include "runtime/error.h"
-#include "runtime/radeon/sizes.h"
 
 namespace teracl::runtime::radeon {
 namespace {
@@ -16,7 +16,10 @@ namespace abi = r600::abi;
 
 // A dispatch is cut to need no more, unless one group does.
 constexpr std::uint64_t kUsualScratchBytes = 64 << 20;
-constexpr std::uint64_t kGroupsPerSimd = 8;
+
+Location start_of(const BufferValue& value) {
+  return static_cast<const HeapMemory*>(value.memory)->start() + value.offset;
+}
 
 std::uint32_t pointer_of(const BufferValue& value) {
   return value.memory == nullptr ? 0 : static_cast<const HeapMemory*>(value.memory)->pointer() + value.offset;
@@ -35,9 +38,7 @@ std::vector<Texture> choose_textures(const compiler::KernelInfo& kernel, std::sp
     if (argument.access == compiler::ImageAccess::Read && textures.size() < abi::kMaxTextures) {
       compiler::ImageDescriptor image{};
       std::memcpy(&image, bytes->data(), sizeof image);
-      const auto& pixels = std::get<BufferValue>(values[parameter.argument]);
-      texture = describe_texture(argument, image,
-                                 static_cast<const HeapMemory*>(pixels.memory)->start() + pixels.offset, family);
+      texture = describe_texture(argument, image, start_of(std::get<BufferValue>(values[parameter.argument])), family);
     }
     if (texture) {
       textures.push_back(*texture);
@@ -79,6 +80,9 @@ class Launch {
     if (local_bytes_ > lds_bytes_) {
       variant.local_fits = false;
       bind_parameters(variant, values);
+    }
+    for (const auto [parameter, bytes] : layout().constant_buffers) {
+      constant_buffers_.push_back({start_of(std::get<BufferValue>(values[parameter])), bytes});
     }
     describe_grid();
   }
@@ -127,7 +131,7 @@ class Launch {
     const r600::DispatchShape shape = layout().arrangement.shape(grid_.local_size, kMany);
     const std::uint64_t waves = divide_up(volume(shape.threads), card.chip->wave_size);
     const std::uint64_t side_by_side =
-        std::clamp<std::uint64_t>(lds_bytes_ / std::max<std::uint64_t>(local_bytes_, 1), 1, kGroupsPerSimd) *
+        std::clamp<std::uint64_t>(lds_bytes_ / std::max<std::uint64_t>(local_bytes_, 1), 1, r600::kGroupsPerSimd) *
         card.simds;
     return std::max(static_cast<double>(waves), static_cast<double>(code_->pacer.round()) / side_by_side) *
            static_cast<double>(volume(shape.groups)) / static_cast<double>(volume(kMany));
@@ -184,6 +188,7 @@ class Launch {
     const r600::DispatchShape shape = layout().arrangement.shape(grid_.local_size, slice.count);
     Dispatch dispatch{.kernel = &code_->kernel,
                       .code = &code_->code,
+                      .constant_buffers = constant_buffers_,
                       .textures = textures_,
                       .local_size = shape.threads,
                       .groups = shape.groups,
@@ -201,11 +206,10 @@ class Launch {
       block_[abi::kDispatchGroups + axis] = slice.count.at(axis);
     }
     const std::vector<std::uint32_t> arguments = r600::run_host_steps(layout().host_steps, block_);
-    dispatch.argument_bytes = 4 * arguments.size();
-    const Staging staging =
-        recorder_.reserve(round_up(dispatch.argument_bytes, kConstantBufferUnit), kConstantBufferUnit);
-    std::memcpy(staging.bytes.data(), arguments.data(), dispatch.argument_bytes);
-    dispatch.arguments = staging.location;
+    const std::uint32_t bytes = 4 * arguments.size();
+    const Staging staging = recorder_.reserve(round_up(bytes, kConstantBufferUnit), kConstantBufferUnit);
+    std::memcpy(staging.bytes.data(), arguments.data(), bytes);
+    dispatch.arguments = {staging.location, bytes};
     recorder_.dispatch(dispatch);
   }
 
@@ -216,6 +220,7 @@ class Launch {
   const std::uint64_t lds_bytes_;
   std::shared_ptr<ResidentCode> code_;
   std::vector<Texture> textures_;
+  std::vector<ConstantRange> constant_buffers_;
   std::vector<std::uint32_t> block_;  // The argument block.
   std::uint64_t local_bytes_ = 0;
 };

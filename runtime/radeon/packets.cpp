@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "compiler/r600/abi.h"
 #include "runtime/radeon/preamble.h"
 #include "runtime/radeon/registers.h"
 
@@ -92,6 +93,7 @@ void PacketWriter::invalidate_fetch_caches(std::uint32_t other_actions) {
   const std::uint32_t actions = other_actions | kInvalidateTextures | (chip_.vertex_cache ? kInvalidateVertices : 0);
   packet(Opcode::SurfaceSync, {actions, kAllMemory, 0, kPollInterval});
   has_unseen_transfer_ = false;
+  if ((actions & kInvalidateShaders) != 0) has_stale_constants_ = false;
 }
 
 // This is how Mesa ends a submission, with the invalidations that it sends after a dispatch.
@@ -116,6 +118,7 @@ void PacketWriter::transfer(std::uint32_t source, std::uint32_t source_flags, Lo
   start();
   make_stores_visible();
   has_unseen_transfer_ = true;
+  has_stale_constants_ = true;
   open_transfer_ = submission_.words().size() + 2;
   packet(Opcode::CpDma,
          {source, source_flags, static_cast<std::uint32_t>(to.offset), 0, static_cast<std::uint32_t>(bytes)});
@@ -139,11 +142,17 @@ void PacketWriter::end_transfer() {
   packet(Opcode::PfpSyncMe, {0});
 }
 
-void PacketWriter::begin_dispatch() {
+void PacketWriter::begin_dispatch(unsigned constant_buffers) {
   start();
   make_stores_visible();
+  if (has_stale_constants_ && constant_buffers != 0) invalidate_fetch_caches(kInvalidateShaders);
   if (has_unseen_transfer_) invalidate_fetch_caches();
   write_compute_mode(*this);
+  // The card may preload whatever is bound.
+  for (unsigned index = constant_buffers; index < constant_buffers_; ++index) {
+    set(reg::kAluConstBufferSizeLs0 + (4 * (r600::abi::kFirstBufferBank + index)), {0}, Pipe::Compute);
+  }
+  constant_buffers_ = constant_buffers;
 }
 
 void PacketWriter::dispatch(std::uint32_t groups_x, std::uint32_t groups_y, std::uint32_t groups_z) {
@@ -168,6 +177,8 @@ void PacketWriter::reset() {
   open_transfer_.reset();
   has_unflushed_stores_ = false;
   has_unseen_transfer_ = false;
+  has_stale_constants_ = false;
+  constant_buffers_ = 0;
 }
 
 }  // namespace teracl::runtime::radeon

@@ -56,8 +56,8 @@ class PacketWriter {
   void clear(Location to, std::uint64_t bytes, std::uint32_t value);
   void end_transfer();
 
-  // Between these two the caller sets a dispatch's state.
-  void begin_dispatch();
+  // Between these two the caller sets a dispatch's state, with that many constant buffers besides the arguments.
+  void begin_dispatch(unsigned constant_buffers);
   void dispatch(std::uint32_t groups_x, std::uint32_t groups_y, std::uint32_t groups_z);
 
   // Ends the packets and hands them over. reset() starts the next ones.
@@ -90,6 +90,8 @@ class PacketWriter {
   std::optional<std::size_t> open_transfer_;  // The word of its last packet that holds the sync bit.
   bool has_unflushed_stores_ = false;
   bool has_unseen_transfer_ = false;  // One that the fetch caches may not show.
+  bool has_stale_constants_ = false;  // Likewise the constant cache.
+  unsigned constant_buffers_ = 0;     // That the last dispatch left bound.
 };
 
 }  // namespace teracl::runtime::radeon

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <system_error>
 
-#include "runtime/radeon/sizes.h"
+#include "compiler/r600/sizes.h"
 
 namespace teracl::runtime::radeon {
 

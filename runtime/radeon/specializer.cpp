@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "compiler/debug.h"
-#include "runtime/radeon/sizes.h"
+#include "compiler/r600/sizes.h"
 
 namespace teracl::runtime::radeon {
 namespace {
@@ -34,8 +34,8 @@ std::uint32_t word_of(const ParameterValue& value) {
 
 Specializer::Specializer(const r600::CompiledKernel& general, const r600::Chip& chip, unsigned simds)
     : items_side_by_side_(std::uint64_t{chip.wave_size} * simds),
-      work_per_item_(general.statistics.loops == 0 ? 1 : kWorkOfALoop),
-      is_small_(general.statistics.alu_slots <= kMostSlotsOfASmallKernel) {
+      work_per_item_(general.statistics.loops + general.statistics.unrolled_loops == 0 ? 1 : kWorkOfALoop),
+      is_small_(general.statistics.alu_slots <= kMostSlotsOfASmallKernel || general.statistics.unrolled_loops != 0) {
   if (!is_small_) return;
   for (const std::uint32_t parameter : general.layout.steering_parameters) steady_words_.push_back({parameter});
 }

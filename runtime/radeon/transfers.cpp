@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#include "runtime/radeon/sizes.h"
+#include "compiler/r600/sizes.h"
 
 namespace teracl::runtime::radeon {
 namespace {

@@ -39,6 +39,7 @@ void pair_local_writes(llvm::Function& function);
 void sink_local_addresses(llvm::Function& function);
 
 [[nodiscard]] bool accesses_local_memory(const llvm::Instruction& instruction);
+[[nodiscard]] bool is_fetch(const llvm::Instruction& instruction);
 [[nodiscard]] bool is_cached_fetch(const llvm::Instruction& instruction);
 
 // Which operand holds the address. None unless the operation accesses a window.

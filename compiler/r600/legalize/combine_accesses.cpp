@@ -47,10 +47,9 @@ class BlockCombiner {
     const std::optional<unsigned> operand = address_operand(op);
     if (!operand) return;
     const Sum address = peel_constant(call.getArgOperand(*operand));
-    WindowState& window = windows_.at(constant_operand(call, 0));
-    const bool is_fetch = call.onlyReadsMemory();
-    const bool is_cached = is_fetch && constant_operand(call, 1) == 0;
-    if (!is_fetch) close(window.coherent_fetches);
+    WindowState& window = windows_.at(abi::rat(window_of(call)));
+    const bool is_cached = is_cached_fetch(call);
+    if (!is_fetch(call)) close(window.coherent_fetches);
     if (!is_cached && (op != LegalOp::Store32 || !window.stores.contains(address.variable.get()))) close(window.stores);
 
     if (op == LegalOp::Store32) {
@@ -79,18 +78,18 @@ class BlockCombiner {
   void close(Run& run) {
     for (auto next = run.calls.begin(); next != run.calls.end();) {
       const std::int64_t first = next->first;
-      const bool is_fetch = next->second->onlyReadsMemory();
+      const bool reads = is_fetch(*next->second);
       Access access{{}, next->second, {run.base, static_cast<std::uint32_t>(first)}};
       const auto has_dword = [&](int lane) {
         return run.calls.contains(static_cast<std::int32_t>(first + (4 * lane)));
       };
       // A store has one, two or four dwords.
-      int lanes = is_fetch || (has_dword(1) && has_dword(2) && has_dword(3)) ? 4 : 1;
+      int lanes = reads || (has_dword(1) && has_dword(2) && has_dword(3)) ? 4 : 1;
       if (lanes == 1 && has_dword(1)) lanes = 2;
       for (; next != run.calls.end() && next->first < first + (4 * lanes); ++next) {
         access.lanes.resize((next->first - first) / 4);
         access.lanes.push_back(next->second);
-        if (next->second != access.position && next->second->comesBefore(access.position) == is_fetch) {
+        if (next->second != access.position && next->second->comesBefore(access.position) == reads) {
           access.position = next->second;
         }
       }
@@ -120,10 +119,13 @@ class BlockCombiner {
 
 }  // namespace
 
-bool is_cached_fetch(const llvm::Instruction& instruction) {
+bool is_fetch(const llvm::Instruction& instruction) {
   const std::optional<LegalOp> op = legal_op_of(instruction);
-  return op >= LegalOp::Fetch8 && op <= LegalOp::Fetch128 &&
-         constant_operand(llvm::cast<llvm::CallInst>(instruction), 1) == 0;
+  return op >= LegalOp::Fetch8 && op <= LegalOp::Fetch128;
+}
+
+bool is_cached_fetch(const llvm::Instruction& instruction) {
+  return is_fetch(instruction) && constant_operand(llvm::cast<llvm::CallInst>(instruction), 1) == 0;
 }
 
 std::optional<unsigned> address_operand(LegalOp op) {

@@ -8,8 +8,6 @@ namespace {
 
 using llvm::Instruction;
 
-constexpr std::uint32_t kSignBit = 0x80000000;
-
 // A double of 2^52 to 2^53 holds an integer in its low word.
 constexpr std::uint32_t kWholeDoubleHigh = 0x43300000;
 

@@ -16,7 +16,7 @@ class AccessEmitter {
 
   void replace(bool one_heap) {
     llvm::CallInst& position = *access_.position;
-    const auto window = static_cast<Window>(constant_operand(position, 0));
+    const Window window = window_of(position);
     Vals results;
     if (window == Window::Scratch || one_heap) {
       builder_.SetInsertPoint(&position);
@@ -58,7 +58,7 @@ class AccessEmitter {
     const auto number = static_cast<unsigned>(window);
     layout_.windows.set(number);
     llvm::SmallVector<llvm::Value*, 4> operands(access_.position->args());
-    operands[0] = builder_.getInt32(number);
+    operands[0] = builder_.getInt32(number + (is_unread(*access_.position) ? kUnread : 0));
     if (is_fetch()) {
       operands[2] = address.get();
       operands[3] = builder_.getInt32(offset());

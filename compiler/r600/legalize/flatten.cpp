@@ -38,7 +38,7 @@ unsigned cost_of(const llvm::Instruction& instruction, Speculation speculation) 
   if (instruction.mayReadOrWriteMemory() || instruction.mayHaveSideEffects() || instruction.getType()->isVectorTy())
     return kNever;
   if (const auto op = legal_op_of(instruction)) {
-    if (*op <= LegalOp::Argument || *op >= LegalOp::MakeDouble) return 0;
+    if (*op <= LegalOp::BufferWord || *op >= LegalOp::MakeDouble) return 0;
     const bool is_wide = *op == LegalOp::MulHiU || *op == LegalOp::MulHiS || instruction.getType()->isFloatTy();
     return is_wide ? kWideCost : 1;
   }

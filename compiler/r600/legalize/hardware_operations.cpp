@@ -14,7 +14,7 @@ using namespace llvm::PatternMatch;
 // Each function gives the replacement of one instruction, or null.
 class Former {
  public:
-  Former(llvm::Function& function, Emitter& emitter) : emitter_(emitter), facts_(function) {}
+  Former(Emitter& emitter, const Facts& facts) : emitter_(emitter), facts_(facts) {}
 
   llvm::Value* replacement(llvm::Instruction& instruction) {
     if (instruction.getType()->isIntegerTy(1)) return nullptr;
@@ -66,12 +66,15 @@ class Former {
 
   // A whole product takes all four slots on Cayman, and the only slot t on Evergreen.
   llvm::Value* cheap_product(llvm::Instruction& product) {
-    const Val a = val(product.getOperand(0));
-    const Val b = val(product.getOperand(1));
+    Val a = val(product.getOperand(0));
+    Val b = val(product.getOperand(1));
+    if (a.constant()) std::swap(a, b);
     const std::optional<LegalOp> op = short_form(a.get(), b.get());
     if (op == LegalOp::MulAddU24) return emitter_.op(LegalOp::MulU24, {a, b}).get();
     if (op) return emitter_.op(*op, {a, b, 0}).get();
     const std::uint32_t factor = b.constant().value_or(0);
+    if (std::has_single_bit(factor)) return (a * factor).get();
+    if (std::has_single_bit(0 - factor)) return (-(a * (0 - factor))).get();
     const std::uint32_t lowest = factor & (0 - factor);
     if (std::has_single_bit(factor - lowest)) return ((a * (factor - lowest)) + (a * lowest)).get();
     if (std::has_single_bit(factor + lowest)) return ((a * (factor + lowest)) - (a * lowest)).get();
@@ -152,15 +155,15 @@ class Former {
   }
 
   Emitter& emitter_;
-  Facts facts_;
+  const Facts& facts_;
 };
 
 }  // namespace
 
-void form_hardware_operations(llvm::Function& function, Emitter& emitter) {
+void form_hardware_operations(llvm::Function& function, Emitter& emitter, const Facts& facts) {
   std::vector<llvm::Instruction*> instructions;
   for (llvm::Instruction& instruction : llvm::instructions(function)) instructions.push_back(&instruction);
-  Former former(function, emitter);
+  Former former(emitter, facts);
   // Backwards, so that an instruction still sees its operands in their plain form.
   for (llvm::Instruction* instruction : llvm::reverse(instructions)) {
     if (instruction->use_empty()) continue;

@@ -14,8 +14,9 @@ namespace {
 
 using compiler::Primitive;
 
-constexpr std::uint32_t kLastGroup = 65534;           // Of one dispatch, along each axis.
-constexpr std::uint64_t kMaxVariableBytes = 1 << 28;  // Keeps offsets clear of a pointer's tag.
+constexpr std::uint32_t kLastGroup = 65534;              // Of one dispatch, along each axis.
+constexpr std::uint64_t kMaxVariableBytes = 1 << 28;     // Keeps offsets clear of a pointer's tag.
+constexpr std::uint64_t kMaxConstantBufferBytes = 4096;  // More would crowd the constant cache.
 
 void write_bytes(const llvm::Constant& initializer, std::byte* out) {
   if (initializer.isNullValue() || llvm::isa<llvm::UndefValue>(initializer)) return;
@@ -40,6 +41,38 @@ std::uint64_t append(std::uint64_t& size, std::uint64_t bytes, llvm::Align align
   const std::uint64_t offset = llvm::alignTo(size, alignment);
   size = llvm::SaturatingAdd(offset, bytes);
   return offset;
+}
+
+// Bytes of a byval parameter or of a buffer, at a constant offset.
+struct FixedRead {
+  const llvm::Argument* parameter;
+  std::uint32_t begin;
+  std::uint32_t end;
+};
+
+std::optional<FixedRead> as_fixed_read(const llvm::LoadInst& load) {
+  const llvm::DataLayout& layout = load.getDataLayout();
+  llvm::APInt offset(layout.getIndexTypeSizeInBits(load.getPointerOperandType()), 0);
+  const auto* parameter =
+      llvm::dyn_cast<llvm::Argument>(load.getPointerOperand()->stripAndAccumulateConstantOffsets(layout, offset, true));
+  if (parameter == nullptr || offset.isNegative()) return std::nullopt;
+  std::uint64_t limit = 0;
+  if (parameter->hasByValAttr()) {
+    limit = layout.getTypeAllocSize(parameter->getParamByValType());
+  } else if (const unsigned space = parameter->getType()->getPointerAddressSpace();
+             load.isSimple() && (space == compiler::kGlobal || space == compiler::kConstant)) {
+    limit = kMaxConstantBufferBytes;
+  }
+  const std::uint64_t end = offset.getZExtValue() + layout.getTypeStoreSize(load.getType());
+  if (end > limit) return std::nullopt;
+  return FixedRead{parameter, static_cast<std::uint32_t>(offset.getZExtValue()), static_cast<std::uint32_t>(end)};
+}
+
+bool needs_copy(const llvm::Value& pointer) {
+  return std::ranges::any_of(pointer.users(), [&](const llvm::User* user) {
+    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(user)) return !as_fixed_read(*load);
+    return !llvm::isa<llvm::GetElementPtrInst>(user) || needs_copy(*user);
+  });
 }
 
 }  // namespace
@@ -227,36 +260,32 @@ Vals KernelInputs::query(Primitive primitive, const llvm::CallInst& call) const 
   }
 }
 
-std::optional<std::uint64_t> KernelInputs::fixed_offset(const llvm::LoadInst& load,
-                                                        const llvm::Argument*& parameter) const {
-  const llvm::DataLayout& layout = values_.layout();
-  llvm::APInt offset(layout.getIndexTypeSizeInBits(load.getPointerOperandType()), 0);
-  parameter =
-      llvm::dyn_cast<llvm::Argument>(load.getPointerOperand()->stripAndAccumulateConstantOffsets(layout, offset, true));
-  if (parameter == nullptr || !parameter->hasByValAttr() || offset.isNegative()) return std::nullopt;
-  const std::uint64_t end = offset.getZExtValue() + layout.getTypeStoreSize(load.getType());
-  if (end > layout.getTypeAllocSize(parameter->getParamByValType())) return std::nullopt;
-  return offset.getZExtValue();
+std::optional<unsigned> KernelInputs::bank_of(const llvm::Argument& buffer, std::uint32_t bytes) const {
+  std::vector<ConstantBuffer>& buffers = layout_.constant_buffers;
+  const auto index = static_cast<unsigned>(std::ranges::find(buffers, buffer.getArgNo(), &ConstantBuffer::parameter) -
+                                           buffers.begin());
+  if (index == abi::kMaxBufferBanks) return std::nullopt;
+  if (index == buffers.size()) buffers.push_back({buffer.getArgNo()});
+  buffers[index].bytes = std::max(buffers[index].bytes, bytes);
+  return abi::kFirstBufferBank + index;
 }
 
-bool KernelInputs::needs_copy(const llvm::Value& pointer) const {
-  return std::ranges::any_of(pointer.users(), [&](const llvm::User* user) {
-    const llvm::Argument* parameter = nullptr;
-    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(user)) return !fixed_offset(*load, parameter);
-    return !llvm::isa<llvm::GetElementPtrInst>(user) || needs_copy(*user);
-  });
-}
-
-Vals KernelInputs::read_by_value(const llvm::LoadInst& load) const {
-  const llvm::Argument* parameter = nullptr;
-  const std::optional<std::uint64_t> offset = fixed_offset(load, parameter);
-  if (!offset) return {};
-  const unsigned bytes = values_.layout().getTypeStoreSize(load.getType());
-  Vals words;
-  for (std::uint64_t byte = llvm::alignDown(*offset, 4); byte < *offset + bytes; byte += 4) {
-    words.push_back(argument(layout_.parameter_words[parameter->getArgNo()] + (byte / 4)));
+Vals KernelInputs::read_constant(const llvm::LoadInst& load, const Coherence& coherence) const {
+  const std::optional<FixedRead> read = as_fixed_read(load);
+  if (!read) return {};
+  const llvm::Argument& parameter = *read->parameter;
+  std::optional<unsigned> bank;
+  if (!parameter.hasByValAttr()) {
+    if (!variant_.binds_constants || coherence.may_be_written(parameter)) return {};
+    bank = bank_of(parameter, read->end);
+    if (!bank) return {};
   }
-  return bit_range(words, 8 * (*offset % 4), 8 * bytes);
+  Vals words;
+  for (unsigned word = read->begin / 4; 4 * word < read->end; ++word) {
+    words.push_back(bank ? emitter_.op(LegalOp::BufferWord, {*bank, word})
+                         : argument(layout_.parameter_words[parameter.getArgNo()] + word));
+  }
+  return bit_range(words, 8 * (read->begin % 4), 8 * (read->end - read->begin));
 }
 
 Vals KernelInputs::words_to_copy(const llvm::Argument& parameter) const {

@@ -2,6 +2,7 @@
 
 #include "compiler/passes/primitives.h"
 #include "compiler/r600/kernel_abi.h"
+#include "compiler/r600/legalize/coherence.h"
 #include "compiler/r600/legalize/values.h"
 
 namespace teracl::r600::legalize {
@@ -17,8 +18,9 @@ class KernelInputs {
 
   [[nodiscard]] Vals query(compiler::Primitive primitive, const llvm::CallInst& call) const;
 
-  // The words of a load from a fixed place in a byval parameter, which need no copy. Empty for any other load.
-  [[nodiscard]] Vals read_by_value(const llvm::LoadInst& load) const;
+  // The words of a load that the constant cache can serve: from a fixed place in a byval parameter, or near the start
+  // of a buffer that the kernel never writes. Empty for any other load.
+  [[nodiscard]] Vals read_constant(const llvm::LoadInst& load, const Coherence& coherence) const;
   // A byval parameter's words, if anything else reads it and it must be copied to its private address.
   [[nodiscard]] Vals words_to_copy(const llvm::Argument& parameter) const;
 
@@ -41,9 +43,8 @@ class KernelInputs {
   [[nodiscard]] std::uint32_t last_group(unsigned dimension) const;  // Of the whole launch.
   [[nodiscard]] Val first_group(unsigned dimension) const;           // Of this dispatch.
   [[nodiscard]] Val linear_group() const;
-  [[nodiscard]] std::optional<std::uint64_t> fixed_offset(const llvm::LoadInst& load,
-                                                          const llvm::Argument*& parameter) const;
-  [[nodiscard]] bool needs_copy(const llvm::Value& pointer) const;
+  // Makes the buffer's first `bytes` a constant buffer, if a bank is left.
+  [[nodiscard]] std::optional<unsigned> bank_of(const llvm::Argument& buffer, std::uint32_t bytes) const;
   void bind_parameters(const llvm::Function& kernel);
   void bind_private_memory(const llvm::Function& kernel);
   void bind_variables(const llvm::Module& module);

@@ -25,6 +25,7 @@ constexpr auto kOps = std::to_array<OpInfo>({
     {"local_id", Result::Word},
     {"group_id", Result::Word},
     {"argument", Result::Word},
+    {"buffer_word", Result::Word},
     {"mul_hi_u", Result::Word},
     {"mul_hi_s", Result::Word},
     {"mul_u24", Result::Word},

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "compiler/r600/abi.h"
+
 namespace llvm {
 class CallInst;
 class IRBuilderBase;
@@ -33,16 +35,22 @@ class Value;
 // calls llvm.r600.* intrinsics, with <4 x float> operands and results in the same form as a store's and a fetch's.
 namespace teracl::r600 {
 
+inline constexpr std::uint32_t kSignBit = 0x80000000;
+
+// Added to a store's WINDOW, it says that no fetch reads what it writes, so only WaitForStores waits for it.
+inline constexpr std::uint32_t kUnread = abi::kWindowCount;
+
 // Operands in capitals are constants. WINDOW is an abi::Window.
 enum class LegalOp : std::uint8_t {
   // These have no effects, and may be merged, moved and speculated.
   LocalId,       // i32 (DIMENSION): R0 on entry
   GroupId,       // i32 (DIMENSION): R1 on entry, which counts from 0 in each dispatch
   Argument,      // i32 (DWORD): of constant buffer abi::kArgumentBank
+  BufferWord,    // i32 (BANK, DWORD): of another constant buffer
   MulHiU,        // i32 (a, b): MULHI_UINT
   MulHiS,        // i32 (a, b): MULHI_INT
   MulU24,        // i32 (a, b): MUL_UINT24
-  MulAddU24,     // i32 (a, b, c): MULADD_UINT24
+  MulAddU24,     // i32 (a, b, c): MULADD_UINT24, which reads 24 bits of a and of b
   MulAddS24,     // i32 (a, b, c): MULADD_INT24, which only Cayman has
   Carry,         // i32 (a, b): ADDC_UINT, 1 if a + b carries
   Borrow,        // i32 (a, b): SUBB_UINT, 1 if a - b borrows
@@ -115,6 +123,12 @@ enum class AtomicOp : std::uint8_t { Add, Sub, And, Or, Xor, MinS, MaxS, MinU, M
 
 // The operand of `call` at `index`, which the list above shows in capitals.
 [[nodiscard]] std::uint32_t constant_operand(const llvm::CallInst& call, unsigned index);
+
+// Of an operation whose first operand is a WINDOW.
+[[nodiscard]] inline abi::Window window_of(const llvm::CallInst& call) {
+  return static_cast<abi::Window>(constant_operand(call, 0) & ~kUnread);
+}
+[[nodiscard]] inline bool is_unread(const llvm::CallInst& call) { return (constant_operand(call, 0) & kUnread) != 0; }
 
 // Emits a call, and declares the operation with the attributes that its effects allow.
 llvm::CallInst* call_legal_op(llvm::IRBuilderBase& builder, LegalOp op, llvm::ArrayRef<llvm::Value*> operands = {});

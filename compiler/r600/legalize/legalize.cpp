@@ -19,6 +19,7 @@
 #include "compiler/r600/legalize/precompute.h"
 #include "compiler/r600/legalize/prepare.h"
 #include "compiler/r600/legalize/translate.h"
+#include "compiler/r600/sizes.h"
 
 namespace teracl::r600::legalize {
 namespace {
@@ -71,6 +72,12 @@ bool is_graphics_shader(const llvm::Function& function) {
          convention == llvm::CallingConv::AMDGPU_GS;
 }
 
+bool favours_latency(const Variant& variant, const Chip& chip) {
+  constexpr unsigned kFewWaves = 4;  // On each SIMD.
+  if (!variant.global_size) return variant.sharing == Sharing::None;
+  return volume(*variant.global_size) <= kFewWaves * chip.simds * chip.wave_size;
+}
+
 LegalFunction prepare(llvm::Function& source, const Chip& chip, const Variant& variant) {
   if (!is_graphics_shader(source) && !debug_enabled("no-optimize")) {
     compiler::PassRunner passes(source);
@@ -99,6 +106,8 @@ LegalFunction prepare(llvm::Function& source, const Chip& chip, const Variant& v
     hoist_invariants(function);
     reduce_induction_strength(function, emitter);
     remove_dead_code(function);
+    if (favours_latency(variant, chip) && loads_may_stray(variant) && !legal.needs_its_waves)
+      fetch_before_branches(function);
   }
   return legal;
 }
@@ -131,8 +140,10 @@ void finish(LegalFunction& legal, const Chip& chip, const Variant& variant) {
   if (variant.sharing != Sharing::None) note_loop_lengths(function);
   precompute(function, emitter, legal.layout);
   remove_dead_code(function);
-  form_hardware_operations(function, emitter);
+  const Facts facts(function);
+  form_hardware_operations(function, emitter, facts);
   remove_dead_code(function);
+  if (chip.family == Family::Evergreen) relieve_slot_t(function, emitter, facts);
   remove_needless_barriers(legal, chip, variant);
 
   if (debug_enabled("r600-ir")) function.print(llvm::errs());

@@ -24,6 +24,13 @@ struct LegalFunction {
 // Whether a load may run for work-items that do not need it, with any address.
 [[nodiscard]] inline bool loads_may_stray(const Variant& variant) { return variant.one_heap && variant.local_fits; }
 
+// Whether a launch may have too few waves to hide each other's waits. Such a one has slots and bandwidth to spare.
+[[nodiscard]] bool favours_latency(const Variant& variant, const Chip& chip);
+
+// How many of a lowered kernel's loops have a known length, hold a branch or a barrier, and would unroll to at most
+// `budget` instructions. Each round of one costs several control-flow instructions.
+[[nodiscard]] unsigned count_short_branching_loops(llvm::Function& kernel, unsigned budget);
+
 // `source` is a graphics shader or the entry of a compiler::LoweredKernel, and may be changed. In the result each
 // thread runs one work-item.
 [[nodiscard]] LegalFunction prepare(llvm::Function& source, const Chip& chip, const Variant& variant);

@@ -189,7 +189,7 @@ void MemoryLowering::write(const Place& place, const Vals& words, unsigned bytes
 Vals MemoryLowering::load(const llvm::LoadInst& load) const {
   const unsigned bytes = values_.layout().getTypeStoreSize(load.getType());
   if (load.isAtomic() && bytes > 4) refuse(load, "its atomics have 32 bits");
-  Vals words = inputs_.read_by_value(load);
+  Vals words = inputs_.read_constant(load, coherence_);
   if (words.empty()) {
     words = at_pointer(load.getPointerOperand(), [&](const Place& place) {
       return read(place, bytes, load.getAlign(), coherence_.must_bypass_cache(load));
@@ -205,7 +205,8 @@ void MemoryLowering::store(const llvm::StoreInst& store) const {
   if (store.isAtomic() && bytes > 4) refuse(store, "its atomics have 32 bits");
   const Vals words = values_.to_memory(type, values_.get(store.getValueOperand()));
   if (llvm::isReleaseOrStronger(store.getOrdering())) fence();
-  at_pointer(store.getPointerOperand(), [&](const Place& place) {
+  at_pointer(store.getPointerOperand(), [&](Place place) {
+    place.is_unread = place.window == Window::Heap0 && coherence_.is_unread(store);
     write(place, words, bytes, store.getAlign());
     return Vals{};
   });

@@ -25,9 +25,10 @@ class MemoryLowering {
     std::optional<abi::Window> window;
     Val address;
     bool is_private = false;  // Then the address is an offset in the item's private memory.
+    bool is_unread = false;   // By any fetch, after a store to it.
 
-    [[nodiscard]] Place at(Val other) const { return {window, other, is_private}; }
-    [[nodiscard]] unsigned window_number() const { return static_cast<unsigned>(*window); }
+    [[nodiscard]] Place at(Val other) const { return {window, other, is_private, is_unread}; }
+    [[nodiscard]] unsigned window_number() const { return static_cast<unsigned>(*window) + (is_unread ? kUnread : 0); }
   };
   using Action = llvm::function_ref<Vals(const Place&)>;
 

@@ -286,7 +286,7 @@ bool neighbours_scatter_stores(llvm::Function& kernel, unsigned items) {
   return llvm::any_of(llvm::instructions(*single.function), [&](const Instruction& instruction) {
     const std::optional<LegalOp> op = legal_op_of(instruction);
     if (op < LegalOp::Store8 || op > LegalOp::StoreMasked) return false;
-    if (constant_operand(llvm::cast<llvm::CallInst>(instruction), 0) == abi::rat(abi::Window::Scratch)) return false;
+    if (window_of(llvm::cast<llvm::CallInst>(instruction)) == abi::Window::Scratch) return false;
     const compiler::Shape address = divergence.shape_of(instruction.getOperand(1));
     const std::int64_t stride = std::abs(address.stride);
     return address.varying || (stride * items > abi::kMaxAccessBytes && stride < kBurstBytes);

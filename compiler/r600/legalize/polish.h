@@ -3,6 +3,7 @@
 #include <llvm/ADT/DenseSet.h>
 
 #include "compiler/r600/legalize/emitter.h"
+#include "compiler/r600/legalize/facts.h"
 
 // Optimisations that keep legal IR legal, which most of LLVM's would not.
 namespace teracl::r600::legalize {
@@ -36,7 +37,15 @@ void hoist_invariants(llvm::Function& function);
 void reduce_induction_strength(llvm::Function& function, Emitter& emitter);
 
 // Finds 24-bit products, bit fields, bit selections and multiply-adds. They hide what is known of a value's bits, so
-// this comes last.
-void form_hardware_operations(llvm::Function& function, Emitter& emitter);
+// `facts` must be found before, and serves the next pass too.
+void form_hardware_operations(llvm::Function& function, Emitter& emitter, const Facts& facts);
+
+// Evergreen multiplies words and converts them to floats only in slot t. Where a block would wait for that slot, the
+// other slots take over some of that work, in several steps.
+void relieve_slot_t(llvm::Function& function, Emitter& emitter, const Facts& facts);
+
+// Moves fetches up past a branch that waits for memory anyway, so that one wait serves both. Work-items that do not
+// take the branch then fetch in vain, which pays only in a launch too small to use the bandwidth.
+void fetch_before_branches(llvm::Function& function);
 
 }  // namespace teracl::r600::legalize

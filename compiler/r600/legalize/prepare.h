@@ -10,7 +10,7 @@ namespace teracl::r600::legalize {
 void keep_small_arrays_in_registers(compiler::PassRunner& passes, unsigned frame_registers);
 
 // Repeats a short inner loop's body. That puts more fetches in a clause, joins neighbouring ones, and spreads the cost
-// of the loop's own control-flow instructions. A busy kernel gets more copies.
+// of the loop's own control-flow instructions. In a busy kernel, one that only computes needs no known length.
 void unroll_inner_loops(compiler::PassRunner& passes, bool is_busy);
 
 }  // namespace teracl::r600::legalize

@@ -11,7 +11,6 @@ namespace {
 using llvm::CmpInst;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr std::uint32_t kSignBit = 0x80000000;
 constexpr double kDoubleUlp = 0x1p-52;  // Between 1 and 2.
 
 Val sign_word(Val x) { return x.is_double() ? high_word(x) : as_word(x); }

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "compiler/r600/legalize/emitter.h"
+#include "compiler/r600/legalize/accesses.h"
 
 namespace teracl::r600::legalize {
 namespace {
@@ -26,8 +26,7 @@ void replace(const std::vector<llvm::Instruction*>& old, Val id) {
 
 bool items_share_nothing(const llvm::Function& kernel) {
   return llvm::none_of(llvm::instructions(kernel), [](const llvm::Instruction& instruction) {
-    const std::optional<LegalOp> op = legal_op_of(instruction);
-    return op >= LegalOp::LocalRead8 && op <= LegalOp::Barrier;
+    return accesses_local_memory(instruction) || legal_op_of(instruction) == LegalOp::Barrier;
   });
 }
 

@@ -1,4 +1,3 @@
-
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
 #include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
@@ -11,16 +12,18 @@
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
 #include <bit>
+#include <functional>
 
 #include "compiler/passes/lowering_passes.h"
+#include "compiler/r600/legalize/legalize.h"
 #include "compiler/r600/legalize/prepare.h"
 
 namespace teracl::r600::legalize {
 namespace {
 
 constexpr unsigned kCopies = 4;
-constexpr unsigned kCopiesOfKnownLength = 8;
-constexpr unsigned kBusyCopiesOfKnownLength = 16;
+constexpr unsigned kCopiesOfLongLoop = 8;
+constexpr unsigned kCopiesOfKnownLength = 16;
 constexpr unsigned kBodyBudget = 400;  // In instructions after unrolling.
 constexpr unsigned kSpeculationBudget = 64;
 constexpr unsigned kFunctionBudget = 8192;
@@ -92,6 +95,17 @@ bool only_computes(const llvm::Loop& loop) {
   });
 }
 
+// What is left over of an unknown length runs one round at a time, so such a loop gets fewer copies. Fewer still if the
+// length comes from a buffer: it is then mostly short, and differs among a wave's items.
+unsigned most_copies(const llvm::Loop& loop, unsigned trips, llvm::ScalarEvolution& evolution) {
+  if (trips != 0) return std::min(trips, kCopiesOfKnownLength);
+  const auto is_from_a_buffer = [](const llvm::SCEV* term) {
+    const auto* unknown = llvm::dyn_cast<llvm::SCEVUnknown>(term);
+    return unknown != nullptr && llvm::isa<llvm::LoadInst>(unknown->getValue());
+  };
+  return llvm::SCEVExprContains(evolution.getBackedgeTakenCount(&loop), is_from_a_buffer) ? kCopies : kCopiesOfLongLoop;
+}
+
 bool unroll(compiler::PassRunner& passes, bool is_busy) {
   auto& loops = passes.get<llvm::LoopAnalysis>();
   auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
@@ -109,12 +123,9 @@ bool unroll(compiler::PassRunner& passes, bool is_busy) {
       changed = true;
       continue;
     }
-    // What is left over of an unknown length runs one round at a time, so such a loop gets fewer copies.
     const unsigned trips = evolution.getSmallConstantTripCount(loop);
-    const unsigned most =
-        trips == 0 ? kCopies : std::min(trips, is_busy ? kBusyCopiesOfKnownLength : kCopiesOfKnownLength);
     llvm::UnrollLoopOptions options{};
-    options.Count = std::bit_floor(std::clamp(kBodyBudget / *cost, 1U, most));
+    options.Count = std::bit_floor(std::clamp(kBodyBudget / *cost, 1U, most_copies(*loop, trips, evolution)));
     if (options.Count == 1) continue;
     options.UnrollRemainder = trips != 0;
     options.Runtime = evolution.getSmallConstantTripMultiple(loop) % options.Count != 0;
@@ -127,6 +138,21 @@ bool unroll(compiler::PassRunner& passes, bool is_busy) {
 }
 
 }  // namespace
+
+unsigned count_short_branching_loops(llvm::Function& kernel, unsigned budget) {
+  if (kernel.size() == 1) return 0;
+  compiler::PassRunner analyses(kernel);
+  return llvm::count_if(analyses.get<llvm::LoopAnalysis>().getLoopsInPreorder(), [&](const llvm::Loop* loop) {
+    if (loop->getNumBlocks() == 1 && llvm::none_of(*loop->getHeader(), compiler::is_barrier)) return false;
+    const std::uint64_t trips = analyses.get<llvm::ScalarEvolutionAnalysis>().getSmallConstantTripCount(loop);
+    std::uint64_t size = 0;
+    for (const llvm::BasicBlock* block : loop->blocks()) {
+      size +=
+          llvm::count_if(*block, std::not_fn(llvm::IsaPred<llvm::PHINode, llvm::BranchInst, llvm::GetElementPtrInst>));
+    }
+    return trips != 0 && trips * size <= budget;
+  });
+}
 
 void unroll_inner_loops(compiler::PassRunner& passes, bool is_busy) {
   if (passes.function().size() == 1) return;

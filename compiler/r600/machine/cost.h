@@ -9,7 +9,7 @@ namespace teracl::r600::machine {
 // variables behind PV and PS.
 void weigh_accesses(Shader& shader);
 
-// Of a scheduled shader. Every loop is taken to run many times, and every branch both ways unless one is rare.
+// Of a scheduled shader. A loop of unknown length is taken to run 16 times, and a branch both ways unless one is rare.
 [[nodiscard]] WaveCost guess_cost(const Shader& shader);
 
 }  // namespace teracl::r600::machine

@@ -33,7 +33,7 @@ class Emitter {
     std::vector<unsigned> loops;
     for (unsigned block = 0; block < shader.blocks.size(); ++block) {
       for (const Instruction& instruction : shader.blocks[block].instructions) {
-        awaited_ |= awaited_by(instruction);
+        (instruction.is<Load>() ? read_back_ : fenced_) |= awaited_by(instruction);
         if (instruction.is<Store>() && !loops.empty()) stored_in_loop_[loops.back()] |= instruction.writes;
       }
       if (shader.blocks[block].exit == Exit::Loop) loops.push_back(block);
@@ -170,9 +170,10 @@ class Emitter {
     const std::span<const Operand> sources = store.sources;
     access.data_gpr = register_of(sources.first(kChannels));
     access.index_gpr = register_of(sources.subspan(Store::kIndexSource));
-    access.acknowledged = access.mark = (store.writes & awaited_) != 0 || info(access.op).returns();
+    const Domains awaited = fenced_ | (std::get<Store>(store.action).is_unread ? 0 : read_back_);
+    access.acknowledged = access.mark = (store.writes & awaited) != 0 || info(access.op).returns();
     append(access.op == plain_store(chip_.family) ? CfOp::MemRatCacheless : CfOp::MemRat).rat = access;
-    in_flight_ |= store.writes;
+    if (access.acknowledged) in_flight_ |= store.writes;
   }
 
   void emit_exit(unsigned block) {
@@ -246,7 +247,9 @@ class Emitter {
   std::vector<OpenIf> ifs_;
   std::vector<OpenLoop> loops_;
   StackDepth depth_;
-  Domains awaited_ = 0;                  // anywhere; other stores need no acknowledgement
+  // What a wait, or a load, awaits anywhere. Other stores need no acknowledgement.
+  Domains fenced_ = 0;
+  Domains read_back_ = 0;
   Domains in_flight_ = 0;                // stores that may not have landed yet
   std::vector<Domains> stored_in_loop_;  // by the block before the loop
 };

@@ -50,7 +50,7 @@ class Hoister {
         sketches_(shader.blocks.size()) {
     for (const Block& block : shader.blocks) {
       for (const Instruction& instruction : block.instructions) {
-        if (instruction.is_copy()) is_copied_[instruction.sources[0].value] = true;
+        if (instruction.is_copy() && block.exit != Exit::Loop) is_copied_[instruction.sources[0].value] = true;
       }
     }
   }
@@ -130,7 +130,7 @@ class Hoister {
     instruction.for_each_result([&](Variable result) { births_[result] = {block, ready}; });
   }
 
-  // What becomes a phi stays where it is, so that it can share the phi's register.
+  // What becomes a phi stays where it is, so that it can share the phi's register. A loop's first values can anyway.
   [[nodiscard]] bool can_move(const Instruction& instruction) const {
     bool can = instruction.is<Alu>() && instruction.op() != AluOp::Mov && !instruction.is_predicate() &&
                (instruction.reads | instruction.writes) == 0;

@@ -46,11 +46,13 @@ struct Operand {
   Kind kind = Kind::Undefined;
   bool neg = false;
   bool abs = false;
-  std::uint32_t value = 0;  // a Variable, bits, a dword of the argument block, a Special or the previous group's slot
+  std::uint32_t value = 0;  // a Variable, bits, a dword of the constant buffers, a Special or the previous group's slot
 
   static constexpr Operand variable(Variable which) { return {.kind = Kind::Variable, .value = which}; }
   static constexpr Operand immediate(std::uint32_t bits) { return {.kind = Kind::Immediate, .value = bits}; }
-  static constexpr Operand argument(unsigned dword) { return {.kind = Kind::Argument, .value = dword}; }
+  static constexpr Operand argument(unsigned dword, unsigned bank = abi::kArgumentBank) {
+    return {.kind = Kind::Argument, .value = (bank * abi::kMaxArgumentWords) + dword};
+  }
   static constexpr Operand special(Special which) {
     return {.kind = Kind::Special, .value = static_cast<std::uint32_t>(which)};
   }
@@ -89,7 +91,8 @@ struct Load {
 // Its sources are the data's four channels, then the index.
 struct Store {
   static constexpr unsigned kIndexSource = 4;
-  RatAccess access;  // without registers and acknowledgement
+  RatAccess access;        // without registers and acknowledgement
+  bool is_unread = false;  // no load needs to wait for it
 };
 
 // Every earlier store to the domains that it writes has landed.

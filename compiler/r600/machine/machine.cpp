@@ -118,7 +118,10 @@ MachineCode generate_machine_code(llvm::Function& function, const Chip& chip, co
   const Allocated allocated = schedule_and_allocate(shader, chip.family, options);
   const unsigned input_gprs =
       std::max<unsigned>(machine::kKernelInputGprs + options.frame_registers, function.arg_size());
-  MachineCode code = finish(machine::emit_program(allocated.shader, chip), chip, input_gprs, options.max_stack_size);
+  Program program = machine::emit_program(allocated.shader, chip);
+  if (options.favours_latency && !debug_enabled("r600-no-predicate"))
+    machine::predicate_short_arms(program, chip.family);
+  MachineCode code = finish(program, chip, input_gprs, options.max_stack_size);
   code.spill_bytes = allocated.spill_bytes;
   code.cost = machine::guess_cost(allocated.shader);
   return code;

@@ -18,6 +18,7 @@ struct MachineOptions {
   unsigned free_gprs = 24;        // With more, too few waves would be in flight. The scheduler may always use these.
   unsigned max_stack_size = 255;  // They share its stack too. Loops that nest more deeply are refused.
   unsigned frame_registers = 0;   // That FrameRead and FrameWrite reach.
+  bool favours_latency = false;   // Too few waves may run to hide each other's waits.
 };
 
 // Static counts: each instruction once, however often it runs.

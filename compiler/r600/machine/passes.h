@@ -39,4 +39,7 @@ void schedule(Shader& shader, Family family, const ScheduleOptions& options);
 // Writes out the clauses, the control flow around them and the waits for stores.
 [[nodiscard]] Program emit_program(const Shader& shader, const Chip& chip);
 
+// Runs the short arms of ifs under the predicate, even in waves that would have jumped over them.
+void predicate_short_arms(Program& program, Family family);
+
 }  // namespace teracl::r600::machine

@@ -13,7 +13,6 @@ namespace {
 namespace match = llvm::PatternMatch;
 using Opcode = llvm::Instruction;
 
-constexpr std::uint32_t kSignBit = 0x80000000;
 constexpr std::uint32_t kShiftCountMask = 31;
 
 Operand integer_op(Selector& selector, AluOp op, const llvm::User& user) {
@@ -44,23 +43,6 @@ Operand add_or_subtract(Selector& selector, const llvm::Instruction& instruction
                         {selector.word(instruction.getOperand(1 - index)), selector.word(condition)});
   }
   return integer_op(selector, adds ? AluOp::AddInt : AluOp::SubInt, instruction);
-}
-
-// A multiplication takes a whole group on Cayman. One by 2^n + 1 or 2^n - 1 needs only two slots.
-Operand multiply(Selector& selector, const llvm::Instruction& instruction) {
-  const Operand value = selector.word(instruction.getOperand(0));
-  const Operand factor = selector.word(instruction.getOperand(1));
-  if (factor.kind == Operand::Kind::Immediate) {
-    const auto shifted = [&](std::uint32_t power) {
-      return selector.alu(AluOp::LshlInt, {value, Operand::immediate(std::countr_zero(power))});
-    };
-    if (std::has_single_bit(factor.value)) return shifted(factor.value);
-    if (selector.chip().family == Family::Cayman) {
-      if (std::has_single_bit(factor.value - 1)) return selector.alu(AluOp::AddInt, {shifted(factor.value - 1), value});
-      if (std::has_single_bit(factor.value + 1)) return selector.alu(AluOp::SubInt, {shifted(factor.value + 1), value});
-    }
-  }
-  return selector.alu(AluOp::MulloInt, {value, factor});
 }
 
 Operand bitwise(Selector& selector, const llvm::BinaryOperator& instruction) {
@@ -251,7 +233,7 @@ Words select_arithmetic(Selector& selector, const llvm::Instruction& instruction
   switch (instruction.getOpcode()) {
     case Opcode::Add:
     case Opcode::Sub: return {add_or_subtract(selector, instruction)};
-    case Opcode::Mul: return {multiply(selector, instruction)};
+    case Opcode::Mul: return {integer_op(selector, AluOp::MulloInt, instruction)};
     case Opcode::Shl: return {shift(selector, AluOp::LshlInt, instruction)};
     case Opcode::LShr: return {shift(selector, AluOp::LshrInt, instruction)};
     case Opcode::AShr: return {shift(selector, AluOp::AshrInt, instruction)};

@@ -41,6 +41,7 @@ class CallSelector {
       case LegalOp::LocalId: return {selector_.input(kLocalIdRegister, constant(0))};
       case LegalOp::GroupId: return {selector_.input(kGroupIdRegister, constant(0))};
       case LegalOp::Argument: return {Operand::argument(constant(0))};
+      case LegalOp::BufferWord: return {Operand::argument(constant(1), constant(0))};
       case LegalOp::MulHiU: return alu(AluOp::MulhiUint);
       case LegalOp::MulHiS: return alu(AluOp::MulhiInt);
       // Mesa emits neither MUL_UINT24 nor a RAT's SUB without a result, so forms that it does emit stand for them.
@@ -115,7 +116,7 @@ class CallSelector {
  private:
   [[nodiscard]] std::uint32_t constant(unsigned index) const { return constant_operand(call_, index); }
   [[nodiscard]] Operand word(unsigned index) const { return selector_.word(call_.getArgOperand(index)); }
-  [[nodiscard]] abi::Window window() const { return static_cast<abi::Window>(constant(0)); }
+  [[nodiscard]] abi::Window window() const { return window_of(call_); }
 
   [[nodiscard]] std::vector<Operand> operands(AluOp op, unsigned first) const {
     std::vector<Operand> sources;
@@ -147,7 +148,11 @@ class CallSelector {
 
   // The old value of a returning operation goes to the element of the return buffer that the data's y names.
   Words store(RatOp op, Operand index, Words data) {
-    if (!info(op).returns()) return selector_.emit(make_store(op, window(), index, data, domain_of(window())), 0);
+    if (!info(op).returns()) {
+      Instruction plain = make_store(op, window(), index, data, domain_of(window()));
+      std::get<Store>(plain.action).is_unread = is_unread(call_);
+      return selector_.emit(std::move(plain), 0);
+    }
     data[1] = selector_.return_slot();
     selector_.emit(make_store(op, window(), index, data, domain_of(window()) | kReturnDomain), 0);
     return selector_.emit(make_load(abi::kReturnResource, kDwordBytes, data[1], 0, kReturnDomain, true), 1);

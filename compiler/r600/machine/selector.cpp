@@ -10,7 +10,6 @@ namespace teracl::r600::machine {
 namespace {
 
 constexpr unsigned kWordBits = 32;
-constexpr std::uint32_t kSignBit = 0x80000000;
 constexpr unsigned kReturnWavesPerEngine = 256;
 constexpr unsigned kReturnSlotsPerWave = 64;
 

@@ -55,7 +55,8 @@ Source source_of(const Operand& operand, const Shader& shader) {
     }
     case Operand::Kind::Immediate: source = Source::immediate(operand.value); break;
     case Operand::Kind::Argument:
-      source = Source::constant(abi::kArgumentBank, operand.value / kChannels, operand.value % kChannels);
+      source = Source::constant(operand.value / abi::kMaxArgumentWords,
+                                operand.value % abi::kMaxArgumentWords / kChannels, operand.value % kChannels);
       break;
     case Operand::Kind::Special: source = Source::special(static_cast<Special>(operand.value)); break;
     case Operand::Kind::Previous: source = Source::previous(operand.value); break;

@@ -65,6 +65,17 @@ TEST_F(Backend, KeepsFetchClausesLongWhenRegistersRunOut) {
   }
 }
 
+TEST_F(Backend, GeneralCodeUnrollsOnlyShortLoopsWithBarriers) {
+  const auto loops = [&](const std::string& rounds) {
+    const compiler::Module program = compiler::build("kernel void k(local int* a) { for (int i = 0; i < " + rounds +
+                                                         "; ++i) { a[i] += a[get_local_id(0)]; barrier(1); } }",
+                                                     "", features(cayman_));
+    return compile_kernel(program, program.kernels[0], cayman_).statistics.loops;
+  };
+  EXPECT_EQ(loops("15"), 0);
+  EXPECT_EQ(loops("1500"), 1);
+}
+
 TEST_F(Backend, CompilesAPixelShaderThatSamplesACube) {
   const std::vector<CompiledKernel> shaders = compile_shaders(R"(
     define amdgpu_ps void @shade(<4 x float> inreg %direction) {

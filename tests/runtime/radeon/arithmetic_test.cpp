@@ -180,9 +180,10 @@ class Arithmetic : public OnEachChip {
 };
 
 TEST_P(Arithmetic, AddsMultipliesAndShiftsIntegersOfAnyWidth) {
-  check_each({"i8", "i24", "i32", "i33", "i64", "i128"},
-             {"%r = add {0} %a, %b", "%r = sub {0} %a, %b", "%r = mul {0} %a, %b", "%r = mul {0} %a, 6",
-              "%r = mul {0} %a, 28", "%r = shl {0} %a, %b", "%r = lshr {0} %a, %b", "%r = ashr {0} %a, %b"});
+  check_each(
+      {"i8", "i24", "i32", "i33", "i64", "i128"},
+      {"%r = add {0} %a, %b", "%r = sub {0} %a, %b", "%r = mul {0} %a, %b", "%r = mul {0} %a, 6", "%r = mul {0} %a, 28",
+       "%r = mul {0} %a, -8", "%r = shl {0} %a, %b", "%r = lshr {0} %a, %b", "%r = ashr {0} %a, %b"});
   check_each({"i64", "i128"}, {"%r = shl {0} %a, 37", "%r = lshr {0} %a, 5", "%r = ashr {0} %a, 32"});
 }
 

@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "compiler/r600/sizes.h"
 #include "runtime/radeon/free_ranges.h"
-#include "runtime/radeon/sizes.h"
 #include "runtime/radeon/slices.h"
 
 namespace teracl::runtime::radeon {

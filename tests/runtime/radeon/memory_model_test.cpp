@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <bit>
+#include <functional>
 #include <numeric>
 #include <random>
 
@@ -246,6 +248,38 @@ TEST_P(MemoryModel, IndexesASmallArrayInRegisters) {
   const BufferValue out = zeros(64);
   launch(kernel, 1, 3, {out});
   EXPECT_THAT(download<int>({out.memory, 0, 40}), ElementsAre(120, 222, 320, 0, 1, 2, 3, testing::_, 1000, 1000));
+}
+
+// On Evergreen these are too many for slot t alone.
+TEST_P(MemoryModel, MultipliesAndConvertsManyWordsAtOnce) {
+  constexpr std::size_t kWords = 64 * 16;
+  Words in(2 * kWords);
+  std::ranges::generate(in, std::mt19937{});
+  std::fill_n(in.begin(), 16, 0);
+  std::fill_n(in.begin() + 16, 16, 0x80000000);
+  std::fill_n(in.begin() + 32, 16, 0x7FFFFFFF);
+  std::fill_n(in.begin() + 48, 16, 0xFFFFFFFF);
+  const auto check = [&](std::string_view expression, auto on_the_host) {
+    const BufferValue out = zeros(4 * kWords);
+    launch(build(fmt::format(R"(kernel void test(global uint16* out, global uint16* in) {{
+             const uint16 a = in[get_global_id(0)], b = in[64 + get_global_id(0)];
+             out[get_global_id(0)] = as_uint16({});
+           }})",
+                             expression)),
+           1, 64, {out, upload(in)});
+    Words expected;
+    for (std::size_t i = 0; i < kWords; ++i)
+      expected.push_back(std::bit_cast<std::uint32_t>(on_the_host(in[i], in[kWords + i])));
+    EXPECT_EQ(download<std::uint32_t>(out), expected) << expression;
+  };
+  check("a * b", std::multiplies{});
+  check("a * 0x123457", [](std::uint32_t a, auto) { return a * 0x123457; });
+  for (const int shift : {8, 9, 10}) {
+    check(fmt::format("convert_float16(a >> {})", shift),
+          [&](std::uint32_t a, auto) { return static_cast<float>(a >> shift); });
+    check(fmt::format("convert_float16(as_int16(a) >> {})", shift),
+          [&](std::uint32_t a, auto) { return static_cast<float>(static_cast<std::int32_t>(a) >> shift); });
+  }
 }
 
 TEST_P(MemoryModel, FlushesFloatDenormalsInArithmeticButNotInTheirBits) {

@@ -88,7 +88,7 @@ class Tamperer {
       bit(after_stores ? "vertex cache after stores" : "vertex cache", 1, 24);
       bit("colour cache", 1, 25);
       bit("depth cache", 1, 26);
-      bit("shader cache", 1, 27);
+      bit(after_stores ? "shader cache after stores" : "shader cache", 1, 27);
     }
   }
 
@@ -96,7 +96,7 @@ class Tamperer {
 };
 
 // The parts of Mesa's end of a stream that nothing here is known to need. The driver sends that sequence whole.
-const std::set<std::string> kKeptForMesasSake{"event 0x410", "event 0x2c", "event 0x2e", "depth cache", "shader cache"};
+const std::set<std::string> kKeptForMesasSake{"event 0x410", "event 0x2c", "event 0x2e", "depth cache"};
 
 template <typename Check>
 bool holds(const Check& check) {
@@ -111,11 +111,11 @@ bool holds(const Check& check) {
   return right;
 }
 
-// Each step reads what the one before it wrote, by every path: a copy, a cached fetch, the arguments and a store.
+// Each step reads what the one before it wrote, by every path: a copy, a cached fetch, a constant and a store.
 bool chain_is_right(std::string_view chip) {
   Gpu gpu(chip);
-  DeviceKernel& kernel =
-      gpu.build("kernel void test(global int* restrict to, global const int* restrict from) { *to = *from * 3; }");
+  DeviceKernel& kernel = gpu.build(
+      "kernel void test(global int* to, global const int* from) { *to = from[get_global_id(0)] * 2 + *from; }");
   // Without loops its launches are known to be short, so they share a submission and need flushes between them.
   const BufferValue a = gpu.upload<int>({1});
   const BufferValue b = gpu.zeros(4);

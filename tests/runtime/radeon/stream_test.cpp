@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "kmd_shim/virtual/control.h"
@@ -93,6 +94,39 @@ TEST_P(Streams, RecordedWorkSurvivesTheHeapsGrowth) {
   const BufferValue grown = upload(large);
   EXPECT_THAT(download<std::uint32_t>(counter), ElementsAre(0x55555555));
   EXPECT_TRUE(download<std::byte>(grown) == large);
+}
+
+TEST_P(Streams, ConstantsShowEarlierTransfersAndLaunchesWhereverTheyLie) {
+  DeviceKernel& reader = build(R"(
+    kernel void test(global int* out, constant int* a, global short* b, global int* c, global int* d, int n) {
+      out[n] = a[70] + 10 * b[3] + 100 * *c + 1000 * d[1];
+    })");
+  DeviceKernel& writer = build("kernel void test(global int* c) { *c = 7; }");
+  std::vector<int> counting(200);
+  std::iota(counting.begin(), counting.end(), 0);
+  const BufferValue a = upload(counting);
+  const BufferValue b = upload<short>({1, 2, 3, -4});
+  const BufferValue c = upload<int>({5});
+  const BufferValue d = upload<int>({0, 6});
+  const BufferValue out = zeros(4 * 5);
+  launch(reader, 1, 1, {out, a, b, c, d, by_value(0)});
+  stream().copy(*d.memory, {.offset = 4}, *c.memory, {}, {4, 1, 1});
+  launch(reader, 1, 1, {out, a, b, c, d, by_value(1)});
+  stream().copy(*d.memory, {}, *c.memory, {}, {4, 1, 1});
+  launch(writer, 1, 1, {c});
+  launch(reader, 1, 1, {out, a, b, c, d, by_value(2)});
+  launch(reader, 1, 1, {out, BufferValue{a.memory, 256, 400}, b, c, d, by_value(3)});
+  launch(reader, 1, 1, {out, BufferValue{a.memory, 128, 400}, b, c, d, by_value(4)});
+  EXPECT_THAT(download<int>(out), ElementsAre(6530, 6630, 6730, 6794, 6762));
+}
+
+TEST_P(Streams, AConstantThatIsNeverReadMayBeNullOrPastItsBuffer) {
+  DeviceKernel& kernel =
+      build("kernel void test(global int* out, constant int* a, int n) { out[n] = n < 2 ? 1 : a[999]; }");
+  const BufferValue out = zeros(8);
+  launch(kernel, 1, 1, {out, BufferValue{}, by_value(0)});
+  launch(kernel, 1, 1, {out, zeros(4), by_value(1)});
+  EXPECT_THAT(download<int>(out), ElementsAre(1, 1));
 }
 
 TEST_P(Streams, SlicesOfALaunchSeeTheWholeLaunchsIds) {

@@ -82,6 +82,26 @@ TEST(Legalize, BypassesTheCacheForStoresOfAnEarlierRoundOrAnotherItem) {
               ElementsAre(1));
 }
 
+TEST(Legalize, MarksTheStoresThatNoLoadWaitsFor) {
+  const char* source = "kernel void k(global int* a, global int* b, int i) { *a = 1; *b = 2; b[5] = a[i]; }";
+  EXPECT_THAT(Legalized(source).operands(LegalOp::Store32), ElementsAre(0, kUnread, kUnread));
+  EXPECT_THAT(Legalized(source, {.disjoint_buffers = false}).operands(LegalOp::Store32), ElementsAre(0, 0, 0));
+}
+
+TEST(Legalize, ReadsFixedPlacesOfUnwrittenBuffersAsConstants) {
+  const auto words = [](std::string_view body, const Variant& variant = {}) {
+    return Legalized(fmt::format("kernel void k(global int* a, global int* b, int i) {{ {} }}", body), variant)
+        .operands(LegalOp::BufferWord, 1);
+  };
+  EXPECT_THAT(words("*a = b[7] + ((global short*)b)[5];"), ElementsAre(7, 2));
+  EXPECT_THAT(words("*a = b[7];", {.disjoint_buffers = false}), IsEmpty());
+  EXPECT_THAT(words("*a = b[7];", {.binds_constants = false}), IsEmpty());
+  for (const char* body :
+       {"*a = b[7]; b[i] = 0;", "*a = b[i];", "*a = b[-1];", "*a = b[100000];", "*a = *(volatile global int*)b;"}) {
+    EXPECT_THAT(words(body), IsEmpty()) << body;
+  }
+}
+
 TEST(Legalize, JoinsNeighbouringAccessesAndFoldsTheirOffsets) {
   const Legalized legal(R"(
     kernel void k(global float* out, global float* in, int i) {
@@ -195,7 +215,7 @@ TEST(Legalize, UnrollsALoopOfUnknownLengthIntoWideFetches) {
       for (int i = 0; i < n; ++i) sum += in[i];
       *out = sum;
     })");
-  EXPECT_EQ(legal.operands(LegalOp::Fetch128).size(), 1);
+  EXPECT_EQ(legal.operands(LegalOp::Fetch128).size(), 2);
   EXPECT_EQ(legal.operands(LegalOp::Fetch32).size(), 1);
 }
 
@@ -209,7 +229,7 @@ TEST(Legalize, UnrollsTheLastRoundsOfALoopOverALocalArray) {
       for (int i = 0; i < 259; ++i) sum += tile[i];
       *out = sum;
     })");
-  EXPECT_EQ(legal.count(LegalOp::LocalRead32), 8 + 3);
+  EXPECT_EQ(legal.count(LegalOp::LocalRead32), 16 + 3);
 }
 
 TEST(Legalize, JoinsByteStoresAcrossReadsOfLocalMemory) {
@@ -249,6 +269,30 @@ TEST(Legalize, UsesShortProductsOnlyWhereRangesAllow) {
   const char* signed_product = "kernel void k(global int* a, global short* x) { *a += x[0] * x[1]; }";
   EXPECT_EQ(Legalized(signed_product).count(LegalOp::MulAddS24), 1);
   EXPECT_EQ(Legalized(signed_product, {}, "cypress").count(LegalOp::MulAddS24), 0);
+}
+
+TEST(Legalize, TakesProductsOutOfSlotTOnlyWhereTheyQueueForIt) {
+  const auto pieces = [](std::string_view body, std::string_view chip) {
+    return Legalized(fmt::format("kernel void k(global uint16* a) {{ {} }}", body), {}, chip).count(LegalOp::MulAddU24);
+  };
+  EXPECT_GT(pieces("*a *= a[1];", "cypress"), pieces("*a += a[1];", "cypress"));
+  EXPECT_EQ(pieces("*a *= a[1];", "cayman"), pieces("*a += a[1];", "cayman"));
+  EXPECT_EQ(pieces("for (int i = 0; i < 16; ++i) a->x *= a->x ^ a->y;", "cypress"), pieces("*a += a[1];", "cypress"));
+}
+
+TEST(Legalize, FetchesAheadOfABranchThatWaitsForMemoryOnlyInSmallLaunches) {
+  const auto ahead = [](std::string_view body, const Variant& variant = {}) {
+    const std::string text =
+        Legalized(fmt::format("kernel void k(global int* a, global int* b, global int* c, int i) {{ {} }}", body),
+                  variant)
+            .text();
+    return llvm::StringRef(text).split(" br ").first.count("r600.fetch32");
+  };
+  EXPECT_EQ(ahead("if (a[i]) c[i] = b[i];"), 2);
+  EXPECT_EQ(ahead("if (a[i]) c[i] = b[i];", {.is_busy = true, .sharing = Sharing::WithinGroups}), 1);
+  EXPECT_EQ(ahead("if (a[i]) c[i] = b[a[i]];"), 1);
+  EXPECT_EQ(ahead("if (a[i]) *b = 1, c[i] = b[i];"), 1);
+  EXPECT_EQ(ahead("if (((volatile global int*)a)[i]) c[i] = b[i];"), 1);
 }
 
 TEST(Legalize, NamesWhatItCannotCompile) {

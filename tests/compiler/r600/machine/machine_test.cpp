@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "compiler/r600/isa/encoding.h"
+#include "compiler/r600/legalize/legal_ir.h"
 #include "tests/compiler/r600/machine/legal_text.h"
 
 namespace teracl::r600 {
@@ -13,9 +14,9 @@ using test::LegalText;
 using testing::ElementsAre;
 
 struct Compiled {
-  explicit Compiled(LegalText&& text, const char* chip_name = "cayman")
-      : code(generate_machine_code(text.function(), *find_chip(chip_name))),
-        program(decode(code.words, find_chip(chip_name)->family)) {}
+  explicit Compiled(LegalText&& text, const MachineOptions& options = {})
+      : code(generate_machine_code(text.function(), *find_chip("cayman"), options)),
+        program(decode(code.words, Family::Cayman)) {}
 
   // Without the ALU clauses and the end.
   [[nodiscard]] std::vector<CfOp> outline() const {
@@ -65,6 +66,21 @@ TEST(Machine, OnlyACoherentFetchFromTheSameWindowWaits) {
   EXPECT_THAT(outline(1, 1), ElementsAre(CfOp::Tex, CfOp::MemRatCacheless));
 }
 
+TEST(Machine, OnlyAFenceWaitsForAStoreThatNoFetchReads) {
+  const auto outline = [](std::string_view between) {
+    return Compiled(LegalText::kernel(fmt::format(R"(call void @r600.store32(i32 {}, i32 %a, i32 %a)
+                                                     {}
+                                                     %v = call i32 @r600.fetch32(i32 0, i32 1, i32 %a, i32 0)
+                                                     call void @r600.local_write32(i32 %a, i32 %v)
+                                                     ret void)",
+                                                  kUnread, between)))
+        .outline();
+  };
+  EXPECT_THAT(outline(""), ElementsAre(CfOp::MemRatCacheless, CfOp::Tex));
+  EXPECT_THAT(outline("call void @r600.wait_for_stores()"),
+              ElementsAre(CfOp::MemRatCacheless, CfOp::WaitAck, CfOp::Tex));
+}
+
 TEST(Machine, StoresLandBeforeTheBarrierThatOrdersThem) {
   const Compiled compiled(LegalText::kernel(R"(call void @r600.store32(i32 0, i32 %a, i32 %a)
                                                call void @r600.wait_for_stores()
@@ -74,6 +90,24 @@ TEST(Machine, StoresLandBeforeTheBarrierThatOrdersThem) {
   EXPECT_TRUE(compiled.program.cf[0].rat.mark);
   EXPECT_EQ(compiled.program.cf[1].op, CfOp::WaitAck);
   EXPECT_EQ(compiled.program.cf[2].groups.at(0).slots[0].value().op, AluOp::GroupBarrier);
+}
+
+TEST(Machine, AShortArmOfAluWorkRunsUnderThePredicateWhereLatencyCounts) {
+  const auto compile = [](std::string_view arm, bool favours_latency) {
+    return Compiled(LegalText::kernel(fmt::format(R"(%p = icmp ult i32 %a, %b  br i1 %p, label %t, label %j
+                                                     t: {}  br label %j
+                                                     j: call void @r600.local_write32(i32 %b, i32 %c)  ret void)",
+                                                  arm)),
+                    {.favours_latency = favours_latency});
+  };
+  const char* write = "call void @r600.local_write32(i32 %a, i32 %b)";
+  const Compiled predicated = compile(write, true);
+  EXPECT_THAT(predicated.outline(), testing::IsEmpty());
+  ASSERT_EQ(predicated.program.cf[0].groups.size(), 3U);
+  EXPECT_EQ(predicated.program.cf[0].groups[1].slots[0].value().predication, Predication::IfOne);
+  EXPECT_EQ(predicated.program.cf[0].groups[2].slots[0].value().predication, Predication::Off);
+  EXPECT_THAT(compile(write, false).outline(), testing::Contains(CfOp::Jump));
+  EXPECT_THAT(compile("call void @r600.barrier()", true).outline(), testing::Contains(CfOp::Jump));
 }
 
 TEST(Machine, AnAtomicReturnsOnlyWhatIsUsed) {

@@ -83,7 +83,8 @@ class RandomKernels : public testing::TestWithParam<const char*> {
               : *legalize::merge_items(
                     single, {seed % 2 == 0 ? Merging::Neighbours : Merging::Spread, items_per_thread}, kItems);
       if (llvm::verifyFunction(function, &llvm::errs())) throw std::logic_error("the IR is invalid");
-      const MachineCode code = generate_machine_code(function, chip, {.max_gprs = max_gprs});
+      const MachineCode code =
+          generate_machine_code(function, chip, {.max_gprs = max_gprs, .favours_latency = seed % 3 != 0});
       EXPECT_FALSE(llvm::verifyFunction(function, &llvm::errs()));
       EXPECT_LE(code.gprs, max_gprs);
       EXPECT_LE(code.spill_bytes, RandomKernel::kSpillBytes);

@@ -4,7 +4,7 @@
 
 #include "compiler/kernel_info.h"
 
-namespace teracl::runtime::radeon {
+namespace teracl {
 
 [[nodiscard]] constexpr std::uint64_t divide_up(std::uint64_t size, std::uint64_t unit) {
   return (size + unit - 1) / unit;
@@ -14,4 +14,4 @@ namespace teracl::runtime::radeon {
 }
 [[nodiscard]] constexpr std::uint64_t volume(const compiler::Extent& box) { return box[0] * box[1] * box[2]; }
 
-}  // namespace teracl::runtime::radeon
+}  // namespace teracl
