@@ -29,6 +29,8 @@ template <typename Wanted>
   return primitive == Primitive::Barrier || primitive == Primitive::SubGroupBarrier;
 }
 
+[[nodiscard]] inline bool has_barrier(const llvm::BasicBlock* block) { return llvm::any_of(*block, is_barrier); }
+
 inline void replace_and_erase(llvm::Instruction& old_value, llvm::Value* new_value) {
   old_value.replaceAllUsesWith(new_value);
   old_value.eraseFromParent();
@@ -80,6 +82,12 @@ bool narrow_component_stores(llvm::Function& function);
 bool settle_contraction(llvm::Function& function);
 // InstCombine writes sext(trunc(x)) as two shifts, which hides a 32-bit index from the back ends.
 bool restore_sign_extensions(llvm::Function& function);
+// Programs make an index volatile so that a GPU's compiler keeps it rather than computing it again. Nothing else can
+// reach such a private integer, so this makes it an ordinary one. A counter or a constant stays volatile, since a
+// program may want its loop or its arithmetic to be really done.
+bool relax_volatile_indices(llvm::Function& function);
+// Turns (x + 1) % n into a comparison where x is itself a remainder by n, as in a ring or a hash table.
+bool wrap_counters_without_dividing(PassRunner& passes);
 
 // expand_aggregates.cpp
 

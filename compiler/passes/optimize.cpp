@@ -92,6 +92,7 @@ void reduce_to_scalars(PassRunner& passes) {
 }
 
 void optimize(PassRunner& passes, const LoweringOptions& options) {
+  passes.run("relax_volatile_indices", relax_volatile_indices);
   simplify(passes, options);
   if (has_loops(passes)) rotate_and_unroll(passes, options);
   if (has_loops(passes)) {
@@ -108,6 +109,7 @@ void optimize(PassRunner& passes, const LoweringOptions& options) {
   }
   passes.run(llvm::InstCombinePass());
   passes.run("restore_sign_extensions", restore_sign_extensions);
+  passes.run("wrap_counters_without_dividing", [&](llvm::Function&) { return wrap_counters_without_dividing(passes); });
 }
 
 }  // namespace teracl::compiler

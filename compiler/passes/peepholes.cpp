@@ -1,10 +1,14 @@
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/ConstantRange.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
 #include "compiler/passes/lowering_passes.h"
+#include "compiler/passes/pass_runner.h"
 #include "compiler/passes/primitives.h"
 
 namespace teracl::compiler {
@@ -90,6 +94,48 @@ void contract(llvm::BinaryOperator& sum) {
     product->eraseFromParent();
     return;
   }
+}
+
+// Whether each value that reaches `value` through phis and selects is zero, or a remainder of the same kind by the
+// same divisor.
+bool is_like_remainder(llvm::Value* value, const llvm::BinaryOperator& remainder,
+                       const llvm::DominatorTree& dominators) {
+  constexpr std::size_t kMostSources = 16;
+  llvm::SmallSetVector<llvm::Value*, kMostSources> sources;
+  sources.insert(value);
+  for (std::size_t next = 0; next < sources.size(); ++next) {
+    llvm::Value* source = sources[next];
+    // A loop may compute the divisor anew after the remainder that it carries.
+    const auto* phi = llvm::dyn_cast<llvm::PHINode>(source);
+    if (phi != nullptr && !dominators.dominates(remainder.getOperand(1), phi)) return false;
+    if (llvm::isa<llvm::PHINode, llvm::SelectInst>(source) && sources.size() < kMostSources) {
+      sources.insert_range(
+          llvm::drop_begin(llvm::cast<llvm::User>(source)->operand_values(), llvm::isa<llvm::SelectInst>(source)));
+    } else if (!match::match(source, match::m_Zero()) &&
+               !match::match(source, match::m_BinOp(remainder.getOpcode(), match::m_Value(),
+                                                    match::m_Specific(remainder.getOperand(1))))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// InstCombine makes one remainder of a loop's first and its later ones. This gives each edge its own again.
+void split_remainder(llvm::BinaryOperator& remainder, const llvm::DominatorTree& dominators) {
+  auto* phi = llvm::dyn_cast<llvm::PHINode>(remainder.getOperand(0));
+  const auto is_step = [&](llvm::Value* value) {
+    return match::match(value, match::m_Add(match::m_Specific(&remainder), match::m_One()));
+  };
+  if (phi == nullptr || phi->getNumIncomingValues() != 2 || !phi->hasOneUse() ||
+      phi->getParent() != remainder.getParent() || llvm::none_of(phi->incoming_values(), is_step) ||
+      !dominators.dominates(remainder.getOperand(1), phi)) {
+    return;
+  }
+  for (auto [value, source] : llvm::zip_equal(phi->incoming_values(), phi->blocks())) {
+    value =
+        llvm::IRBuilder<>(source->getTerminator()).CreateBinOp(remainder.getOpcode(), value, remainder.getOperand(1));
+  }
+  replace_and_erase(remainder, phi);
 }
 
 }  // namespace
@@ -196,6 +242,51 @@ bool restore_sign_extensions(llvm::Function& function) {
     changed = true;
   }
   return changed;
+}
+
+bool relax_volatile_indices(llvm::Function& function) {
+  bool changed = false;
+  for (llvm::AllocaInst* variable : instructions_of<llvm::AllocaInst>(function)) {
+    if (!variable->getAllocatedType()->isIntegerTy()) continue;
+    llvm::SmallVector<llvm::User*> others;
+    llvm::copy_if(variable->users(), std::back_inserter(others),
+                  [](const llvm::User* user) { return !llvm::isa<llvm::LoadInst, llvm::LifetimeIntrinsic>(user); });
+    auto* store = others.size() == 1 ? llvm::dyn_cast<llvm::StoreInst>(others.front()) : nullptr;
+    if (store == nullptr || !store->isVolatile() || store->getPointerOperand() != variable ||
+        llvm::isa<llvm::Constant>(store->getValueOperand())) {
+      continue;
+    }
+    store->setVolatile(false);
+    for (llvm::User* user : variable->users()) {
+      if (auto* load = llvm::dyn_cast<llvm::LoadInst>(user)) load->setVolatile(false);
+    }
+    changed = true;
+  }
+  return changed;
+}
+
+bool wrap_counters_without_dividing(PassRunner& passes) {
+  for (llvm::BinaryOperator* step : instructions_of<llvm::BinaryOperator>(passes.function())) {
+    if (match::match(step, match::m_IRem(match::m_Value(), match::m_Value())))
+      split_remainder(*step, passes.get<llvm::DominatorTreeAnalysis>());
+  }
+  std::vector<llvm::BinaryOperator*> steps = instructions_of<llvm::BinaryOperator>(passes.function());
+  std::erase_if(steps, [&](llvm::BinaryOperator* step) {
+    llvm::Value* counter = nullptr;
+    return !match::match(step,
+                         match::m_IRem(match::m_Add(match::m_Value(counter), match::m_One()), match::m_Value())) ||
+           !is_like_remainder(counter, *step, passes.get<llvm::DominatorTreeAnalysis>());
+  });
+  for (llvm::BinaryOperator* step : steps) {
+    llvm::IRBuilder<> builder(step);
+    llvm::Value* next = step->getOperand(0);
+    llvm::Value* end = step->getOperand(1);
+    if (step->getOpcode() == llvm::Instruction::SRem)
+      end = builder.CreateSelect(builder.CreateIsNeg(end), builder.CreateNeg(end), end);
+    replace_and_erase(*step, builder.CreateSelect(builder.CreateICmpEQ(next, end),
+                                                  llvm::Constant::getNullValue(next->getType()), next));
+  }
+  return !steps.empty();
 }
 
 }  // namespace teracl::compiler

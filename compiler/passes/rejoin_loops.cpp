@@ -13,8 +13,6 @@ namespace {
 
 using llvm::BasicBlock;
 
-bool has_barrier(const BasicBlock* block) { return llvm::any_of(*block, is_barrier); }
-
 // Whether the loop's header does nothing but lead into another loop, which has a barrier.
 bool only_wraps_barrier_loop(const llvm::Loop& outer, const llvm::LoopInfo& loops) {
   const BasicBlock* next = outer.getHeader()->getSingleSuccessor();

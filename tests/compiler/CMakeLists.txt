@@ -1,6 +1,5 @@
 add_subdirectory(builtins)
 add_subdirectory(cpu)
-add_subdirectory(passes)
 add_subdirectory(r600)
 add_subdirectory(spirv)
 

@@ -221,6 +221,53 @@ TEST(RestoreSignExtensions, UndoesOnlyShiftsThatKeepTheLowWord) {
   EXPECT_FALSE(changes(restore_sign_extensions, text(33)));
 }
 
+TEST(RelaxVolatileIndices, LeavesCountersConstantsAndReals) {
+  const auto variable = [](std::string_view type, std::string_view first, std::string_view more = "") {
+    return fmt::format(R"(define {0} @f({0} %x) {{
+      %v = alloca {0}
+      store volatile {0} {1}, ptr %v
+      {2}
+      %y = load volatile {0}, ptr %v
+      ret {0} %y
+    }})",
+                       type, first, more);
+  };
+  EXPECT_THAT(after(relax_volatile_indices, variable("i32", "%x")), Not(HasSubstr("volatile")));
+  EXPECT_FALSE(changes(relax_volatile_indices, variable("i32", "0")));
+  EXPECT_FALSE(changes(relax_volatile_indices, variable("float", "%x")));
+  EXPECT_FALSE(changes(relax_volatile_indices, variable("i32", "%x", "store volatile i32 %x, ptr %v")));
+}
+
+TEST(WrapCountersWithoutDividing, NeedsACounterBelowTheSameDivisor) {
+  const auto divides_in_loop = [](std::string_view first, std::string_view divisor) {
+    const auto pass = [](llvm::Function& function) {
+      PassRunner passes(function);
+      return wrap_counters_without_dividing(passes);
+    };
+    const std::string text = after(pass, fmt::format(R"(define i32 @f(i32 %x, i32 %n, ptr %p) {{
+      entry:
+        %start = urem i32 %x, %n
+        br label %loop
+      loop:
+        %slot = phi i32 [ {}, %entry ], [ %next, %loop ]
+        %changing = load volatile i32, ptr %p
+        %sum = add i32 %slot, 1
+        %next = urem i32 %sum, {}
+        %is_done = icmp eq i32 %next, %changing
+        br i1 %is_done, label %end, label %loop
+      end:
+        ret i32 %next
+    }})",
+                                                     first, divisor));
+    return text.rfind("urem") > text.find("phi");
+  };
+  EXPECT_FALSE(divides_in_loop("%start", "%n"));
+  EXPECT_FALSE(divides_in_loop("0", "%x"));
+  EXPECT_TRUE(divides_in_loop("%x", "%n"));
+  EXPECT_TRUE(divides_in_loop("%start", "%x"));
+  EXPECT_TRUE(divides_in_loop("0", "%changing"));
+}
+
 TEST(FoldAddressSpaces, NeedsEveryOriginToAgree) {
   const auto text = [](int other) {
     return fmt::format(R"(declare i32 @__teracl_address_space_of(ptr addrspace(4))
