@@ -30,7 +30,7 @@ def install(clients: Sequence[Client]) -> None:
 
 
 def run_client(client: Client, driver: Driver, options: argparse.Namespace) -> list[Run]:
-    """Runs it with empty caches and, if it is timed, once more with those that this left."""
+    """Runs it with empty caches and, if it is timed, again with those that this left."""
     small = bool(driver.chip)
     setting = Setting(small, options.time, driver.device_name(), WORK / client.name / driver.name,
                       WORK / client.name / ("host-small" if small else "host-large"))
@@ -42,8 +42,8 @@ def run_client(client: Client, driver: Driver, options: argparse.Namespace) -> l
         if faults := run_steps(plan.host_steps, NO_DRIVER, plan.variables, log, options.timeout).faults:
             sys.exit(f"without OpenCL, {faults[0]}: see {log}")
     runs = []
-    for name in ("first", "second") if options.time else ("run",):
-        log = setting.folder / f"{name}.log"
+    for number in range(options.runs if options.time else 1):
+        log = setting.folder / f"run-{number + 1}.log"
         run = run_steps(plan.steps, driver, plan.variables, log, options.timeout, timed=options.time)
         runs.append(run)
         if plan.host_steps and not run.faults:
@@ -63,6 +63,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--chip", default="cayman", help="of the virtual card (default: cayman)")
     parser.add_argument("--timeout", type=float, default=600, help="seconds for each process (default: 600)")
     parser.add_argument("--time", action="store_true", help="time the CPU device beside Intel's runtime and PoCL")
+    parser.add_argument("--runs", type=int, choices=range(2, 21), default=2, metavar="N",
+                        help="with --time, a kernel's time is its least in this many runs (default: 2)")
     parser.add_argument("--verbose", "-v", action="store_true", help="with --time, list every kernel and not just the worst")
     options = parser.parse_args()
     for name in set(options.names) - set(names):

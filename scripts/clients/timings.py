@@ -7,7 +7,7 @@ from drivers import PEERS, Run
 
 # By client and driver, the runs whose results were right.
 Passed = Mapping[str, Mapping[str, Sequence[Run]]]
-# Each gives seconds, from a client's first and second runs.
+# Each gives seconds, from a client's runs in their order.
 MEASURES: dict[str, Callable[[Sequence[Run]], float]] = {
     "First run": lambda runs: runs[0].seconds,
     "Second run": lambda runs: runs[1].seconds,
@@ -39,7 +39,7 @@ def print_row(*row: str) -> None:
 
 
 def kernel_times(passed: Passed) -> dict[tuple[str, str], dict[str, float]]:
-    """By client and kernel, each driver's seconds in its quicker run. Only a kernel that they all ran has any."""
+    """By client and kernel, each driver's seconds in its quickest run. Only a kernel that they all ran has any."""
     times = {}
     for client, by_driver in passed.items():
         launched = [set(run.kernel_seconds) for runs in by_driver.values() for run in runs]
