@@ -11,6 +11,13 @@
 // What the runtime and a compiled kernel agree on.
 namespace teracl::compiler::cpu {
 
+// How a launch's buffers compare with the caches.
+enum class Footprint : std::uint8_t {
+  Small,
+  Large,     // They may well be in no cache when the launch starts.
+  Streamed,  // What it writes could not stay there, and no host is watching it.
+};
+
 // What a kernel is specialised on. Variants of one kernel give the same results, bit for bit.
 struct Variant {
   Extent local_size{1, 1, 1};
@@ -20,7 +27,7 @@ struct Variant {
   bool small_buffers = false;  // No buffer or arena is larger than kSmallBufferBytes, and each is given by its start.
 
   bool private_tallies = false;  // Each thread is given its own copy of every Tally.
-  bool streams_outputs = false;  // The buffers are too large to stay in the caches.
+  Footprint footprint = Footprint::Small;
   // The dimension that SIMD lanes run along. It changes places with the first in the fields above, in the launch header
   // and in the arguments of the GroupFunction.
   std::uint8_t lane_axis = 0;

@@ -80,6 +80,10 @@ CacheKey code_key(const std::string& kernel_key, const Variant& variant, const C
   return {"cpu-code", kernel_key, bytes_of(variant), bytes_of(choice)};
 }
 
+CacheKey verdict_key(const std::string& kernel_key, const Variant& variant) {
+  return {"cpu-verdict", kernel_key, bytes_of(variant)};
+}
+
 }  // namespace
 
 Features features() {
@@ -167,7 +171,7 @@ CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& va
   result.arenas.alignment = strictest_alignment(*function);
   drop_unsafe_hints(*function);
   if (variant.private_tallies) make_tallies_private(*function, tallies_);
-  if (variant.streams_outputs) stream_outputs(*function);
+  if (variant.footprint == Footprint::Streamed) stream_outputs(*function);
   narrow_addresses(*function, variant.small_buffers);
   remove_sub_group_barriers(*function);
   // A sub-group is one row of lanes, which must then run through the group's items in linear order.
@@ -196,14 +200,21 @@ CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& va
 
   function = loop_over_groups(*function, shape, result.arenas);
   verify_after(*function, "lowering barriers");
-  finish_group_function(*function, !is_reference());
+  avoid_llvm_faults(*function);
+  settle_accesses(*function);
+  if (!is_reference()) optimize_group_function(*function, shape, variant.footprint);
   if (debug_enabled("cpu-ir")) llvm::errs() << "; " << kernel_.name << "\n" << *function;
   result.object = emit_object_code(*function);
   return result;
 }
 
-bool KernelCompiler::is_cached(const Variant& variant, Choice choice) const {
-  return Cache(executable_.machine_code.get()).find(code_key(key_, variant, choice)).has_value();
+Verdict KernelCompiler::recall(const Variant& variant) const {
+  Verdict verdict = Verdict::None;
+  return Cache().find(verdict_key(key_, variant), std::tie(verdict)) ? verdict : Verdict::None;
+}
+
+void KernelCompiler::remember(const Variant& variant, Verdict verdict) const {
+  run_on_large_stack([&] { Cache().store(verdict_key(key_, variant), std::tie(verdict)); });
 }
 
 CompiledKernel KernelCompiler::compile(const Variant& variant, Choice choice) {

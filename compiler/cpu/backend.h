@@ -25,6 +25,9 @@ struct CompiledKernel {
   bool was_cached = false;
 };
 
+// How far the trial of a variant's two ways has come. It is pending once both are compiled.
+enum class Verdict : std::uint8_t { None, Pending, LikelierWon, RivalWon };
+
 // What is known of a launch's arguments before the kernel is optimised.
 struct Assumptions {
   bool disjoint_buffers = true;
@@ -54,7 +57,10 @@ class KernelCompiler {
   [[nodiscard]] const KernelTraits& traits() const { return traits_; }
   [[nodiscard]] const std::vector<Tally>& tallies() const { return tallies_; }
   [[nodiscard]] CompiledKernel compile(const Variant& variant, Choice choice);
-  [[nodiscard]] bool is_cached(const Variant& variant, Choice choice) const;
+
+  // These use the user's cache alone, since a program's binary should not depend on timings.
+  [[nodiscard]] Verdict recall(const Variant& variant) const;
+  void remember(const Variant& variant, Verdict verdict) const;
 
  private:
   void examine();

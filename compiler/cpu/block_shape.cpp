@@ -8,6 +8,7 @@
 #include "compiler/cpu/item_function.h"
 #include "compiler/cpu/kernel_traits.h"
 #include "compiler/passes/divergence.h"
+#include "compiler/passes/lowering_passes.h"
 #include "compiler/passes/pass_runner.h"
 #include "compiler/passes/primitives.h"
 
@@ -30,12 +31,6 @@ std::optional<LaneLayout> with_rows(LaneLayout layout, const Extent& local_size,
   layout.row_argument = layout.lane_argument;
   layout.row_step = layout.width;
   return layout.lane_limit % (layout.width * rows) == 0 ? std::optional(layout) : std::nullopt;
-}
-
-bool has_barrier(const llvm::Loop& loop) {
-  return llvm::any_of(loop.blocks(), [](const llvm::BasicBlock* block) {
-    return llvm::any_of(*block, [](const llvm::Instruction& step) { return primitive_of(step) == Primitive::Barrier; });
-  });
 }
 
 // What a loop does for each row.
@@ -63,7 +58,7 @@ LoopProfile profile_of(const llvm::Loop& loop, const Divergence& divergence, uns
     const Shape shape = divergence.shape_of(value);
     return !shape.varying || !shape.per_row ? 0 : value->getType()->getScalarSizeInBits() > 32 ? 2 : 1;
   };
-  LoopProfile profile{.has_barrier = has_barrier(loop)};
+  LoopProfile profile{.has_barrier = llvm::any_of(loop.blocks(), has_barrier)};
   for (const llvm::PHINode& phi : loop.getHeader()->phis()) {
     profile.carried += registers_for(&phi);
     profile.carries_longs |= registers_for(&phi) > 1;
@@ -102,14 +97,12 @@ bool is_hot(const llvm::Loop& loop) {
 }
 
 // Of the hot loops, or of all.
-llvm::SmallVector<LoopProfile> profiles_of(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout,
+llvm::SmallVector<LoopProfile> profiles_of(PassRunner& passes, const Divergence& divergence, unsigned rows,
                                            bool only_hot) {
-  const Divergence divergence(order, argument_shapes(item, layout), layout.width);
-  PassRunner passes(item);
   llvm::SmallVector<LoopProfile> profiles;
   for (const llvm::Loop* loop : passes.get<llvm::LoopAnalysis>().getLoopsInPreorder()) {
     if (only_hot && !is_hot(*loop)) continue;
-    profiles.push_back(profile_of(*loop, divergence, layout.rows, passes.get<llvm::ScalarEvolutionAnalysis>()));
+    profiles.push_back(profile_of(*loop, divergence, rows, passes.get<llvm::ScalarEvolutionAnalysis>()));
   }
   return profiles;
 }
@@ -129,40 +122,36 @@ bool has_room(const LoopProfile& loop, unsigned rows) {
 
 // The processor overlaps consecutive blocks by itself, unless a loop or a long chain of arithmetic keeps the next one
 // out of its sight.
-bool rows_pay(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout) {
-  const unsigned size = item.getInstructionCount() * layout.rows;
-  if (size > (layout.rows == kMostRows ? kSmallGainBudget : kInstructionBudget)) return false;
-  if (order.loops().empty()) {
-    // A chain of arithmetic keeps a few values alive, and a row of doubles takes two registers for each.
-    constexpr unsigned kValuesPerChain = 4;
-    const bool has_doubles = llvm::any_of(llvm::instructions(item),
-                                          [](const llvm::Instruction& step) { return step.getType()->isDoubleTy(); });
-    return layout.rows < kMostRows && layout.rows * kValuesPerChain * (has_doubles ? 2 : 1) <= host().registers &&
-           size <= kSmallGainBudget && has_long_arithmetic(item);
-  }
+bool rows_pay_without_loops(const llvm::Function& item, unsigned rows) {
+  // A chain of arithmetic keeps a few values alive, and a row of doubles takes two registers for each.
+  constexpr unsigned kValuesPerChain = 4;
+  const bool has_doubles = llvm::any_of(llvm::instructions(item),
+                                        [](const llvm::Instruction& step) { return step.getType()->isDoubleTy(); });
+  return rows < kMostRows && rows * kValuesPerChain * (has_doubles ? 2 : 1) <= host().registers &&
+         item.getInstructionCount() * rows <= kSmallGainBudget && has_long_arithmetic(item);
+}
 
+bool rows_pay_in_loops(PassRunner& passes, const Divergence& divergence, unsigned rows) {
+  const unsigned size = passes.function().getInstructionCount() * rows;
   bool gains = false;
-  for (const LoopProfile& profile : profiles_of(item, order, layout, true)) {
-    if (profile.has_barrier && 2 * profile.carried * layout.rows > host().registers) return false;
+  for (const LoopProfile& profile : profiles_of(passes, divergence, rows, true)) {
+    if (profile.has_barrier && 2 * profile.carried * rows > host().registers) return false;
     // A barrier interleaves blocks already, and leaves rows only their branches to share.
     if (profile.has_barrier && (!profile.diverges || size > kSmallGainBudget)) continue;
     // More rows would be more streams of memory than the processor can follow, with no gather's latency to hide.
     if (profile.walks != 0 && profile.walks == profile.gathers) return false;
-    if (!has_room(profile, layout.rows)) return false;
-    gains |= layout.rows < kMostRows || profile.carried != 0;
+    if (!has_room(profile, rows)) return false;
+    gains |= rows < kMostRows || profile.carried != 0;
   }
   return gains;
 }
 
 // Whether some lanes may leave a loop and come round to a barrier in it that the others reach by staying. The standard
 // does not allow that in source code, but an optimiser can make it.
-bool may_meet_out_of_step(llvm::Function& item, const BlockOrder& order, const LaneLayout& layout) {
-  const auto loops = order.loops().getLoopsInPreorder();
-  const auto is_at_risk = [](const llvm::Loop* loop) { return !loop->isOutermost() && has_barrier(*loop); };
-  if (llvm::none_of(loops, is_at_risk)) return false;
-  const Divergence divergence(order, argument_shapes(item, layout), layout.width);
-  return llvm::any_of(llvm::make_filter_range(loops, is_at_risk), [&](const llvm::Loop* loop) {
-    return divergence.route(order.index_of(loop->getLoopLatch())).skip_to.has_value();
+bool may_meet_out_of_step(const BlockOrder& order, const Divergence& divergence) {
+  return llvm::any_of(order.loops().getLoopsInPreorder(), [&](const llvm::Loop* loop) {
+    return !loop->isOutermost() && llvm::any_of(loop->blocks(), has_barrier) &&
+           divergence.route(order.index_of(loop->getLoopLatch())).skip_to.has_value();
   });
 }
 
@@ -177,23 +166,34 @@ bool may_be_quicker_alone(const LoopProfile& loop) {
 
 void refine(llvm::Function& item, BlockShape& shape, const Extent& local_size, Lanes lanes) {
   const BlockOrder order(item);
-  LaneLayout& layout = shape.lanes;
+  PassRunner passes(item);
+  const auto divergence_for = [&](const LaneLayout& layout) {
+    return Divergence(order, argument_shapes(item, layout), layout.width);
+  };
   const bool has_loops = !order.loops().empty();
-  if (lanes != Lanes::Always) {
-    const bool is_forced = has_loops && (waits_for_lock(order) || may_meet_out_of_step(item, order, layout));
-    const bool is_better_alone = has_loops && walks_rows_alone(item, order, layout);
-    shape.is_doubtful =
-        has_loops && !is_forced &&
-        (is_better_alone || llvm::any_of(profiles_of(item, order, layout, false), may_be_quicker_alone));
-    if (is_forced || is_better_alone == (lanes == Lanes::WhereTheyPay)) {
-      layout.width = 1;
-      return;
-    }
+  bool runs_alone = lanes == Lanes::WhereTheyMayNot;
+  if (lanes != Lanes::Always && has_loops) {
+    const Divergence divergence = divergence_for(shape.lanes);
+    const bool is_forced = waits_for_lock(order) || may_meet_out_of_step(order, divergence);
+    const bool is_better_alone = walks_rows_alone(item, order, divergence);
+    shape.is_doubtful = !is_forced && (is_better_alone ||
+                                       llvm::any_of(profiles_of(passes, divergence, 1, false), may_be_quicker_alone));
+    runs_alone = is_forced || is_better_alone != runs_alone;
   }
+  if (runs_alone) {
+    shape.lanes.width = 1;
+    return;
+  }
+  const auto pays = [&](const LaneLayout& layout) {
+    if (!has_loops) return rows_pay_without_loops(item, layout.rows);
+    if (item.getInstructionCount() * layout.rows > (layout.rows == kMostRows ? kSmallGainBudget : kInstructionBudget))
+      return false;
+    const Divergence divergence = divergence_for(layout);
+    return rows_pay_in_loops(passes, divergence, layout.rows) && !may_meet_out_of_step(order, divergence);
+  };
   for (unsigned rows = kMostRows; rows > 1; rows /= 2) {
-    if (const auto taller = with_rows(layout, local_size, rows, has_loops);
-        taller && rows_pay(item, order, *taller) && !may_meet_out_of_step(item, order, *taller)) {
-      layout = *taller;
+    if (const auto taller = with_rows(shape.lanes, local_size, rows, has_loops); taller && pays(*taller)) {
+      shape.lanes = *taller;
       return;
     }
   }

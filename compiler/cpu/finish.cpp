@@ -38,24 +38,6 @@ void relax_buffer_alignments(llvm::Function& group) {
   }
 }
 
-// LLVM 22 compares the sources of two exact truncations instead, even once its types are settled, and then fails.
-void forget_exact_truncations(llvm::Function& group) {
-  for (llvm::Instruction& instruction : llvm::instructions(group)) {
-    if (llvm::isa<llvm::TruncInst>(instruction) && instruction.getType()->isVectorTy())
-      instruction.dropPoisonGeneratingFlags();
-  }
-}
-
-// Without AVX, LLVM 22 joins a load, rint and a conversion into a CVTPS2DQ that faults unless the address is aligned.
-void keep_loads_out_of_rounding(llvm::Function& group) {
-  for (llvm::Instruction& instruction : llvm::instructions(group)) {
-    auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
-    if (call == nullptr || call->getIntrinsicID() != llvm::Intrinsic::rint) continue;
-    if (!call->getType()->isVectorTy() || !call->getType()->getScalarType()->isFloatTy()) continue;
-    call->setArgOperand(0, llvm::IRBuilder<>(call).CreateArithmeticFence(call->getArgOperand(0), call->getType()));
-  }
-}
-
 // A minimum or a maximum soon stops changing. Reading it first then spares the cores passing its cache line around.
 void skip_idle_updates(llvm::Function& group) {
   using llvm::AtomicRMWInst;
@@ -126,18 +108,20 @@ void hoist_invariants(PassRunner& passes) {
 
 void merge_common_values(llvm::Function& item) { PassRunner(item).run(llvm::EarlyCSEPass()); }
 
-void finish_group_function(llvm::Function& group, bool optimize) {
+void settle_accesses(llvm::Function& group) {
   simplify_private_atomics(group);
   relax_buffer_alignments(group);
-  forget_exact_truncations(group);
-  if (host().width <= 4) keep_loads_out_of_rounding(group);
-  if (!optimize) return;
+}
+
+void optimize_group_function(llvm::Function& group, const BlockShape& shape, Footprint footprint) {
   skip_idle_updates(group);
   PassRunner passes(group);
   passes.run(llvm::EarlyCSEPass());
   passes.run(llvm::ADCEPass());
   passes.run(llvm::SimplifyCFGPass(llvm::SimplifyCFGOptions().speculateBlocks(false)));
   hoist_invariants(passes);
+  if (footprint != Footprint::Small)
+    passes.run("fetch_next_group", [&](llvm::Function&) { return fetch_next_group(passes, shape); });
   if (passes.run("widen_counters", [&](llvm::Function&) { return widen_counters(passes); }))
     passes.run(llvm::ADCEPass());
   passes.run(llvm::EarlyCSEPass());

@@ -67,7 +67,7 @@ enum class Lanes : std::uint8_t {
 
 // Whether the loops do little but walk along rows that are quicker done one item at a time: rows whose ends are read
 // from memory, as in a sparse matrix, or rows whose elements can themselves fill the lanes.
-[[nodiscard]] bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const LaneLayout& lanes);
+[[nodiscard]] bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const Divergence& divergence);
 
 // Whether the access has a row of memory for each lane, and moves along it by an element each time round the loop.
 [[nodiscard]] bool walks_a_row(llvm::Instruction& access, const llvm::Loop& loop, const Divergence& divergence,
@@ -111,9 +111,19 @@ void guard_divisions(llvm::Function& block);
 // Replaces the function of one block by the GroupFunction, and sets `arenas.saved`.
 [[nodiscard]] llvm::Function* loop_over_groups(llvm::Function& block, const BlockShape& shape, ArenaSizes& arenas);
 
-// Makes plain accesses of atomics that only one thread can see, lets buffers lie at any address, and
-// tidies up.
-void finish_group_function(llvm::Function& group, bool optimize);
+void avoid_llvm_faults(llvm::Function& group);
+
+// Makes plain accesses of atomics that only one thread can see, and lets buffers lie at any address.
+void settle_accesses(llvm::Function& group);
+
+void optimize_group_function(llvm::Function& group, const BlockShape& shape, Footprint footprint);
+
+// Outside the kernel's own loops, has each vector access to a buffer ask for the line that it will need in the next
+// group. Returns whether any did.
+bool fetch_next_group(PassRunner& passes, const BlockShape& shape);
+
+// Has a loop that updates a row of a buffer in place ask to own the lines ahead. Returns whether there was one.
+bool fetch_for_updates(PassRunner& passes);
 
 // Gives the addresses in innermost loops 64-bit counters. Returns whether there were any.
 bool widen_counters(PassRunner& passes);

@@ -16,12 +16,16 @@ using Bundle = llvm::SmallVector<Value*, 4>;  // A value for each component.
 
 constexpr unsigned kDeepestExpression = 64;
 
-bool is_dense(Instruction& access, const Divergence& divergence) {
+// Whether the access moves whole vectors: back to back, or far enough apart that each lane moves its own.
+bool moves_whole_vectors(Instruction& access, const Divergence& divergence) {
   llvm::Type* type = llvm::getLoadStoreType(&access);
   const Shape address = divergence.shape_of(llvm::getLoadStorePointerOperand(&access));
   const unsigned bits = type->getScalarSizeInBits();
-  return type->isVectorTy() && bits >= 8 && bits <= 64 && llvm::isPowerOf2_32(bits) && !address.varying &&
-         std::cmp_equal(address.stride, access.getDataLayout().getTypeStoreSize(type).getFixedValue());
+  if (!type->isVectorTy() || bits < 8 || bits > 64 || !llvm::isPowerOf2_32(bits)) return false;
+  const auto bytes = static_cast<std::int64_t>(access.getDataLayout().getTypeStoreSize(type).getFixedValue());
+  if (!address.varying && address.stride == bytes) return true;
+  // A shorter vector is gathered as one integer.
+  return bytes > 8 && llvm::isPowerOf2_64(bytes) && (address.varying || std::abs(address.stride) > 2 * bytes);
 }
 
 // The instructions that compute what one store writes.
@@ -53,7 +57,8 @@ class Expression {
 
   bool add_load(Value* value) {
     auto* load = llvm::dyn_cast<llvm::LoadInst>(value);
-    if (load == nullptr || !is_dense(*load, divergence_) || size_of(load) != size_of(store_.getValueOperand())) {
+    if (load == nullptr || !moves_whole_vectors(*load, divergence_) ||
+        size_of(load) != size_of(store_.getValueOperand())) {
       return false;
     }
     members_.insert(load);
@@ -127,7 +132,7 @@ void keep_memory_order(llvm::Function& item, const LaneLayout& lanes) {
   const BlockOrder order(item);
   const Divergence divergence(order, argument_shapes(item, lanes), lanes.width);
   for (llvm::StoreInst* store : stores) {
-    if (is_dense(*store, divergence)) Expression(*store, divergence).mark_if_componentwise();
+    if (moves_whole_vectors(*store, divergence)) Expression(*store, divergence).mark_if_componentwise();
   }
 }
 

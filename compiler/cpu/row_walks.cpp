@@ -134,8 +134,7 @@ bool walks_a_row(llvm::Instruction& access, const llvm::Loop& loop, const Diverg
   return walked_bytes(access, loop, divergence, evolution).has_value();
 }
 
-bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const LaneLayout& lanes) {
-  const Divergence divergence(order, argument_shapes(item, lanes), lanes.width);
+bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const Divergence& divergence) {
   PassRunner passes(item);
   auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
   const auto loops = passes.get<llvm::LoopAnalysis>().getLoopsInPreorder();

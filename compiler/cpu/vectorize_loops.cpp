@@ -66,6 +66,7 @@ void vectorize_loops(llvm::Function& item) {
   passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
   passes.run("widen_counters", [&](llvm::Function&) { return widen_counters(passes); });
   passes.run(llvm::LoopVectorizePass());
+  passes.run("fetch_for_updates", [&](llvm::Function&) { return fetch_for_updates(passes); });
   passes.run("extend_indices_with_zeros", extend_indices_with_zeros);
   // Barriers need a BlockOrder, and SimplifyCFG can give a loop a second entry.
   if (!barriers_of(item).empty()) normalize_flow(passes);

@@ -29,6 +29,9 @@ class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
   [[nodiscard]] static llvm::SmallVector<llvm::Type*, 4> component_types(llvm::Type* type);
 
   void define(const llvm::Value* original, unsigned row, Components components);
+  [[nodiscard]] const Components& definition(const llvm::Value* original, unsigned row) const {
+    return values_.at({original, row});
+  }
   // Of a value that is not varying.
   [[nodiscard]] llvm::Value* lane_zero(llvm::Value* original, unsigned row) const;
   // Every lane, whatever the shape.

@@ -73,7 +73,9 @@ void survey(const llvm::Function& function, LoweredKernel& lowered) {
     if (vector != nullptr) lowered.longest_vector = std::max(lowered.longest_vector, vector->getNumElements());
     if (!llvm::isa<llvm::FPMathOperator>(instruction)) continue;
     llvm::FastMathFlags flags = instruction.getFastMathFlags();
-    lowered.may_contract |= flags.allowContract();
+    // A division by a constant may become a product.
+    lowered.may_contract |= flags.allowContract() && (instruction.getOpcode() == llvm::Instruction::FMul ||
+                                                      instruction.getOpcode() == llvm::Instruction::FDiv);
     flags.setAllowContract(false);
     lowered.is_relaxed |= flags.any();
   }

@@ -14,7 +14,7 @@ namespace teracl::compiler {
 
 inline constexpr unsigned kSpareBytes = 128;
 
-// Marks a vector load or store whose items lie back to back, and whose values may stay in memory order.
+// Marks a vector load or store whose values may stay in memory order: one item's vector after another.
 inline constexpr const char* kInMemoryOrder = "teracl.memory_order";
 // Marks a store that should go past the caches where it fills whole lines. Its caller then needs a store fence.
 inline constexpr const char* kPastCaches = "teracl.past_caches";

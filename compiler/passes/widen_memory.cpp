@@ -205,7 +205,7 @@ class Access {
       return move([&](Value* address, unsigned, Value* chunk) { return consecutive(address, element, all, chunk); });
     };
     const auto masked = [&] {
-      if (!has_masks) return each_item({first, stride * bytes_of(element)}, element, count, values);
+      if (!has_masks) return lane_by_lane(each_address({first, stride * bytes_of(element)}), element, count, values);
       return move([&](Value* address, unsigned index, Value* chunk) {
         return consecutive(address, element, chunk_mask(index, stride, count), chunk);
       });
@@ -263,12 +263,6 @@ class Access {
     return nullptr;
   }
 
-  Components each_item(const Addresses& addresses, llvm::Type* element, unsigned count, const Components& values) {
-    if (!in_memory_order_) return lane_by_lane(each_address(addresses), element, count, values);
-    if (is_store_) return lane_by_lane(each_address(addresses), element, count, builder_.deinterleave(values));
-    return builder_.interleave(lane_by_lane(each_address(addresses), element, count, values));
-  }
-
   Components reversed(Value* first, llvm::Type* element, const Components& values) {
     Value* loaded = consecutive(advance(first, -bytes_of(element) * (builder_.width() - 1)), element,
                                 builder_.CreateVectorReverse(mask_),
@@ -280,10 +274,12 @@ class Access {
   Components lane_by_lane(Value* pointers, llvm::Type* element, unsigned count, Components values) {
     const unsigned width = builder_.width();
     const unsigned padded = llvm::PowerOf2Ceil(count);
+    const bool is_in_order = in_memory_order_ && padded == count;
     pointers = builder_.CreateSelect(mask_, pointers, builder_.CreateVectorSplat(width, spare_address()));
     if (is_store_) {
+      if (in_memory_order_ && !is_in_order) values = builder_.deinterleave(values);
       values.resize(padded, llvm::PoisonValue::get(builder_.lanes_of(element)));
-      Value* elements = concatenate(builder_.interleave(values));
+      Value* elements = concatenate(is_in_order ? values : builder_.interleave(values));
       for (unsigned lane = 0; lane < width; ++lane) {
         builder_.CreateAlignedStore(
             count == 1 ? builder_.CreateExtractElement(elements, lane)
@@ -304,9 +300,11 @@ class Access {
       }
     }
     if (count == 1) return {gathered};
-    Components loaded = builder_.deinterleave(builder_.cut_into_chunks(concatenate(items)));
+    Components loaded = builder_.cut_into_chunks(concatenate(items));
+    if (is_in_order) return loaded;
+    loaded = builder_.deinterleave(loaded);
     loaded.truncate(count);
-    return loaded;
+    return in_memory_order_ ? builder_.interleave(loaded) : loaded;
   }
 
   Value* concatenate(const Components& vectors) {

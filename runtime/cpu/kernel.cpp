@@ -75,14 +75,16 @@ bool buffers_overlap(std::span<const ParameterValue> values) {
   return false;
 }
 
-// A launch that has only a few items for its buffers may well touch only a part of them.
-bool outgrows_caches(std::span<const ParameterValue> values, std::uint64_t items) {
+abi::Footprint footprint_of(std::span<const ParameterValue> values, std::uint64_t items, bool may_stream) {
+  constexpr std::uint64_t kSmallPartOfCache = 8;
+  // A launch that has only a few items for its buffers may well touch only a part of them.
   constexpr std::uint64_t kMostBytesPerItem = 64;
   std::uint64_t bytes = 0;
   for (const ParameterValue& value : values) {
     if (const auto* buffer = std::get_if<BufferValue>(&value)) bytes += buffer->size;
   }
-  return bytes > cache_bytes() && bytes / kMostBytesPerItem <= items;
+  if (may_stream && bytes > cache_bytes() && bytes / kMostBytesPerItem <= items) return abi::Footprint::Streamed;
+  return bytes > cache_bytes() / kSmallPartOfCache ? abi::Footprint::Large : abi::Footprint::Small;
 }
 
 // The host may then wait for an atomic, or rely on one to publish the stores before it.
@@ -136,11 +138,10 @@ abi::Variant variant_for(const abi::KernelTraits& traits, std::span<const abi::T
     for (unsigned axis = 0; axis < 3; ++axis)
       variant.ragged[axis] = (items[axis] & (variant.local_size[axis] - 1)) != 0;
   }
-  if (!host_may_watch(values)) {
-    const std::uint64_t count = items[0] * items[1] * items[2];
-    variant.private_tallies = tallies_are_small(tallies, values, count, cores);
-    variant.streams_outputs = traits.has_output && outgrows_caches(values, count);
-  }
+  const std::uint64_t count = items[0] * items[1] * items[2];
+  const bool is_watched = host_may_watch(values);
+  variant.private_tallies = !is_watched && tallies_are_small(tallies, values, count, cores);
+  variant.footprint = footprint_of(values, count, traits.has_output && !is_watched);
   variant.aligned_start =
       std::ranges::all_of(header.first_item, [](std::uint64_t first) { return first % abi::kStartAlignment == 0; });
   variant.small_buffers = std::ranges::all_of(values, [](const ParameterValue& value) {
@@ -249,10 +250,10 @@ void Kernel::run_groups(Code& code, std::span<const ParameterValue> values, cons
       const Trial::Turn turn = code.trial.next_turn(end - begin);
       const auto start = std::chrono::steady_clock::now();
       run(turn.is_rivals, turn.groups);
-      if (code.trial.record(turn, std::chrono::steady_clock::now() - start)) variants_.compile_rival(code);
+      variants_.serve_trial(code, code.trial.record(turn, std::chrono::steady_clock::now() - start));
     }
     if (begin < end) run(code.trial.stage() == Trial::Stage::RivalWon, end - begin);
-    if (code.variant.streams_outputs) _mm_sfence();
+    if (code.variant.footprint == abi::Footprint::Streamed) _mm_sfence();
   };
   pool_.run(groups[0] * groups[1] * groups[2], code.cost, std::cref(run_range));
   for (const std::optional<PrivateTallies>& own : tallies) {

@@ -6,17 +6,17 @@
 namespace teracl::runtime::cpu {
 namespace {
 
-constexpr std::chrono::nanoseconds kShortestWait = std::chrono::milliseconds(2);
 constexpr std::chrono::microseconds kTurnTime{20};
-constexpr std::uint64_t kLeastTurns = 24;
+constexpr std::uint64_t kTurnsForAnyLead = 24;
+constexpr std::uint64_t kTurnsForClearLead = 8;
+constexpr double kClearLead = 1.5;
 // A turn in which the thread lost its core says nothing, and would outweigh many others.
 constexpr double kMostSlowdown = 16;
 
 }  // namespace
 
-// Code for one item at a time compiles in a fraction of the time that code for lanes does.
-Trial::Trial(bool has_rival, std::chrono::nanoseconds compile_time)
-    : stage_(has_rival ? Stage::Waiting : Stage::FirstWon), wait_(std::max(kShortestWait, compile_time / 4)) {}
+Trial::Trial(bool has_rival, std::chrono::nanoseconds wait)
+    : stage_(has_rival ? Stage::Waiting : Stage::FirstWon), wait_(wait) {}
 
 Trial::Turn Trial::next_turn(std::uint64_t groups) {
   const std::scoped_lock lock(mutex_);
@@ -25,9 +25,17 @@ Trial::Turn Trial::next_turn(std::uint64_t groups) {
   return {is_rivals, std::min(groups, groups_per_turn_)};
 }
 
-bool Trial::record(const Turn& turn, std::chrono::nanoseconds time) {
+bool Trial::is_decided() const {
+  const auto& [first, rival] = scores_;
+  const std::uint64_t turns = std::min(first.turns, rival.turns);
+  if (turns < kTurnsForClearLead) return false;
+  const auto [quicker, slower] = std::minmax({first.time_per_group(), rival.time_per_group()});
+  return turns >= kTurnsForAnyLead || slower >= kClearLead * quicker;
+}
+
+Trial::Duty Trial::record(const Turn& turn, std::chrono::nanoseconds time) {
   const std::scoped_lock lock(mutex_);
-  if (is_over()) return false;
+  if (is_over()) return Duty::None;
   Score& score = scores_.at(turn.is_rivals ? 1 : 0);
   if (stage_ == Stage::Comparing && score.turns != 0) {
     const double longest = kMostSlowdown * score.time_per_group() * static_cast<double>(turn.groups);
@@ -36,15 +44,15 @@ bool Trial::record(const Turn& turn, std::chrono::nanoseconds time) {
   score = {score.turns + 1, score.groups + turn.groups, score.time + time};
 
   if (stage_ == Stage::Comparing) {
+    if (!is_decided()) return Duty::None;
     const auto& [first, rival] = scores_;
-    if (std::min(first.turns, rival.turns) < kLeastTurns) return false;
     stage_ = rival.time_per_group() < first.time_per_group() ? Stage::RivalWon : Stage::FirstWon;
-    return false;
+    return Duty::RememberWinner;
   }
   if (turn.groups == groups_per_turn_ && time < kTurnTime) groups_per_turn_ *= 2;
-  if (stage_ != Stage::Waiting || score.time < wait_) return false;
+  if (stage_ != Stage::Waiting || score.time < wait_) return Duty::None;
   stage_ = Stage::Compiling;
-  return true;
+  return Duty::CompileRival;
 }
 
 void Trial::compiled(bool succeeded) {

@@ -19,16 +19,19 @@ class Trial {
     std::uint64_t groups = 0;
   };
 
-  // `compile_time` is what the first took.
-  Trial(bool has_rival, std::chrono::nanoseconds compile_time);
+  // What the caller of record() must see to. Each comes once only.
+  enum class Duty : std::uint8_t { None, CompileRival, RememberWinner };
+
+  // The rival is asked for once the first has run for `wait`.
+  Trial(bool has_rival, std::chrono::nanoseconds wait);
 
   [[nodiscard]] Stage stage() const { return stage_; }
   [[nodiscard]] bool is_over() const { return stage() >= Stage::FirstWon; }
 
   // Who should run next, and how many of the groups that are left.
   [[nodiscard]] Turn next_turn(std::uint64_t groups);
-  // Returns true, once only, when the caller should compile the rival and then call compiled().
-  [[nodiscard]] bool record(const Turn& turn, std::chrono::nanoseconds time);
+  [[nodiscard]] Duty record(const Turn& turn, std::chrono::nanoseconds time);
+  // The answer to Duty::CompileRival.
   void compiled(bool succeeded);
 
  private:
@@ -41,6 +44,8 @@ class Trial {
       return static_cast<double>(time.count()) / static_cast<double>(groups);
     }
   };
+
+  [[nodiscard]] bool is_decided() const;
 
   std::atomic<Stage> stage_;
   std::chrono::nanoseconds wait_;

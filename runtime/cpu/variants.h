@@ -22,15 +22,17 @@ struct Routine {
 
 struct Code {
   Code(compiler::cpu::Assumptions assumptions, const compiler::cpu::Variant& variant,
-       const compiler::cpu::CompiledKernel& compiled, std::string_view kernel_name,
-       std::chrono::nanoseconds compile_time)
+       const compiler::cpu::CompiledKernel& compiled, std::string_view kernel_name, compiler::cpu::Choice first_choice,
+       std::chrono::nanoseconds wait_for_rival)
       : assumptions(std::move(assumptions)),
         variant(variant),
+        first_choice(first_choice),
         first(compiled, kernel_name),
-        trial(compiled.has_rival, compile_time) {}
+        trial(compiled.has_rival, wait_for_rival) {}
 
   compiler::cpu::Assumptions assumptions;
   compiler::cpu::Variant variant;
+  compiler::cpu::Choice first_choice;
   Routine first;
   std::optional<Routine> rival;  // Set before `trial` starts to compare.
   Trial trial;
@@ -58,8 +60,8 @@ class Variants {
     return code_in(family, choose(family.compiler.traits(), family.compiler.tallies()));
   }
 
-  // Tells the trial how it went, and throws nothing: the first routine can always go on.
-  void compile_rival(Code& code) noexcept;
+  // Throws nothing: the first routine can always go on.
+  void serve_trial(Code& code, Trial::Duty duty) noexcept;
 
  private:
   struct Family {

@@ -33,7 +33,7 @@ bool spin_until(const Condition& condition) {
 }
 
 // Work shorter than this gains less from a second core than sharing it costs.
-constexpr std::uint64_t kWorthSharingPicoseconds = 3'000'000;
+constexpr std::uint64_t kWorthSharingPicoseconds = 5'000'000;
 
 // Times `work`, which returns how many numbers it did.
 template <typename Timed>

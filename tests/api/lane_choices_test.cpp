@@ -179,6 +179,84 @@ TEST_F(LaneChoices, ComponentsStayWithTheirItemsBehindAGuard) {
   }
 }
 
+TEST_F(LaneChoices, ComponentsStayWithTheirItemsAtAnyAddress) {
+  constexpr cl_uint kItems = 57;
+  Words places(64);
+  std::iota(places.begin(), places.end(), 0);
+  std::ranges::shuffle(places, std::mt19937(1));
+  for (const cl_uint size : {2, 4, 8}) {
+    const Words in = random_integers<cl_uint>(64 * 3 * size, size);
+    Words expected(64 * size);
+    for (cl_uint item = 0; item < kItems; ++item) {
+      for (cl_uint part = 0; part < size; ++part) {
+        const auto element = [&](cl_uint index) { return in[index * size + part]; };
+        expected[places[item] * size + part] =
+            (element(places[63 - item]) ^ element(3 * item)) + element(std::min(item + 1, 40U)) * element(item);
+      }
+    }
+    EXPECT_EQ(run<cl_uint>(fmt::format("#define T uint{}", size) + R"(
+      kernel void k(global T* out, global const T* in, global const uint* places, uint items) {
+        const uint i = get_global_id(0);
+        if (i < items) out[places[i]] = (in[places[63 - i]] ^ in[3 * i]) + in[min(i + 1, 40u)] * in[i];
+      })",
+                           expected.size(), {{64}}, buffer(in), buffer(places), kItems),
+              expected)
+        << size;
+  }
+}
+
+TEST_F(LaneChoices, ValuesLoadedBehindAGuardOutliveIt) {
+  const auto bytes = random_integers<cl_uchar>(130, 1);
+  for (const cl_uint items : {1, 64, 77}) {
+    Words expected(128);
+    for (cl_uint item = 0; item < items; ++item) {
+      for (cl_uint step = 0; step < 3; ++step) expected[item] = 3 * expected[item] + bytes[item + step] * bytes[step];
+    }
+    EXPECT_EQ(run<cl_uint>(R"(
+      kernel void k(global uint* out, global const uchar* in, uint items, uint steps) {
+        const uint i = get_global_id(0);
+        uint sum = 0;
+        if (i < items) {
+          sum = in[i] * in[0];
+          for (uint step = 1; step < steps; ++step) sum = 3 * sum + in[i + step] * in[step];
+        }
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        out[i] = sum;
+      })",
+                           128, {{128}, {64}}, buffer(bytes), items, cl_uint{3}),
+              expected)
+        << items;
+  }
+}
+
+TEST_F(LaneChoices, CountersWrapAsTheirRemaindersDo) {
+  const auto starts = random_integers<cl_int>(64, 1);
+  for (const cl_int divisor : {1, 7, -5, std::numeric_limits<cl_int>::min()}) {
+    Words expected;
+    for (const cl_int start : starts) {
+      cl_int slot = start / 2 % divisor;
+      cl_uint place = cl_uint(start) % cl_uint(divisor);
+      cl_uint sum = 0;
+      for (int step = 0; step < 20; ++step, slot = (slot + 1) % divisor, place = (place + 1) % cl_uint(divisor))
+        sum = 31 * sum + slot + 5 * place;
+      expected.push_back(sum);
+    }
+    EXPECT_EQ(run<cl_uint>(R"(
+      kernel void k(global uint* out, global const int* starts, int divisor, int steps) {
+        const int start = starts[get_global_id(0)];
+        int slot = start / 2 % divisor;
+        uint place = (uint)start % divisor;
+        uint sum = 0;
+        for (int step = 0; step < steps; ++step, slot = (slot + 1) % divisor, place = (place + 1) % divisor)
+          sum = 31 * sum + slot + 5 * place;
+        out[get_global_id(0)] = sum;
+      })",
+                           64, {{64}}, buffer(starts), divisor, cl_int{20}),
+              expected)
+        << divisor;
+  }
+}
+
 TEST_F(LaneChoices, ChunksOfAnyLengthAreWalkedWhole) {
   const Words in = random_integers<cl_uint>(1000, 6);
   for (const char* step : {"sum += in[i]", "sum = sum * 3 + in[i]"}) {
@@ -286,15 +364,18 @@ TEST_F(LaneChoices, BothWaysOfRunningALongLaunchGiveItsResults) {
   for (const char* store :
        {"vstore8(max(place * parts.s76543210, parts), item, out)",
         "for (uint part = 0; part < 8; ++part) out[8 * item + part] = max(place * (7 - part), part)"}) {
-    const Kernel chase = kernel(std::string(R"(
+    const std::string source = std::string(R"(
       kernel void k(global uint* out, global const uint* links) {
         const uint8 parts = (uint8)(0, 1, 2, 3, 4, 5, 6, 7);
         const uint item = get_global_id(0);
         uint place = item;
         for (uint step = item % 200; step != 0; --step) place = (links[place] + step) % 4096;
-        )") + store + "; }");
+        )") + store + "; }";
     const Buffer in = buffer(links);
+    Kernel chase = kernel(source);
     for (int run = 0; run < 200; ++run) {
+      // A new program starts with the way that the cache remembers.
+      if (run == 190) chase = kernel(source);
       const Buffer out = zeros(4 * expected.size());
       launch(chase, {{kItems}}, out, in);
       ASSERT_TRUE(read<cl_uint>(out) == expected) << store << run;

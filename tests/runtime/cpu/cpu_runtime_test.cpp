@@ -44,21 +44,29 @@ TEST(WorkerPool, RethrowsAFailureAndStaysUsable) {
   EXPECT_EQ(done, 1000);
 }
 
-TEST(Trial, AsksOnceForTheRivalAndKeepsTheQuicker) {
+// Plays a trial in which the first takes 10 microseconds for each group. Gives the turns that the rival had.
+int rival_turns_until_decided(int rival_microseconds, Trial::Stage expected) {
   using std::chrono::microseconds;
-  for (const int rival_microseconds : {5, 15}) {
-    Trial trial(true, microseconds(0));
-    int requests = 0;
-    for (int turns = 0; turns < 1000 && !trial.is_over(); ++turns) {
-      const Trial::Turn turn = trial.next_turn(100);
-      ASSERT_TRUE(requests == 1 || !turn.is_rivals);
-      if (!trial.record(turn, microseconds(turn.is_rivals ? rival_microseconds : 10) * turn.groups)) continue;
-      ++requests;
-      trial.compiled(true);
-    }
-    EXPECT_EQ(requests, 1);
-    EXPECT_EQ(trial.stage(), rival_microseconds < 10 ? Trial::Stage::RivalWon : Trial::Stage::FirstWon);
+  Trial trial(true, microseconds(500));
+  std::vector<Trial::Duty> duties;
+  int rival_turns = 0;
+  for (int turns = 0; turns < 1000 && !trial.is_over(); ++turns) {
+    const Trial::Turn turn = trial.next_turn(100);
+    EXPECT_TRUE(!duties.empty() || !turn.is_rivals);
+    rival_turns += turn.is_rivals ? 1 : 0;
+    const Trial::Duty duty = trial.record(turn, microseconds(turn.is_rivals ? rival_microseconds : 10) * turn.groups);
+    if (duty != Trial::Duty::None) duties.push_back(duty);
+    if (duty == Trial::Duty::CompileRival) trial.compiled(true);
   }
+  EXPECT_THAT(duties, testing::ElementsAre(Trial::Duty::CompileRival, Trial::Duty::RememberWinner));
+  EXPECT_EQ(trial.stage(), expected);
+  return rival_turns;
+}
+
+TEST(Trial, KeepsTheQuickerAndEndsSoonerOnAClearLead) {
+  EXPECT_LT(rival_turns_until_decided(5, Trial::Stage::RivalWon), rival_turns_until_decided(9, Trial::Stage::RivalWon));
+  EXPECT_LT(rival_turns_until_decided(20, Trial::Stage::FirstWon),
+            rival_turns_until_decided(11, Trial::Stage::FirstWon));
 }
 
 TEST(GroupSizes, DivideAnyLaunch) {

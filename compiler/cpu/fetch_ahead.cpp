@@ -1,0 +1,105 @@
+// Prefetches for what a processor does not fetch ahead by itself.
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+
+#include "compiler/cpu/item_function.h"
+#include "compiler/passes/pass_runner.h"
+#include "compiler/passes/widen_indexed.h"
+
+namespace teracl::compiler::cpu {
+namespace {
+
+using llvm::Value;
+
+// Null unless the instruction moves a vector to or from a buffer, through the caches.
+Value* buffer_address(llvm::Instruction& instruction) {
+  Value* address = nullptr;
+  if (const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) {
+    if (call->getIntrinsicID() == llvm::Intrinsic::masked_load) address = call->getArgOperand(0);
+    if (call->getIntrinsicID() == llvm::Intrinsic::masked_store) address = call->getArgOperand(1);
+  } else if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction) &&
+             llvm::getLoadStoreType(&instruction)->isVectorTy() &&
+             !instruction.hasMetadata(llvm::LLVMContext::MD_nontemporal)) {
+    address = llvm::getLoadStorePointerOperand(&instruction);
+  }
+  return address != nullptr && address->getType()->getPointerAddressSpace() == kGlobal ? address : nullptr;
+}
+
+// What the index gains from one group to the next, or null. The loop over groups is the outermost.
+const llvm::SCEV* step_between_groups(Value& index, llvm::ScalarEvolution& evolution) {
+  const auto* counter = llvm::dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(&index));
+  while (counter != nullptr && !counter->getLoop()->isOutermost()) {
+    counter = llvm::dyn_cast<llvm::SCEVAddRecExpr>(counter->getStart());
+  }
+  return counter != nullptr && counter->isAffine() ? counter->getOperand(1) : nullptr;
+}
+
+void prefetch(llvm::IRBuilderBase& builder, Value* address, Value* distance, bool is_for_writing) {
+  // Into every cache, as data.
+  builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {address->getType()},
+                          {builder.CreatePtrAdd(address, distance), builder.getInt32(is_for_writing ? 1 : 0),
+                           builder.getInt32(3), builder.getInt32(1)});
+}
+
+// The bytes that the store moves on by each time round the loop, if it writes where the loop has just read.
+std::optional<std::int64_t> step_of_update(llvm::StoreInst& store, const llvm::Loop& loop,
+                                           llvm::ScalarEvolution& evolution) {
+  const auto* place = llvm::dyn_cast<llvm::SCEVAddRecExpr>(evolution.getSCEV(store.getPointerOperand()));
+  if (store.getPointerAddressSpace() != kGlobal || place == nullptr || place->getLoop() != &loop) return std::nullopt;
+  const auto* step = llvm::dyn_cast<llvm::SCEVConstant>(place->getStepRecurrence(evolution));
+  const auto reads_place = [&](llvm::Instruction& load) {
+    return llvm::isa<llvm::LoadInst>(load) && evolution.getSCEV(load.getOperand(0)) == place;
+  };
+  if (step == nullptr || llvm::none_of(*store.getParent(), reads_place)) return std::nullopt;
+  return step->getAPInt().getSExtValue();
+}
+
+}  // namespace
+
+// A line that another core has read comes in shared, and each store would then wait to own it.
+bool fetch_for_updates(PassRunner& passes) {
+  constexpr std::int64_t kDistance = 4096;
+  bool changed = false;
+  for (const llvm::Loop* loop : passes.get<llvm::LoopAnalysis>().getLoopsInPreorder()) {
+    if (loop->getNumBlocks() != 1) continue;
+    for (llvm::Instruction& instruction : *loop->getHeader()) {
+      auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+      if (store == nullptr) continue;
+      const auto step = step_of_update(*store, *loop, passes.get<llvm::ScalarEvolutionAnalysis>());
+      if (!step) continue;
+      llvm::IRBuilder<> builder(store);
+      prefetch(builder, store->getPointerOperand(), builder.getInt64(*step < 0 ? -kDistance : kDistance), true);
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+// The processor loses track of a tile's many rows, of masked accesses, and of loads that come in bursts between
+// barriers.
+bool fetch_next_group(PassRunner& passes, const BlockShape& shape) {
+  const unsigned item_depth = 1 + llvm::count_if(shape.count, [](std::uint64_t blocks) { return blocks > 1; });
+  const auto& loops = passes.get<llvm::LoopAnalysis>();
+  auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
+  llvm::SCEVExpander expander(evolution, "");
+  bool changed = false;
+  for (llvm::Instruction& access : llvm::instructions(passes.function())) {
+    if (loops.getLoopDepth(access.getParent()) > item_depth) continue;
+    Value* address = buffer_address(access);
+    const auto indexed = address != nullptr ? Indexed::of(*address, access.getDataLayout()) : std::nullopt;
+    const llvm::SCEV* step = indexed ? step_between_groups(*indexed->index, evolution) : nullptr;
+    if (step == nullptr) continue;
+    llvm::IRBuilder<> builder(&access);
+    step = evolution.getMulExpr(evolution.getNoopOrSignExtend(step, builder.getInt64Ty()),
+                                evolution.getConstant(builder.getInt64Ty(), indexed->scale));
+    if (!expander.isSafeToExpandAt(step, &access)) continue;
+    prefetch(builder, address, expander.expandCodeFor(step, nullptr, &access), false);
+    changed = true;
+  }
+  return changed;
+}
+
+}  // namespace teracl::compiler::cpu
