@@ -155,10 +155,11 @@ bool run_selftest() {
 
   const std::vector<std::unique_ptr<Device>> cards = runtime::radeon::find_devices();
   if (cards.empty()) report += "No card to test. TeraCL drives the Radeon HD 5000 and 6000 series and their APUs.\n";
-  const std::unique_ptr<Device> cpu = runtime::cpu::create_device();
+  // Never destroyed, since its workers run until the process ends.
+  static Device& cpu = *runtime::cpu::create_device().release();
   bool passed = installation.is_sound && !cards.empty();
   for (const std::unique_ptr<Device>& card : cards) {
-    CardTest test(*card, *cpu);
+    CardTest test(*card, cpu);
     test.run();
     passed &= test.passed();
     report += test.report();
