@@ -6,10 +6,12 @@ if(NOT TERACL_SANITIZE)
 elseif(TERACL_SANITIZE STREQUAL address)
   # Debian's LLVM has no type information for the check of dynamic types, and a kernel has none before its entry.
   set(sanitizer_options -fsanitize=address,undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all)
+  set(sanitizer_library libclang_rt.asan-x86_64.so)
   set(sanitized_folders "^(compiler|icd|kmd_shim|runtime|tools|tests/fuzz)")
 elseif(TERACL_SANITIZE STREQUAL thread)
   # A compilation has one thread and its own data, so the threads meet in these folders.
   set(sanitizer_options -fsanitize=thread)
+  set(sanitizer_library libclang_rt.tsan-x86_64.so)
   set(sanitized_folders "^(icd|kmd_shim/drm|runtime)")
 else()
   message(FATAL_ERROR "TERACL_SANITIZE is '${TERACL_SANITIZE}', not address or thread")
@@ -19,6 +21,7 @@ set(fuzzed_folders "^(compiler(/builtins|/spirv|/r600/isa)?|tests/fuzz)$")
 # The sanitizer's library is shared, so that the driver's libraries still have no undefined symbol.
 execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-runtime-dir OUTPUT_VARIABLE sanitizer_libraries
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+cmake_path(ABSOLUTE_PATH sanitizer_library BASE_DIRECTORY "${sanitizer_libraries}")
 add_link_options(${sanitizer_options} -shared-libsan "LINKER:-rpath,${sanitizer_libraries}")
 list(APPEND sanitizer_options -O1 -gline-tables-only -fno-omit-frame-pointer)
 

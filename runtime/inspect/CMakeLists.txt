@@ -13,3 +13,7 @@ teracl_library(teracl_runtime_inspect LLVM
   SOURCES checked_device.cpp checker.cpp checker_meetings.cpp compared_device.cpp debugged_device.cpp devices.cpp
           differences.cpp fiber.cpp item_code.cpp reports.cpp stepper.cpp traced_device.cpp
   LINK teracl_compiler_check teracl_history teracl_inspect_log teracl_runtime_cpu)
+# Fibers' frames are copied and abandoned, and the marks that ASan puts around their variables would not follow.
+if(TERACL_SANITIZE STREQUAL address)
+  target_compile_options(teracl_runtime_inspect PRIVATE -mllvm -asan-stack=0)
+endif()

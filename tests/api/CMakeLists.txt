@@ -23,12 +23,18 @@ target_compile_definitions(api_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_0_APIS CL
 add_dependencies(api_test teracl_icd teracl)
 add_subdirectory(builtins)
 
+# TSan crashes when a child of fork starts a thread, unless the parent had done little. There that test runs apart.
+if(TERACL_SANITIZE STREQUAL thread)
+  set(all_but_fork --gtest_filter=-*Forks*)
+endif()
+
 # Starting the driver costs more than most tests do, so each device gets a few processes and not one for each test.
 set(driver "OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/vendors" "XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 foreach(shard RANGE 1)
   set(environment ${driver} GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=${shard})
-  add_test(NAME api.cpu.${shard} COMMAND api_test)
-  add_test(NAME api.gpu.${shard} COMMAND teracl vgpu --stats dispatches.${shard}.json -- $<TARGET_FILE:api_test>)
+  add_test(NAME api.cpu.${shard} COMMAND api_test ${all_but_fork})
+  add_test(NAME api.gpu.${shard} COMMAND teracl vgpu --stats dispatches.${shard}.json -- $<TARGET_FILE:api_test>
+           ${all_but_fork})
   set_tests_properties(api.cpu.${shard} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment};TERACL_DEVICES=cpu")
   set_tests_properties(api.gpu.${shard} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment};TERACL_DEVICES=gpu")
 endforeach()
@@ -58,9 +64,11 @@ endif()
 
 # What CI runs under TSan. The rest of this program adds little but kernels, which TSan cannot see into.
 if(TERACL_SANITIZE STREQUAL thread)
-  set(filter "--gtest_filter=Threads.*:Queues.*:BothDevices.*:Buffers.*:NewHost.*Exit*:HostProcess.*-*Bounded*")
+  set(filter "--gtest_filter=Threads.*:Queues.*:BothDevices.*:Buffers.*:NewHost.*Exit*:HostProcess.*-*Bounded*:*Forks*")
   add_test(NAME threads.cpu COMMAND api_test "${filter}")
   add_test(NAME threads.gpu COMMAND teracl vgpu -- $<TARGET_FILE:api_test> "${filter}")
-  set_tests_properties(threads.cpu PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=cpu")
-  set_tests_properties(threads.gpu PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=")
+  add_test(NAME threads.cpu.fork COMMAND api_test --gtest_filter=*Forks*)
+  add_test(NAME threads.gpu.fork COMMAND teracl vgpu -- $<TARGET_FILE:api_test> --gtest_filter=*Forks*)
+  set_tests_properties(threads.cpu threads.cpu.fork PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=cpu")
+  set_tests_properties(threads.gpu threads.gpu.fork PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERACL_DEVICES=")
 endif()

@@ -25,10 +25,10 @@ teracl_random_test(deep_nest gpu "" teracl vgpu -- ${run} --first 4000001407 --c
 # Compares the high halves of two products, in eight lanes.
 teracl_random_test(high_halves cpu "" ${run} --first 1000000471 --count 1)
 
-# Each device gets modules of both address widths.
+# Each device gets modules of both address widths. The producer has no use for the card, and crashes on a sanitized one.
 foreach(target spir spir64)
-  set(from_spirv ${run} --count 10 --spirv
-      "clang-15 --target=${target} -cl-std=CL1.2 -c -O0 -emit-llvm k.cl && llvm-spirv-15 k.bc -o k.spv")
+  set(compile "clang-15 --target=${target} -cl-std=CL1.2 -c -O0 -emit-llvm k.cl")
+  set(from_spirv ${run} --count 10 --spirv "unset LD_PRELOAD && ${compile} && llvm-spirv-15 k.bc -o k.spv")
   teracl_random_test(cpu.${target} cpu "" ${from_spirv} --first 4000)
   teracl_random_test(cayman.${target} gpu "" teracl vgpu -- ${from_spirv} --first 6000)
   teracl_random_test(cypress.${target} gpu "" teracl vgpu --chip cypress -- ${from_spirv} --first 7000)

@@ -322,7 +322,7 @@ TEST_F(Check, SurvivesStaleHandlesAndSaysWhichSideOfACopyIsWrong) {
 cl.clReleaseMemObject(old)
 new = create("Buffer", context, zero, four, None)
 print(cl.clReleaseMemObject(old), copy(new, old)))");
-  const Outcome outcome = run("teracl check -- python3 host.py");
+  const Outcome outcome = run("foreign teracl check -- python3 host.py");
   EXPECT_EQ(outcome.output, "-38 -38\n");
   EXPECT_THAT(outcome.errors, HasSubstr("clEnqueueCopyBuffer failed with CL_INVALID_MEM_OBJECT: in the destination"));
 }
@@ -332,8 +332,8 @@ TEST_F(Check, OutlastsTheProgramsEnvironment) {
 os.environ.clear()
 one, other = (create("Buffer", context, zero, four, None) for _ in range(2))
 copy(one, other), copy(one, None), cl.clFinish(queue))");
-  EXPECT_THAT(errors_of("teracl check -- python3 host.py"), HasSubstr("check: 1 error"));
-  EXPECT_THAT(errors_of("teracl vgpu -- teracl trace -- python3 host.py", 0), HasSubstr("(copy)"));
+  EXPECT_THAT(errors_of("foreign teracl check -- python3 host.py"), HasSubstr("check: 1 error"));
+  EXPECT_THAT(errors_of("foreign teracl vgpu -- teracl trace -- python3 host.py", 0), HasSubstr("(copy)"));
 }
 
 TEST_F(Check, FindsAUseOfAMappedBuffersParentButNotOfItsSibling) {
@@ -344,7 +344,7 @@ cl.clEnqueueMapBuffer.restype = c_void_p
 place = c_void_p(cl.clEnqueueMapBuffer(queue, first, 1, c_uint64(2), zero, four, 0, None, None, None))
 copy(second, other), copy(whole, other), cl.clFinish(queue)
 cl.clEnqueueUnmapMemObject(queue, first, place, 0, None, None), copy(whole, other), cl.clFinish(queue))");
-  EXPECT_THAT(run("teracl check -- python3 host.py").errors,
+  EXPECT_THAT(run("foreign teracl check -- python3 host.py").errors,
               testing::ContainsRegex("2048 bytes, which the host has mapped.*check: 1 error in 0"));
 }
 

@@ -68,7 +68,7 @@ TEST_F(Driver, ExportsOnlyWhatTheLoaderNeeds) {
 }
 
 TEST_F(Driver, AnswersAllThatClinfoAsksOfBothDevices) {
-  const std::string report = output_of("TERACL_DEVICES= teracl vgpu -- clinfo");
+  const std::string report = output_of("TERACL_DEVICES= foreign teracl vgpu -- clinfo");
   EXPECT_THAT(report, ContainsRegex("Device Type +GPU.*Device Type +CPU"));
   EXPECT_THAT(report, Not(HasSubstr(" error ")));
 }

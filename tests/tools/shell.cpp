@@ -26,9 +26,19 @@ Shell::Outcome Shell::run(const std::string& command) const {
   const char* script = R"(
       cd "$1" || exit
       export BUILD=$2 SOURCE=$3 OCL_ICD_VENDORS=$2/vendors XDG_CACHE_HOME=$1/cache PATH=$2/bin:$2/samples:$2/bench:$PATH
+      sanitizer=$5
+      foreign() { LD_PRELOAD=$sanitizer LSAN_OPTIONS=detect_leaks=0 "$@"; }
       eval "$4" >.output 2>.errors)";
-  const std::array<const char*, 9> arguments{
-      "bash", "-c", script, "test", folder_.c_str(), TERACL_BUILD_DIR, TERACL_SOURCE_DIR, command.c_str(), nullptr};
+  const std::array<const char*, 10> arguments{"bash",
+                                              "-c",
+                                              script,
+                                              "test",
+                                              folder_.c_str(),
+                                              TERACL_BUILD_DIR,
+                                              TERACL_SOURCE_DIR,
+                                              command.c_str(),
+                                              SANITIZER_LIBRARY,
+                                              nullptr};
   pid_t child = 0;
   int status = 0;
   if (posix_spawnp(&child, "bash", nullptr, nullptr, const_cast<char* const*>(arguments.data()), environ) != 0 ||

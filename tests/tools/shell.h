@@ -9,7 +9,8 @@
 namespace teracl::tools {
 
 // Runs commands as a user would, in an empty folder, with this build's programs on the path and its driver as the only
-// one. $BUILD and $SOURCE are the build's and the project's folders.
+// one. $BUILD and $SOURCE are the build's and the project's folders. `foreign COMMAND` is for a host that this build
+// did not link, which must load the build's sanitizer first, if it has one.
 class Shell : public ::testing::Test {
  protected:
   struct Outcome {
