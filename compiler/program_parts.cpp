@@ -26,6 +26,7 @@ void add_what_they_reach(Globals& globals) {
       for_each_global(*constant, [&](const llvm::GlobalValue& global) { globals.insert(&global); });
     }
   };
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile.
   for (std::size_t next = 0; next < globals.size(); ++next) {
     auto& global = const_cast<llvm::GlobalValue&>(*globals[next]);
     check_read(global.materialize());
