@@ -39,10 +39,11 @@ GROUPS = Goal("ALU groups executed", 2, 1.7)
 WORST = Goal("Estimated cycles, the worst kernel", 1, 0.95, by_worst=True)
 SLOTS = Goal("Slots filled, arithmetic-heavy kernels", 0.9, 0.8, is_share=True)
 BANDWIDTH = Goal("Share of bandwidth, streaming kernels", 0.9, 0.8, is_share=True)
+LARGE_BANDWIDTH = Goal("The same kernels at the large size", 0.9, 0.8, is_share=True)
 FIRST_SUBMISSION = Goal("Host time from source to a first run", 3, 2)
 LAUNCH = Goal("Host time of a batched launch", 3, 2)
 AGAINST_OPENGL = Goal("Estimated cycles against OpenGL, the worst", 1, 1, by_worst=True)
-GOALS = (CYCLES, GROUPS, WORST, SLOTS, BANDWIDTH, FIRST_SUBMISSION, LAUNCH, AGAINST_OPENGL)
+GOALS = (CYCLES, GROUPS, WORST, SLOTS, BANDWIDTH, LARGE_BANDWIDTH, FIRST_SUBMISSION, LAUNCH, AGAINST_OPENGL)
 
 
 @dataclass(frozen=True)
@@ -93,16 +94,18 @@ class VirtualCard:
         counting = ["--stats", str(stats)] if stats else []
         return [str(BUILD / "bin/teracl"), "vgpu", "--chip", self._name, *counting, "--"]
 
-    def _measure(self, driver: Driver, workload: str) -> Run:
+    def _measure(self, driver: Driver, workload: str, size: str = "medium") -> Run:
         stats = driver.new_folder() / "stats.jsonl"
         with driver.fresh(launcher=self._launcher(stats)) as on_card:
             on_card.ask("host-clock")
-            seconds = on_card.ask(f"first {workload} medium source")
+            seconds = on_card.ask(f"first {workload} {size} source")
             first = stats.read_text().splitlines()
+            on_card.ask("clear")
+            before = len(stats.read_text().splitlines())
             on_card.ask("repeat 1")
             on_card.ask("check")
             buffer_bytes = round(on_card.ask("buffers"))
-        return Run(total(stats.read_text().splitlines()[len(first):]), total(first)["cycles"], seconds, buffer_bytes)
+        return Run(total(stats.read_text().splitlines()[before:]), total(first)["cycles"], seconds, buffer_bytes)
 
     def _workload_row(self, workload: str) -> None:
         runs: dict[str, Run] = {}
@@ -116,6 +119,8 @@ class VirtualCard:
             return
         ours = self._ours[workload] = runs[OURS]
         slots, bandwidth = self._note_shares(workload, ours.counts)
+        if workload in self._figures[BANDWIDTH]:
+            self._note_large_share(workload)
         cycles, groups, seconds = ours.counts["cycles"], ours.counts["alu_groups"], ours.first_host_seconds
         shares = (f"{slots:.0%}", f"{bandwidth:.0%}", as_time(seconds))
         if (theirs := runs.get(CLOVER)) is None:
@@ -142,6 +147,15 @@ class VirtualCard:
         if counts["memory_cycles"] >= issue_clocks:
             self._figures[BANDWIDTH][workload] = bandwidth
         return slots, bandwidth
+
+    def _note_large_share(self, workload: str) -> None:
+        """A dispatch that is shorter than one wait for memory cannot show what the code would stream."""
+        try:
+            counts = self._measure(self._drivers[0], workload, "large").counts
+        except Failure as failure:
+            self._report.note_failure(self._drivers[0], f"{workload}, large, virtual {self._name}", failure)
+        else:
+            self._figures[LARGE_BANDWIDTH][workload] = counts["memory_cycles"] / counts["cycles"]
 
     def _through_opengl(self, workload: str) -> Counter[str]:
         stats = self._drivers[0].new_folder() / "stats.jsonl"
@@ -207,7 +221,7 @@ def real_card_rows(report: Report, drivers: list[Driver], groups: dict[str, list
 def time_on_card(report: Report, drivers: list[Driver], workload: str) -> None:
     report.row(drivers, f"{workload}, card", lambda driver: driver.ask("time"),
                before=lambda driver: driver.ask(f"first {workload} large source"),
-               after=lambda driver: driver.ask("check"))
+               after=Driver.check_again)
 
 
 def gpu_rows(report: Report, drivers: list[Driver], groups: dict[str, list[str]], chips: list[str]) -> None:
