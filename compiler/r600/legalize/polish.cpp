@@ -34,6 +34,16 @@ bool computes_the_same(const llvm::Instruction& a, const llvm::Instruction& b) {
   return llvm::equal(a.operand_values(), b.operand_values());
 }
 
+// Merging leaves many selects with an undefined arm. LLVM would search long for a proof that the other arm is not
+// poison, which means nothing to the hardware.
+llvm::Value* simpler(llvm::Instruction& instruction, const llvm::SimplifyQuery& query) {
+  if (auto* select = llvm::dyn_cast<llvm::SelectInst>(&instruction)) {
+    if (llvm::isa<llvm::UndefValue>(select->getTrueValue())) return select->getFalseValue();
+    if (llvm::isa<llvm::UndefValue>(select->getFalseValue())) return select->getTrueValue();
+  }
+  return llvm::simplifyInstruction(&instruction, query);
+}
+
 }  // namespace
 
 void remove_dead_code(llvm::Function& function) {
@@ -85,7 +95,7 @@ void remove_redundancy(llvm::Function& function) {
   for (const llvm::DomTreeNode* node : llvm::depth_first(dominators.getRootNode())) {
     for (llvm::Instruction& instruction : *node->getBlock()) {
       if (instruction.getType()->isVoidTy() || llvm::isa<llvm::InsertElementInst>(instruction)) continue;
-      llvm::Value* same = llvm::simplifyInstruction(&instruction, query);
+      llvm::Value* same = simpler(instruction, query);
       if (same == nullptr || llvm::isa<llvm::PoisonValue>(same)) same = earlier_equal(instruction);
       if (same != nullptr && same != &instruction) instruction.replaceAllUsesWith(same);
     }
