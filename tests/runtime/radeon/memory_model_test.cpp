@@ -250,6 +250,59 @@ TEST_P(MemoryModel, IndexesASmallArrayInRegisters) {
   EXPECT_THAT(download<int>({out.memory, 0, 40}), ElementsAre(120, 222, 320, 0, 1, 2, 3, testing::_, 1000, 1000));
 }
 
+// The fixed place is a constant only while no other argument can write it.
+TEST_P(MemoryModel, AFixedPlaceShowsAStoreThroughAnOverlappingArgument) {
+  DeviceKernel& kernel = build("kernel void test(global int* a, global int* b, int i) { a[i] = 9; a[0] = b[1]; }");
+  const BufferValue whole = upload(counting<int>(128));
+  const BufferValue second_half{whole.memory, 256, 256};
+  const auto read_after_storing_to = [&](const BufferValue& a, int index) {
+    launch(kernel, 1, 1, {a, second_half, by_value(index)});
+    return download<int>(a).front();
+  };
+  EXPECT_EQ(read_after_storing_to({whole.memory, 0, 256}, 1), 65);
+  EXPECT_EQ(read_after_storing_to(whole, 65), 9);
+}
+
+// A clause locks two constant buffers, and a group reads two places.
+TEST_P(MemoryModel, OneOperationReadsTheSamePlaceOfThreeBuffers) {
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global float4* out, constant float4* a, constant float4* b, constant float4* c) {
+      out[0] = mad(a[0], b[0], c[0]);
+      out[1] = a[17] > 0 ? b[17] : c[17];
+    })");
+  const BufferValue out = zeros(32);
+  launch(kernel, 1, 1,
+         {out, upload(counting<float>(72, -69)), upload(counting<float>(72, 2)), upload(counting<float>(72, 500))});
+  EXPECT_THAT(download<float>(out), ElementsAre(362, 297, 234, 173, 568, 569, 72, 73));
+}
+
+// The items that skip the arm have wild indices, and nothing reads `log` back.
+TEST_P(MemoryModel, AFetchAheadOfItsBranchStillFollowsItsStores) {
+  constexpr std::uint32_t kItems = 128;
+  DeviceKernel& kernel = build(R"(
+    kernel void test(global uint* a, global uint* log, global uint* flags, global uint* table) {
+      const uint i = get_global_id(0);
+      a[i] = 3 * i;
+      barrier(CLK_GLOBAL_MEM_FENCE);
+      log[i] = 1;
+      a[128 + i] = i;
+      if (flags[i] != 0) {
+        const uint early = a[127 - i] + a[128 + (i & 127)] + table[i / 2 + (i & 1) * 0x12345678];
+        a[256 + i] = early;
+        log[i] = 1 + a[256 + (i & flags[i])];
+      }
+    })");
+  Words flags(kItems);
+  Words expected(kItems, 1);
+  for (std::uint32_t i = 0; i < kItems; i += 2) {
+    flags[i] = 127;
+    expected[i] += (3 * (127 - i)) + i + (1000 + (i / 2));
+  }
+  const BufferValue log = zeros(4 * kItems);
+  launch(kernel, 1, kItems, {zeros(12 * kItems), log, upload(flags), upload(counting<std::uint32_t>(64, 1000))});
+  EXPECT_EQ(download<std::uint32_t>(log), expected);
+}
+
 // On Evergreen these are too many for slot t alone.
 TEST_P(MemoryModel, MultipliesAndConvertsManyWordsAtOnce) {
   constexpr std::size_t kWords = 64 * 16;
