@@ -105,6 +105,10 @@ class DeviceKernel {
   [[nodiscard]] virtual std::uint64_t private_bytes() = 0;
   // For a launch that names no local size. It divides `global_size`.
   [[nodiscard]] virtual Extent suggest_local_size(const Extent& global_size) = 0;
+  // The local size that a launch really runs with. It differs only if the kernel cannot tell, and need not divide.
+  [[nodiscard]] virtual Extent regroup(const Extent& /*global_size*/, const Extent& local_size) const {
+    return local_size;
+  }
   // May make the machine code that such a launch needs, so that the launch itself is quick.
   virtual void prepare(const Grid& /*grid*/, std::span<const ParameterValue> /*values*/) {}
 };

@@ -41,6 +41,7 @@ class Launch final : public Command {
  public:
   Launch(std::shared_ptr<const Bindings> bindings, const NDRange& range)
       : bindings_(std::move(bindings)), range_(range) {
+    range_.local_size = bindings_->instance().code->regroup(range.global_size, range.local_size);
     for (const Bindings::Use& use : bindings_->uses()) use.argument.object->retain();
   }
   ~Launch() override {

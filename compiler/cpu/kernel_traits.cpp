@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "compiler/passes/ignores_groups.h"
 #include "compiler/passes/primitives.h"
 #include "compiler/passes/widen.h"
 
@@ -83,22 +84,17 @@ std::uint64_t private_bytes(const llvm::Function& kernel) {
 }  // namespace
 
 KernelTraits find_traits(const llvm::Function& kernel, const KernelInfo& info) {
-  KernelTraits traits{
-      .ignores_groups =
-          info.local_bytes == 0 && std::ranges::count(info.parameters, Parameter::Kind::Local, &Parameter::kind) == 0,
-      .has_loops = has_loops(kernel),
-      .has_long_arithmetic = has_long_arithmetic(kernel),
-      .has_global_atomics = llvm::any_of(llvm::instructions(kernel), is_global_atomic),
-      .has_output = llvm::any_of(kernel.args(), is_output),
-      .private_bytes = private_bytes(kernel),
-      .axes = rate_axes(kernel)};
+  KernelTraits traits{.ignores_groups = ignores_groups(kernel, info),
+                      .has_loops = has_loops(kernel),
+                      .has_long_arithmetic = has_long_arithmetic(kernel),
+                      .has_global_atomics = llvm::any_of(llvm::instructions(kernel), is_global_atomic),
+                      .has_output = llvm::any_of(kernel.args(), is_output),
+                      .private_bytes = private_bytes(kernel),
+                      .axes = rate_axes(kernel)};
   for (const Instruction& instruction : llvm::instructions(kernel)) {
     const std::optional<Primitive> primitive = primitive_of(instruction);
     traits.reads_local_size |= primitive == Primitive::LocalSize;
     traits.has_sub_groups |= primitive == Primitive::SubGroupBarrier;
-    traits.ignores_groups &= primitive != Primitive::LocalId && primitive != Primitive::LocalSize &&
-                             primitive != Primitive::GroupId && primitive != Primitive::Barrier &&
-                             primitive != Primitive::SubGroupBarrier;
   }
   return traits;
 }

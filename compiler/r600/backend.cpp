@@ -12,6 +12,7 @@
 #include "compiler/debug.h"
 #include "compiler/error.h"
 #include "compiler/large_stack.h"
+#include "compiler/passes/ignores_groups.h"
 #include "compiler/passes/lower_kernel.h"
 #include "compiler/r600/code_cache.h"
 #include "compiler/r600/forms.h"
@@ -105,14 +106,21 @@ CompiledKernel compile_busy(const compiler::Module& executable, const compiler::
 CompiledKernel compile_general(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                                const Variant& variant) {
   const compiler::LoweredKernel modest = lower(executable, kernel, chip, variant, kUnrollBudget);
+  // Items that wait for each other may rely on being in different waves.
+  const bool ignores_groups =
+      compiler::ignores_groups(*modest.entry, kernel) && !legalize::talks_without_barriers(*modest.entry);
+  const auto compile = [&](const compiler::LoweredKernel& lowered) {
+    CompiledKernel compiled = compile_function(*lowered.entry, kernel.name, chip, variant);
+    compiled.layout.ignores_groups = ignores_groups;
+    return compiled;
+  };
   const bool is_short = modest.entry->getInstructionCount() <= kFarUnrollBudget;
   if (const unsigned loops = is_short ? legalize::count_short_branching_loops(*modest.entry, kFarUnrollBudget) : 0) {
-    const compiler::LoweredKernel unrolled = lower(executable, kernel, chip, variant, kFarUnrollBudget);
-    CompiledKernel compiled = compile_function(*unrolled.entry, kernel.name, chip, variant);
+    CompiledKernel compiled = compile(lower(executable, kernel, chip, variant, kFarUnrollBudget));
     compiled.statistics.unrolled_loops = loops;
     if (compiled.spill_bytes == 0) return compiled;
   }
-  return compile_function(*modest.entry, kernel.name, chip, variant);
+  return compile(modest);
 }
 
 // A kernel that built must not fail at a launch because its faster code meets a limit.

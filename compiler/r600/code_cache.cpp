@@ -16,10 +16,10 @@ using compiler::bytes_of;
 auto fields_of(CompiledKernel& kernel) {
   auto& [name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, layout, statistics] = kernel;
   auto& [parameter_words, host_steps, constant_data, constant_buffers, local_bytes, private_bytes, windows,
-         frame_registers, arrangement, steering_parameters] = layout;
+         frame_registers, arrangement, steering_parameters, ignores_groups] = layout;
   return std::tie(name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, statistics, parameter_words,
                   host_steps, constant_data, constant_buffers, local_bytes, private_bytes, windows, frame_registers,
-                  arrangement, steering_parameters);
+                  arrangement, steering_parameters, ignores_groups);
 }
 
 compiler::CacheKey key_of(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,

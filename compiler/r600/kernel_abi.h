@@ -95,6 +95,8 @@ struct KernelLayout {
   Arrangement arrangement;
   // The 32-bit integer parameters that decide its branches or addresses, so that knowing them pays.
   std::vector<std::uint32_t> steering_parameters;
+  // Of general code: a launch may have any other local size and do the same.
+  bool ignores_groups = false;
 };
 
 }  // namespace teracl::r600

@@ -27,6 +27,7 @@ Kernel::Kernel(Arena& arena, std::shared_ptr<const compiler::Module> executable,
       specializer_(compiled(r600::usual_variant(info)).kernel, *arena.card().info().chip, arena.card().info().simds) {
   const r600::CompiledKernel& usual = compiled(r600::usual_variant(info)).kernel;
   private_bytes_ = usual.layout.private_bytes + usual.spill_bytes;
+  ignores_groups_ = usual.layout.ignores_groups;
 }
 
 Extent Kernel::suggest_local_size(const Extent& global_size) {
@@ -35,6 +36,19 @@ Extent Kernel::suggest_local_size(const Extent& global_size) {
     std::uint64_t count = r600::kMaxGroupSize / volume(size);
     while (global_size.at(axis) % count != 0) --count;
     size.at(axis) = count;
+  }
+  return size;
+}
+
+// Busy code joins up to eight groups, which fills a wave from this size on. A few items do better on many SIMDs.
+Extent Kernel::regroup(const Extent& global_size, const Extent& local_size) const {
+  constexpr std::uint64_t kAmpleGroup = 16;
+  constexpr std::uint64_t kManyItems = 16384;
+  if (!ignores_groups_ || volume(local_size) >= kAmpleGroup || volume(global_size) < kManyItems) return local_size;
+  // Only the last axis that it takes has a smaller group at its edge, so the launch needs at most two variants.
+  Extent size{1, 1, 1};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    size.at(axis) = std::min(global_size.at(axis), r600::kMaxGroupSize / volume(size));
   }
   return size;
 }

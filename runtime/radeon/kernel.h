@@ -29,6 +29,7 @@ class Kernel final : public DeviceKernel {
   [[nodiscard]] std::uint32_t max_group_size() override { return r600::kMaxGroupSize; }
   [[nodiscard]] std::uint64_t private_bytes() override { return private_bytes_; }
   [[nodiscard]] Extent suggest_local_size(const Extent& global_size) override;
+  [[nodiscard]] Extent regroup(const Extent& global_size, const Extent& local_size) const override;
 
   // Code for launches like `variant`. A kernel that has done enough work gets code for its very sizes,
   // arguments and image formats.
@@ -43,6 +44,7 @@ class Kernel final : public DeviceKernel {
   std::shared_ptr<const compiler::Module> executable_;
   const compiler::KernelInfo& info_;
   std::uint64_t private_bytes_ = 0;
+  bool ignores_groups_ = false;
   std::mutex mutex_;
   std::map<r600::Variant, std::shared_ptr<ResidentCode>> variants_;
   Specializer specializer_;

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "tests/api/fixture.h"
 
 namespace teracl::test {
@@ -92,6 +94,38 @@ TEST_F(Launch, UsesTheRequiredOrTheSuggestedLocalSize) {
   std::size_t local = 0;
   check(suggest(queue_, open, 1, nullptr, &global, &local));
   EXPECT_THAT(read<cl_uint>(out), ElementsAre(local));
+}
+
+TEST_F(Launch, ARequiredSizeHoldsInEveryVariant) {
+  for (const std::size_t size : {1, 64}) {
+    const Kernel ask = kernel("__attribute__((reqd_work_group_size(" + std::to_string(size) + R"(, 1, 1)))
+      kernel void k(global uint* out) { out[get_global_id(0)] = get_local_size(0) + 100 * get_local_id(1); })");
+    for (const std::size_t offset : {0, 3}) {
+      const Buffer out = zeros(4 * (offset + 8192));
+      launch(ask, {{8192}, {size}, {offset}}, out);
+      std::vector<cl_uint> expected(offset);
+      expected.resize(offset + 8192, size);
+      EXPECT_TRUE(read<cl_uint>(out) == expected) << size << " " << offset;
+    }
+  }
+}
+
+// A device may regroup such a launch, unless the kernel could tell.
+TEST_F(Launch, TinyGroupsRunEachItemOnceAndKeepTheirCount) {
+  for (const std::vector<std::size_t>& size : {std::vector<std::size_t>{17011, 1, 1}, {3, 5701, 1}, {7, 5, 503}}) {
+    for (const cl_uint counts_groups : {0, 1}) {
+      std::vector<cl_uint> expected(size[0] * size[1] * size[2]);
+      std::iota(expected.begin(), expected.end(), counts_groups * size[0]);
+      EXPECT_TRUE(run<cl_uint>("#define COUNT " + std::to_string(counts_groups) + R"(
+        #define ID(axis) (get_global_id(axis) - get_global_offset(axis))
+        kernel void k(global uint* out) {
+          const uint i = (ID(2) * get_global_size(1) + ID(1)) * get_global_size(0) + ID(0);
+          out[i] += i + COUNT * get_num_groups(0);
+        })",
+                               expected.size(), {size, {1, 1, 1}, {5, 0, 2}}) == expected)
+          << size[0] << " " << counts_groups;
+    }
+  }
 }
 
 TEST_F(Launch, HoldsAKernelToTheSubGroupCountThatItRequires) {

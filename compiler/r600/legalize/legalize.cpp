@@ -24,13 +24,6 @@
 namespace teracl::r600::legalize {
 namespace {
 
-bool talks_without_barriers(const llvm::Function& source) {
-  return llvm::any_of(llvm::instructions(source), [](const llvm::Instruction& instruction) {
-    const bool may_poll = (instruction.isAtomic() || instruction.isVolatile()) && !instruction.use_empty();
-    return may_poll || compiler::primitive_of(instruction) == compiler::Primitive::SubGroupBarrier;
-  });
-}
-
 // Whether index arithmetic leads from it to a comparison, an address or a divisor.
 bool steers(const llvm::Argument& parameter) {
   llvm::SmallSetVector<const llvm::Value*, 16> reached;
@@ -76,6 +69,13 @@ bool favours_latency(const Variant& variant, const Chip& chip) {
   constexpr unsigned kFewWaves = 4;  // On each SIMD.
   if (!variant.global_size) return variant.sharing == Sharing::None;
   return volume(*variant.global_size) <= kFewWaves * chip.simds * chip.wave_size;
+}
+
+bool talks_without_barriers(const llvm::Function& source) {
+  return llvm::any_of(llvm::instructions(source), [](const llvm::Instruction& instruction) {
+    const bool may_poll = (instruction.isAtomic() || instruction.isVolatile()) && !instruction.use_empty();
+    return may_poll || compiler::primitive_of(instruction) == compiler::Primitive::SubGroupBarrier;
+  });
 }
 
 LegalFunction prepare(llvm::Function& source, const Chip& chip, const Variant& variant) {

@@ -14,12 +14,15 @@ namespace teracl::r600::legalize {
 struct LegalFunction {
   llvm::Function* function = nullptr;  // In the source's module. It is legal IR once it is finished.
   KernelLayout layout;
-  // Its items talk within sub-groups, or may be waiting for each other, so they cannot be rearranged.
+  // It talks without barriers, so its items cannot be rearranged.
   bool needs_its_waves = false;
 };
 
 // Whether it has the calling convention of a pixel, vertex or geometry shader.
 [[nodiscard]] bool is_graphics_shader(const llvm::Function& function);
+
+// Whether its items talk within sub-groups, or may be waiting for each other.
+[[nodiscard]] bool talks_without_barriers(const llvm::Function& source);
 
 // Whether a load may run for work-items that do not need it, with any address.
 [[nodiscard]] inline bool loads_may_stray(const Variant& variant) { return variant.one_heap && variant.local_fits; }
