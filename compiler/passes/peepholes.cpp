@@ -6,6 +6,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/passes/lowering_passes.h"
 #include "compiler/passes/pass_runner.h"
@@ -121,7 +122,7 @@ bool is_like_remainder(llvm::Value* value, const llvm::BinaryOperator& remainder
 }
 
 // InstCombine makes one remainder of a loop's first and its later ones. This gives each edge its own again.
-void split_remainder(llvm::BinaryOperator& remainder, const llvm::DominatorTree& dominators) {
+bool split_remainder(llvm::BinaryOperator& remainder, llvm::DominatorTree& dominators) {
   auto* phi = llvm::dyn_cast<llvm::PHINode>(remainder.getOperand(0));
   const auto is_step = [&](llvm::Value* value) {
     return match::match(value, match::m_Add(match::m_Specific(&remainder), match::m_One()));
@@ -129,13 +130,17 @@ void split_remainder(llvm::BinaryOperator& remainder, const llvm::DominatorTree&
   if (phi == nullptr || phi->getNumIncomingValues() != 2 || !phi->hasOneUse() ||
       phi->getParent() != remainder.getParent() || llvm::none_of(phi->incoming_values(), is_step) ||
       !dominators.dominates(remainder.getOperand(1), phi)) {
-    return;
+    return false;
   }
+  // Ahead of a test that the divisor is not zero, a remainder would let LLVM take the test for granted.
+  llvm::BasicBlock* before = phi->getIncomingBlock(is_step(phi->getIncomingValue(0)) ? 1 : 0);
+  if (before->getSingleSuccessor() == nullptr) llvm::SplitEdge(before, phi->getParent(), &dominators);
   for (auto [value, source] : llvm::zip_equal(phi->incoming_values(), phi->blocks())) {
     value =
         llvm::IRBuilder<>(source->getTerminator()).CreateBinOp(remainder.getOpcode(), value, remainder.getOperand(1));
   }
   replace_and_erase(remainder, phi);
+  return true;
 }
 
 }  // namespace
@@ -266,9 +271,10 @@ bool relax_volatile_indices(llvm::Function& function) {
 }
 
 bool wrap_counters_without_dividing(PassRunner& passes) {
+  bool has_split = false;
   for (llvm::BinaryOperator* step : instructions_of<llvm::BinaryOperator>(passes.function())) {
     if (match::match(step, match::m_IRem(match::m_Value(), match::m_Value())))
-      split_remainder(*step, passes.get<llvm::DominatorTreeAnalysis>());
+      has_split |= split_remainder(*step, passes.get<llvm::DominatorTreeAnalysis>());
   }
   std::vector<llvm::BinaryOperator*> steps = instructions_of<llvm::BinaryOperator>(passes.function());
   std::erase_if(steps, [&](llvm::BinaryOperator* step) {
@@ -286,7 +292,7 @@ bool wrap_counters_without_dividing(PassRunner& passes) {
     replace_and_erase(*step, builder.CreateSelect(builder.CreateICmpEQ(next, end),
                                                   llvm::Constant::getNullValue(next->getType()), next));
   }
-  return !steps.empty();
+  return has_split || !steps.empty();
 }
 
 }  // namespace teracl::compiler

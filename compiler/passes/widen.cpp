@@ -115,13 +115,11 @@ class Widener final : public LockStepRows {
     return rest;
   }
 
+  // Every value is merged, used later or not: widening an address or a truncation looks through its operands.
   void emit_with_and_without_masks(const InstructionSet& instructions, bool every_row_active) {
     llvm::SmallVector<std::pair<llvm::Instruction*, unsigned>> results;
-    const auto is_outside = [&](llvm::User* user) {
-      return !instructions.contains(llvm::cast<llvm::Instruction>(user));
-    };
     for (llvm::Instruction* instruction : instructions) {
-      if (llvm::none_of(instruction->users(), is_outside)) continue;
+      if (instruction->getType()->isVoidTy()) continue;
       for (unsigned row = 0; row < builder_.rows_of(instruction); ++row) results.emplace_back(instruction, row);
     }
     const auto emit_under = [&](const Masks& masks, bool has_every_row) {

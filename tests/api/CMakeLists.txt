@@ -47,7 +47,7 @@ set_tests_properties(api.both PROPERTIES TIMEOUT 600 ENVIRONMENT "${driver};TERA
 foreach(unit sse2 avx2 rival)
   add_test(NAME api.cpu.${unit} COMMAND api_test --gtest_filter=Lane*:-*Four*)
   set_tests_properties(api.cpu.${unit} PROPERTIES TIMEOUT 600
-                       ENVIRONMENT "${driver};TERACL_DEVICES=cpu;TERACL_DEBUG=cpu-${unit}")
+                       ENVIRONMENT "${driver};TERACL_DEVICES=cpu;TERACL_DEBUG=verify,cpu-${unit}")
 endforeach()
 
 # The sanitizers have an operator new of their own, and cannot live under a limit on address space.

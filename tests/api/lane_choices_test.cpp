@@ -229,6 +229,28 @@ TEST_F(LaneChoices, ValuesLoadedBehindAGuardOutliveIt) {
   }
 }
 
+TEST_F(LaneChoices, AnAddressMadeBehindAGuardServesALaterBranch) {
+  constexpr cl_uint kItems = 57;
+  Words places(kItems);
+  std::iota(places.begin(), places.end(), 0);
+  std::ranges::shuffle(places, std::mt19937(1));
+  const Words values = random_integers<cl_uint>(kItems, 2);
+  Words expected(64);
+  for (cl_uint item = 0; item < kItems; ++item)
+    expected[places[item] ^ 5] = values[item] % 2 != 0 ? item : values[item];
+  EXPECT_EQ(run<cl_uint>(R"(
+    kernel void k(volatile global uint* out, global const uint* places, global const uint* values, uint items) {
+      const uint i = get_global_id(0);
+      if (i >= items) return;
+      volatile global uint* place = out + (places[i] ^ 5);
+      const uint value = values[i];
+      *place = value;
+      if (value % 2 != 0) *place = i;
+    })",
+                         64, {{64}}, buffer(places), buffer(values), kItems),
+            expected);
+}
+
 TEST_F(LaneChoices, CountersWrapAsTheirRemaindersDo) {
   const auto starts = random_integers<cl_int>(64, 1);
   for (const cl_int divisor : {1, 7, -5, std::numeric_limits<cl_int>::min()}) {
@@ -254,6 +276,29 @@ TEST_F(LaneChoices, CountersWrapAsTheirRemaindersDo) {
                            64, {{64}}, buffer(starts), divisor, cl_int{20}),
               expected)
         << divisor;
+  }
+}
+
+TEST_F(LaneChoices, ARingOfNoSlotsIsNotWalked) {
+  for (const cl_uint slots : {0, 5}) {
+    Words expected(16);
+    for (cl_uint item = 0; slots != 0 && item < expected.size(); ++item) {
+      for (cl_uint step = 0; step < 7; ++step) expected[item] = 3 * expected[item] + (item + step) % slots + 1;
+    }
+    EXPECT_EQ(run<cl_uint>(R"(
+      kernel void k(global uint* out, uint slots, uint steps) {
+        uint next = get_global_id(0), sum = 0;
+        if (slots != 0) {
+          do {
+            next = next % slots + 1;
+            sum = 3 * sum + next;
+          } while (--steps != 0);
+        }
+        out[get_global_id(0)] = sum;
+      })",
+                           16, {{16}}, slots, cl_uint{7}),
+              expected)
+        << slots;
   }
 }
 
