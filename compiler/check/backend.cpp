@@ -17,6 +17,7 @@
 #include "compiler/cpu/object_code.h"
 #include "compiler/debug.h"
 #include "compiler/large_stack.h"
+#include "compiler/passes/hidden_parameter.h"
 #include "compiler/passes/lowering_passes.h"
 #include "compiler/passes/pass_runner.h"
 
@@ -25,11 +26,6 @@ namespace {
 
 // For the hooks, which run on the item's stack and may write a report.
 constexpr std::uint64_t kSpareStackBytes = 64 << 10;
-
-llvm::Value* hidden_parameter(llvm::Function& entry, const KernelInfo& kernel, Parameter::Source source) {
-  const auto parameter = std::ranges::find(kernel.parameters, source, &Parameter::source);
-  return parameter != kernel.parameters.end() ? entry.getArg(parameter - kernel.parameters.begin()) : nullptr;
-}
 
 void replace_barriers(llvm::Function& entry, Hooks& hooks, CompiledItem& result) {
   for (llvm::CallInst* call : instructions_of<llvm::CallInst>(entry)) {

@@ -8,6 +8,7 @@
 
 #include "compiler/check/steps.h"
 #include "compiler/passes/lowering_passes.h"
+#include "compiler/program_folder.h"
 
 namespace teracl::compiler::check {
 namespace {

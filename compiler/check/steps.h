@@ -7,9 +7,6 @@
 // the kernel has no faults.
 namespace teracl::compiler::check {
 
-// Where the front end keeps a program's source and embedded headers.
-inline constexpr llvm::StringLiteral kProgramFolder = "/<program>/";
-
 // These four take each function before it is inlined.
 // Keeps arrays, structs and variables whose address is used in memory, and makes each variable undefined where it is
 // declared. For a debugger it keeps every named variable in memory.

@@ -21,12 +21,11 @@
 #include "compiler/clc/source_limits.h"
 #include "compiler/error.h"
 #include "compiler/limits.h"
+#include "compiler/program_folder.h"
 
 namespace teracl::compiler::clc {
 namespace {
 
-// The source and its embedded headers share a folder that exists only in memory, so those headers are found first.
-constexpr std::string_view kProgramFolder = "/<program>/";
 constexpr const char* kSourcePath = "/<program>/<source>";
 constexpr const char* kBaseHeaderPath = "/<teracl>/opencl-c-base.h";
 

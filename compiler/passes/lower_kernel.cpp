@@ -13,17 +13,13 @@
 #include "compiler/error.h"
 #include "compiler/large_stack.h"
 #include "compiler/limits.h"
+#include "compiler/passes/hidden_parameter.h"
 #include "compiler/passes/lowering_passes.h"
 #include "compiler/passes/pass_runner.h"
 #include "compiler/program_parts.h"
 
 namespace teracl::compiler {
 namespace {
-
-llvm::Value* hidden_parameter(llvm::Function& entry, const KernelInfo& kernel, Parameter::Source source) {
-  const auto parameter = std::ranges::find(kernel.parameters, source, &Parameter::source);
-  return parameter != kernel.parameters.end() ? entry.getArg(parameter - kernel.parameters.begin()) : nullptr;
-}
 
 std::vector<unsigned> restricted_arguments(const llvm::Function& kernel, bool distinct_buffers) {
   std::vector<unsigned> indices;
