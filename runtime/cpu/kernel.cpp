@@ -240,6 +240,7 @@ void Kernel::run_groups(Code& code, std::span<const ParameterValue> values, cons
     std::optional<PrivateTallies>& own = tallies[worker];
     return (own ? *own : own.emplace(code.tallies, values, layout_, launch_block)).launch_block();
   };
+  const std::uint64_t group_count = groups[0] * groups[1] * groups[2];
   const auto run_range = [&](std::uint64_t begin, std::uint64_t end, unsigned worker) {
     const auto run = [&](bool is_rivals, std::uint64_t count) {
       run_routine(is_rivals ? *code.rival : code.first, block_for(worker), groups, local_bytes, begin, begin + count);
@@ -250,12 +251,12 @@ void Kernel::run_groups(Code& code, std::span<const ParameterValue> values, cons
       const Trial::Turn turn = code.trial.next_turn(end - begin);
       const auto start = std::chrono::steady_clock::now();
       run(turn.is_rivals, turn.groups);
-      variants_.serve_trial(code, code.trial.record(turn, std::chrono::steady_clock::now() - start));
+      variants_.serve_trial(code, code.trial.record(turn, std::chrono::steady_clock::now() - start, group_count));
     }
     if (begin < end) run(code.trial.stage() == Trial::Stage::RivalWon, end - begin);
     if (code.variant.footprint == abi::Footprint::Streamed) _mm_sfence();
   };
-  pool_.run(groups[0] * groups[1] * groups[2], code.cost, std::cref(run_range));
+  pool_.run(group_count, code.cost, std::cref(run_range));
   for (const std::optional<PrivateTallies>& own : tallies) {
     if (own) own->merge();
   }

@@ -7,6 +7,7 @@ namespace teracl::runtime::cpu {
 namespace {
 
 constexpr std::chrono::microseconds kTurnTime{20};
+constexpr std::chrono::microseconds kTimeToForecast{200};
 constexpr std::uint64_t kTurnsForAnyLead = 24;
 constexpr std::uint64_t kTurnsForClearLead = 8;
 constexpr double kClearLead = 1.5;
@@ -19,7 +20,9 @@ Trial::Trial(bool has_rival, std::chrono::nanoseconds wait)
     : stage_(has_rival ? Stage::Waiting : Stage::FirstWon), wait_(wait) {}
 
 Trial::Turn Trial::next_turn(std::uint64_t groups) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
+  // The launch cannot end before the rival is compiled, and its groups are needed to compare the two.
+  has_compiled_.wait(lock, [&] { return stage_ != Stage::Compiling; });
   // This order has no period that the work, or a launch that is repeated, could share.
   const bool is_rivals = stage_ == Stage::RivalWon || (stage_ == Stage::Comparing && std::popcount(++turns_) % 2 == 1);
   return {is_rivals, std::min(groups, groups_per_turn_)};
@@ -33,7 +36,7 @@ bool Trial::is_decided() const {
   return turns >= kTurnsForAnyLead || slower >= kClearLead * quicker;
 }
 
-Trial::Duty Trial::record(const Turn& turn, std::chrono::nanoseconds time) {
+Trial::Duty Trial::record(const Turn& turn, std::chrono::nanoseconds time, std::uint64_t launch_groups) {
   const std::scoped_lock lock(mutex_);
   if (is_over()) return Duty::None;
   Score& score = scores_.at(turn.is_rivals ? 1 : 0);
@@ -50,7 +53,10 @@ Trial::Duty Trial::record(const Turn& turn, std::chrono::nanoseconds time) {
     return Duty::RememberWinner;
   }
   if (turn.groups == groups_per_turn_ && time < kTurnTime) groups_per_turn_ *= 2;
-  if (stage_ != Stage::Waiting || score.time < wait_) return Duty::None;
+  const bool launch_is_long =
+      score.time >= kTimeToForecast &&
+      score.time_per_group() * static_cast<double>(launch_groups) >= static_cast<double>(wait_.count());
+  if (stage_ != Stage::Waiting || (score.time < wait_ && !launch_is_long)) return Duty::None;
   stage_ = Stage::Compiling;
   return Duty::CompileRival;
 }
@@ -59,6 +65,7 @@ void Trial::compiled(bool succeeded) {
   const std::scoped_lock lock(mutex_);
   scores_ = {};
   stage_ = succeeded ? Stage::Comparing : Stage::FirstWon;
+  has_compiled_.notify_all();
 }
 
 }  // namespace teracl::runtime::cpu

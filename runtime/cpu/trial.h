@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <cstdint>
 #include <mutex>
 
@@ -22,15 +23,15 @@ class Trial {
   // What the caller of record() must see to. Each comes once only.
   enum class Duty : std::uint8_t { None, CompileRival, RememberWinner };
 
-  // The rival is asked for once the first has run for `wait`.
+  // The rival is asked for once the first has run for `wait`, or is in a launch that will.
   Trial(bool has_rival, std::chrono::nanoseconds wait);
 
   [[nodiscard]] Stage stage() const { return stage_; }
   [[nodiscard]] bool is_over() const { return stage() >= Stage::FirstWon; }
 
-  // Who should run next, and how many of the groups that are left.
+  // Who should run next, and how many of the groups that are left. It waits while the rival is being compiled.
   [[nodiscard]] Turn next_turn(std::uint64_t groups);
-  [[nodiscard]] Duty record(const Turn& turn, std::chrono::nanoseconds time);
+  [[nodiscard]] Duty record(const Turn& turn, std::chrono::nanoseconds time, std::uint64_t launch_groups);
   // The answer to Duty::CompileRival.
   void compiled(bool succeeded);
 
@@ -50,6 +51,7 @@ class Trial {
   std::atomic<Stage> stage_;
   std::chrono::nanoseconds wait_;
   std::mutex mutex_;
+  std::condition_variable has_compiled_;
   std::uint64_t turns_ = 0;
   std::uint64_t groups_per_turn_ = 1;
   std::array<Score, 2> scores_;

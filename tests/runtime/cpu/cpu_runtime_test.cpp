@@ -54,7 +54,8 @@ int rival_turns_until_decided(int rival_microseconds, Trial::Stage expected) {
     const Trial::Turn turn = trial.next_turn(100);
     EXPECT_TRUE(!duties.empty() || !turn.is_rivals);
     rival_turns += turn.is_rivals ? 1 : 0;
-    const Trial::Duty duty = trial.record(turn, microseconds(turn.is_rivals ? rival_microseconds : 10) * turn.groups);
+    const Trial::Duty duty =
+        trial.record(turn, microseconds(turn.is_rivals ? rival_microseconds : 10) * turn.groups, 1);
     if (duty != Trial::Duty::None) duties.push_back(duty);
     if (duty == Trial::Duty::CompileRival) trial.compiled(true);
   }
@@ -67,6 +68,16 @@ TEST(Trial, KeepsTheQuickerAndEndsSoonerOnAClearLead) {
   EXPECT_LT(rival_turns_until_decided(5, Trial::Stage::RivalWon), rival_turns_until_decided(9, Trial::Stage::RivalWon));
   EXPECT_LT(rival_turns_until_decided(20, Trial::Stage::FirstWon),
             rival_turns_until_decided(11, Trial::Stage::FirstWon));
+}
+
+TEST(Trial, AsksForTheRivalEarlyInALongLaunch) {
+  using std::chrono::milliseconds;
+  const auto duty_after_one_group = [](std::uint64_t launch_groups) {
+    Trial trial(true, milliseconds(10));
+    return trial.record(trial.next_turn(1), milliseconds(1), launch_groups);
+  };
+  EXPECT_EQ(duty_after_one_group(9), Trial::Duty::None);
+  EXPECT_EQ(duty_after_one_group(11), Trial::Duty::CompileRival);
 }
 
 TEST(GroupSizes, DivideAnyLaunch) {
