@@ -37,6 +37,23 @@ const llvm::SCEV* step_between_groups(Value& index, llvm::ScalarEvolution& evolu
   return counter != nullptr && counter->isAffine() ? counter->getOperand(1) : nullptr;
 }
 
+// In bytes, from the address to the one that a later group will use.
+const llvm::SCEV* distance_ahead(Value& address, const llvm::DataLayout& layout, llvm::ScalarEvolution& evolution) {
+  // A small group is done long before memory answers.
+  constexpr std::int64_t kLeastDistance = 2048;
+  llvm::Type* offset = llvm::Type::getInt64Ty(address.getContext());
+  const std::optional<Indexed> indexed = Indexed::of(address, layout);
+  const llvm::SCEV* step = indexed ? step_between_groups(*indexed->index, evolution) : nullptr;
+  // An index that is clamped, say, most likely runs along a row.
+  if (step == nullptr || indexed->scale == 0) return evolution.getConstant(offset, kLeastDistance);
+  step =
+      evolution.getMulExpr(evolution.getNoopOrSignExtend(step, offset), evolution.getConstant(offset, indexed->scale));
+  const auto* known = llvm::dyn_cast<llvm::SCEVConstant>(step);
+  if (known == nullptr || known->isZero()) return step;
+  const std::uint64_t groups = kLeastDistance / known->getAPInt().abs().getLimitedValue(kLeastDistance);
+  return evolution.getMulExpr(step, evolution.getConstant(offset, groups));
+}
+
 void prefetch(llvm::IRBuilderBase& builder, Value* address, Value* distance, bool is_for_writing) {
   // Into every cache, as data.
   builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {address->getType()},
@@ -87,16 +104,16 @@ bool fetch_next_group(PassRunner& passes, const BlockShape& shape) {
   llvm::SCEVExpander expander(evolution, "");
   bool changed = false;
   for (llvm::Instruction& access : llvm::instructions(passes.function())) {
-    if (loops.getLoopDepth(access.getParent()) > item_depth) continue;
+    const llvm::Loop* loop = loops.getLoopFor(access.getParent());
     Value* address = buffer_address(access);
-    const auto indexed = address != nullptr ? Indexed::of(*address, access.getDataLayout()) : std::nullopt;
-    const llvm::SCEV* step = indexed ? step_between_groups(*indexed->index, evolution) : nullptr;
-    if (step == nullptr) continue;
+    if (address == nullptr || loop == nullptr || loop->getLoopDepth() > item_depth ||
+        evolution.isLoopInvariant(evolution.getSCEV(address), loop->getOutermostLoop())) {
+      continue;
+    }
+    const llvm::SCEV* distance = distance_ahead(*address, access.getDataLayout(), evolution);
+    if (!expander.isSafeToExpandAt(distance, &access)) continue;
     llvm::IRBuilder<> builder(&access);
-    step = evolution.getMulExpr(evolution.getNoopOrSignExtend(step, builder.getInt64Ty()),
-                                evolution.getConstant(builder.getInt64Ty(), indexed->scale));
-    if (!expander.isSafeToExpandAt(step, &access)) continue;
-    prefetch(builder, address, expander.expandCodeFor(step, nullptr, &access), false);
+    prefetch(builder, address, expander.expandCodeFor(distance, nullptr, &access), false);
     changed = true;
   }
   return changed;

@@ -118,7 +118,7 @@ void settle_accesses(llvm::Function& group);
 
 void optimize_group_function(llvm::Function& group, const BlockShape& shape, Footprint footprint);
 
-// Outside the kernel's own loops, has each vector access to a buffer ask for the line that it will need in the next
+// Outside the kernel's own loops, has each vector access to a buffer ask for the line that it will need in a later
 // group. Returns whether any did.
 bool fetch_next_group(PassRunner& passes, const BlockShape& shape);
 

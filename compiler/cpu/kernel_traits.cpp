@@ -136,13 +136,6 @@ void make_tallies_private(llvm::Function& kernel, const std::vector<Tally>& tall
 }
 
 void stream_outputs(llvm::Function& kernel) {
-  // A loop may well move on to other rows of memory before it would reach what lies ahead in this one.
-  const bool is_straight = !has_loops(kernel);
-  for (Instruction& load : llvm::instructions(kernel)) {
-    if (is_straight && llvm::isa<llvm::LoadInst>(load) && llvm::getLoadStoreAddressSpace(&load) == kGlobal) {
-      load.setMetadata(kStreamed, llvm::MDNode::get(kernel.getContext(), {}));
-    }
-  }
   for (const llvm::Argument& parameter : llvm::make_filter_range(kernel.args(), is_output)) {
     for (Instruction* store : accesses_of(parameter)) {
       store->setMetadata(kPastCaches, llvm::MDNode::get(kernel.getContext(), {}));

@@ -57,7 +57,7 @@ struct KernelTraits {
 
 // Tells the later steps that only one thread reaches each tally.
 void make_tallies_private(llvm::Function& kernel, const std::vector<Tally>& tallies);
-// Asks that stores to the buffers which the kernel only writes go past the caches, and that loads be fetched ahead.
+// Asks that stores to the buffers which the kernel only writes go past the caches.
 void stream_outputs(llvm::Function& kernel);
 
 }  // namespace teracl::compiler::cpu

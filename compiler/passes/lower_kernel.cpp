@@ -69,9 +69,11 @@ void survey(const llvm::Function& function, LoweredKernel& lowered) {
     if (vector != nullptr) lowered.longest_vector = std::max(lowered.longest_vector, vector->getNumElements());
     if (!llvm::isa<llvm::FPMathOperator>(instruction)) continue;
     llvm::FastMathFlags flags = instruction.getFastMathFlags();
-    // A division by a constant may become a product.
-    lowered.may_contract |= flags.allowContract() && (instruction.getOpcode() == llvm::Instruction::FMul ||
-                                                      instruction.getOpcode() == llvm::Instruction::FDiv);
+    // A division or an intrinsic may become a product.
+    lowered.may_contract |=
+        flags.allowContract() &&
+        llvm::is_contained({llvm::Instruction::FMul, llvm::Instruction::FDiv, llvm::Instruction::Call},
+                           instruction.getOpcode());
     flags.setAllowContract(false);
     lowered.is_relaxed |= flags.any();
   }

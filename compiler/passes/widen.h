@@ -19,9 +19,6 @@ inline constexpr const char* kInMemoryOrder = "teracl.memory_order";
 // Marks a store that should go past the caches where it fills whole lines. Its caller then needs a store fence.
 inline constexpr const char* kPastCaches = "teracl.past_caches";
 
-// Marks a load from memory that is in no cache, and whose later lines the next blocks will probably read.
-inline constexpr const char* kStreamed = "teracl.streamed";
-
 // Whether no other thread can reach what the atomic updates.
 [[nodiscard]] bool is_private_to_thread(const llvm::AtomicRMWInst& atomic);
 

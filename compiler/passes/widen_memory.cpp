@@ -210,7 +210,6 @@ class Access {
         return consecutive(address, element, chunk_mask(index, stride, count), chunk);
       });
     };
-    if (instruction_.hasMetadata(kStreamed)) fetch_ahead(first, stride * chunk_bytes);
     const bool is_dense = stride == count;
     const bool is_full = LaneBuilder::is_full(mask_);
     if (is_dense && instruction_.hasMetadata(kPastCaches) && bytes_of(element) * count >= 4 && chunk_bytes >= 16) {
@@ -230,19 +229,6 @@ class Access {
     }
     if (has_masks) return masked();
     return builder_.branch(may_read(builder_, instruction_, row_, first, stride * chunk_bytes), whole, masked);
-  }
-
-  // The processor looks only so many instructions ahead, which behind a guard is too few lines to hide memory's
-  // latency.
-  void fetch_ahead(Value* first, std::int64_t bytes) {
-    constexpr std::int64_t kLineBytes = 64;
-    constexpr std::int64_t kDistance = 2048;
-    for (std::int64_t line = 0; line < bytes; line += kLineBytes) {
-      // For reading, into every cache, as data.
-      builder_.CreateIntrinsic(
-          llvm::Intrinsic::prefetch, {first->getType()},
-          {advance(first, kDistance + line), builder_.getInt32(0), builder_.getInt32(3), builder_.getInt32(1)});
-    }
   }
 
   // Which elements of a chunk belong to active lanes.
