@@ -70,10 +70,10 @@ void survey(const llvm::Function& function, LoweredKernel& lowered) {
     if (!llvm::isa<llvm::FPMathOperator>(instruction)) continue;
     llvm::FastMathFlags flags = instruction.getFastMathFlags();
     // A division or an intrinsic may become a product.
-    lowered.may_contract |=
-        flags.allowContract() &&
-        llvm::is_contained({llvm::Instruction::FMul, llvm::Instruction::FDiv, llvm::Instruction::Call},
-                           instruction.getOpcode());
+    const bool may_multiply = instruction.getOpcode() == llvm::Instruction::FMul ||
+                              instruction.getOpcode() == llvm::Instruction::FDiv ||
+                              llvm::isa<llvm::CallInst>(instruction);
+    lowered.may_contract |= flags.allowContract() && may_multiply;
     flags.setAllowContract(false);
     lowered.is_relaxed |= flags.any();
   }
