@@ -75,6 +75,12 @@ llvm::Function* run_in_lanes(llvm::Function& item, const LaneLayout& lanes) {
   return block;
 }
 
+// Other loops mostly read what neighbouring groups have just brought in, or run along memory.
+FetchAhead where_to_fetch_ahead(const Variant& variant, const KernelTraits& traits) {
+  if (variant.footprint == Footprint::Small) return FetchAhead::Nowhere;
+  return traits.strides_over_items ? FetchAhead::Everywhere : FetchAhead::OutsideLoops;
+}
+
 CacheKey code_key(const std::string& kernel_key, const Variant& variant, const Choice& choice) {
   static_assert(std::has_unique_object_representations_v<Variant>);
   return {"cpu-code", kernel_key, bytes_of(variant), bytes_of(choice)};
@@ -172,6 +178,7 @@ CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& va
   drop_unsafe_hints(*function);
   if (variant.private_tallies) make_tallies_private(*function, tallies_);
   if (variant.footprint == Footprint::Streamed) stream_outputs(*function);
+  mark_unchanging_loads(*function);
   narrow_addresses(*function, variant.small_buffers);
   remove_sub_group_barriers(*function);
   // A sub-group is one row of lanes, which must then run through the group's items in linear order.
@@ -202,7 +209,7 @@ CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& va
   verify_after(*function, "lowering barriers");
   avoid_llvm_faults(*function);
   settle_accesses(*function);
-  if (!is_reference()) optimize_group_function(*function, shape, variant.footprint);
+  if (!is_reference()) optimize_group_function(*function, shape, where_to_fetch_ahead(variant, traits_));
   if (debug_enabled("cpu-ir")) llvm::errs() << "; " << kernel_.name << "\n" << *function;
   result.object = emit_object_code(*function);
   return result;

@@ -54,11 +54,16 @@ const llvm::SCEV* distance_ahead(Value& address, const llvm::DataLayout& layout,
   return evolution.getMulExpr(step, evolution.getConstant(offset, groups));
 }
 
-void prefetch(llvm::IRBuilderBase& builder, Value* address, Value* distance, bool is_for_writing) {
-  // Into every cache, as data.
-  builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {address->getType()},
-                          {builder.CreatePtrAdd(address, distance), builder.getInt32(is_for_writing ? 1 : 0),
-                           builder.getInt32(3), builder.getInt32(1)});
+enum class Purpose : std::uint8_t { Reading, ReadingMuchLater, Writing };
+
+void prefetch(llvm::IRBuilderBase& builder, Value* address, Value* distance, Purpose purpose) {
+  constexpr unsigned kSecondLevel = 2;
+  constexpr unsigned kFirstLevel = 3;
+  constexpr unsigned kData = 1;
+  builder.CreateIntrinsic(
+      llvm::Intrinsic::prefetch, {address->getType()},
+      {builder.CreatePtrAdd(address, distance), builder.getInt32(purpose == Purpose::Writing ? 1 : 0),
+       builder.getInt32(purpose == Purpose::ReadingMuchLater ? kSecondLevel : kFirstLevel), builder.getInt32(kData)});
 }
 
 // The bytes that the store moves on by each time round the loop, if it writes where the loop has just read.
@@ -88,7 +93,8 @@ bool fetch_for_updates(PassRunner& passes) {
       const auto step = step_of_update(*store, *loop, passes.get<llvm::ScalarEvolutionAnalysis>());
       if (!step) continue;
       llvm::IRBuilder<> builder(store);
-      prefetch(builder, store->getPointerOperand(), builder.getInt64(*step < 0 ? -kDistance : kDistance), true);
+      prefetch(builder, store->getPointerOperand(), builder.getInt64(*step < 0 ? -kDistance : kDistance),
+               Purpose::Writing);
       changed = true;
     }
   }
@@ -97,7 +103,9 @@ bool fetch_for_updates(PassRunner& passes) {
 
 // The processor loses track of a tile's many rows, of masked accesses, and of loads that come in bursts between
 // barriers.
-bool fetch_next_group(PassRunner& passes, const BlockShape& shape) {
+bool fetch_for_later_groups(PassRunner& passes, const BlockShape& shape, FetchAhead where) {
+  // Each turn of a loop that steps by many items is in another stretch of memory, all of which must stay in a cache.
+  constexpr std::int64_t kDistanceInLoops = 1024;
   const unsigned item_depth = 1 + llvm::count_if(shape.count, [](std::uint64_t blocks) { return blocks > 1; });
   const auto& loops = passes.get<llvm::LoopAnalysis>();
   auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
@@ -106,14 +114,18 @@ bool fetch_next_group(PassRunner& passes, const BlockShape& shape) {
   for (llvm::Instruction& access : llvm::instructions(passes.function())) {
     const llvm::Loop* loop = loops.getLoopFor(access.getParent());
     Value* address = buffer_address(access);
-    if (address == nullptr || loop == nullptr || loop->getLoopDepth() > item_depth ||
+    if (address == nullptr || loop == nullptr) continue;
+    const bool is_in_loop = loop->getLoopDepth() > item_depth;
+    if ((is_in_loop && where != FetchAhead::Everywhere) ||
         evolution.isLoopInvariant(evolution.getSCEV(address), loop->getOutermostLoop())) {
       continue;
     }
-    const llvm::SCEV* distance = distance_ahead(*address, access.getDataLayout(), evolution);
-    if (!expander.isSafeToExpandAt(distance, &access)) continue;
     llvm::IRBuilder<> builder(&access);
-    prefetch(builder, address, expander.expandCodeFor(distance, nullptr, &access), false);
+    const llvm::SCEV* distance = is_in_loop ? evolution.getConstant(builder.getInt64Ty(), kDistanceInLoops)
+                                            : distance_ahead(*address, access.getDataLayout(), evolution);
+    if (!expander.isSafeToExpandAt(distance, &access)) continue;
+    prefetch(builder, address, expander.expandCodeFor(distance, nullptr, &access),
+             is_in_loop ? Purpose::ReadingMuchLater : Purpose::Reading);
     changed = true;
   }
   return changed;

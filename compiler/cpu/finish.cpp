@@ -113,15 +113,17 @@ void settle_accesses(llvm::Function& group) {
   relax_buffer_alignments(group);
 }
 
-void optimize_group_function(llvm::Function& group, const BlockShape& shape, Footprint footprint) {
+void optimize_group_function(llvm::Function& group, const BlockShape& shape, FetchAhead fetch_ahead) {
   skip_idle_updates(group);
   PassRunner passes(group);
   passes.run(llvm::EarlyCSEPass());
   passes.run(llvm::ADCEPass());
   passes.run(llvm::SimplifyCFGPass(llvm::SimplifyCFGOptions().speculateBlocks(false)));
   hoist_invariants(passes);
-  if (footprint != Footprint::Small)
-    passes.run("fetch_next_group", [&](llvm::Function&) { return fetch_next_group(passes, shape); });
+  if (fetch_ahead != FetchAhead::Nowhere) {
+    passes.run("fetch_for_later_groups",
+               [&](llvm::Function&) { return fetch_for_later_groups(passes, shape, fetch_ahead); });
+  }
   if (passes.run("widen_counters", [&](llvm::Function&) { return widen_counters(passes); }))
     passes.run(llvm::ADCEPass());
   passes.run(llvm::EarlyCSEPass());

@@ -94,8 +94,9 @@ class GroupBuilder {
     llvm::SmallVector<const llvm::User*> stale;
     for (const llvm::Instruction& instruction : llvm::instructions(source_)) {
       const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
-      const bool is_constant = load != nullptr && (load->getPointerAddressSpace() == kConstant ||
-                                                   load->hasMetadata(llvm::LLVMContext::MD_invariant_load));
+      const bool is_constant =
+          load != nullptr && (load->getPointerAddressSpace() == kConstant || load->hasMetadata(kUnchanging) ||
+                              load->hasMetadata(llvm::LLVMContext::MD_invariant_load));
       if (instruction.mayReadFromMemory() && !is_constant) stale.push_back(&instruction);
     }
     while (!stale.empty()) {

@@ -116,11 +116,13 @@ void avoid_llvm_faults(llvm::Function& group);
 // Makes plain accesses of atomics that only one thread can see, and lets buffers lie at any address.
 void settle_accesses(llvm::Function& group);
 
-void optimize_group_function(llvm::Function& group, const BlockShape& shape, Footprint footprint);
+// The vector accesses to buffers that ask for a line which a later group will need.
+enum class FetchAhead : std::uint8_t { Nowhere, OutsideLoops, Everywhere };
 
-// Outside the kernel's own loops, has each vector access to a buffer ask for the line that it will need in a later
-// group. Returns whether any did.
-bool fetch_next_group(PassRunner& passes, const BlockShape& shape);
+void optimize_group_function(llvm::Function& group, const BlockShape& shape, FetchAhead fetch_ahead);
+
+// Returns whether any access got a prefetch.
+bool fetch_for_later_groups(PassRunner& passes, const BlockShape& shape, FetchAhead where);
 
 // Has a loop that updates a row of a buffer in place ask to own the lines ahead. Returns whether there was one.
 bool fetch_for_updates(PassRunner& passes);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "compiler/passes/ignores_groups.h"
+#include "compiler/passes/pass_runner.h"
 #include "compiler/passes/primitives.h"
 #include "compiler/passes/widen.h"
 
@@ -72,6 +73,26 @@ bool has_loops(const llvm::Function& kernel) {
   return !back_edges.empty();
 }
 
+bool is_multiple_of_item_count(const llvm::Value* value, unsigned depth = 4) {
+  const std::optional<Primitive> query = primitive_of(*value);
+  if (query == Primitive::GlobalSize || query == Primitive::NumGroups || query == Primitive::LocalSize) return true;
+  const auto* step = llvm::dyn_cast<Instruction>(value);
+  return step != nullptr && depth != 0 &&
+         (step->isCast() || step->isShift() || step->getOpcode() == Instruction::Mul) &&
+         llvm::any_of(step->operand_values(),
+                      [&](const llvm::Value* operand) { return is_multiple_of_item_count(operand, depth - 1); });
+}
+
+bool steps_by_item_count(const Instruction& counter) {
+  return llvm::isa<llvm::PHINode>(counter) && llvm::any_of(counter.operand_values(), [](const llvm::Value* next) {
+           const auto* sum = llvm::dyn_cast<Instruction>(next);
+           if (sum != nullptr && sum->isCast()) sum = llvm::dyn_cast<Instruction>(sum->getOperand(0));
+           return sum != nullptr && sum->getOpcode() == Instruction::Add &&
+                  llvm::any_of(sum->operand_values(),
+                               [](const llvm::Value* term) { return is_multiple_of_item_count(term); });
+         });
+}
+
 std::uint64_t private_bytes(const llvm::Function& kernel) {
   std::uint64_t total = 0;
   for (const Instruction& instruction : kernel.getEntryBlock()) {
@@ -86,6 +107,7 @@ std::uint64_t private_bytes(const llvm::Function& kernel) {
 KernelTraits find_traits(const llvm::Function& kernel, const KernelInfo& info) {
   KernelTraits traits{.ignores_groups = ignores_groups(kernel, info),
                       .has_loops = has_loops(kernel),
+                      .strides_over_items = llvm::any_of(llvm::instructions(kernel), steps_by_item_count),
                       .has_long_arithmetic = has_long_arithmetic(kernel),
                       .has_global_atomics = llvm::any_of(llvm::instructions(kernel), is_global_atomic),
                       .has_output = llvm::any_of(kernel.args(), is_output),
@@ -132,6 +154,17 @@ void make_tallies_private(llvm::Function& kernel, const std::vector<Tally>& tall
     for (Instruction* access : accesses_of(*kernel.getArg(tally.parameter))) {
       llvm::cast<AtomicRMWInst>(access)->setSyncScopeID(llvm::SyncScope::SingleThread);
     }
+  }
+}
+
+void mark_unchanging_loads(llvm::Function& kernel) {
+  const auto is_plain_load = [](const Instruction* access) {
+    return llvm::isa<llvm::LoadInst>(access) && llvm::cast<llvm::LoadInst>(access)->isSimple();
+  };
+  for (const llvm::Argument& parameter : kernel.args()) {
+    const auto accesses = accesses_of(parameter);
+    if (!parameter.hasAttribute(kRestrictedAttribute) || !llvm::all_of(accesses, is_plain_load)) continue;
+    for (Instruction* load : accesses) load->setMetadata(kUnchanging, llvm::MDNode::get(kernel.getContext(), {}));
   }
 }
 

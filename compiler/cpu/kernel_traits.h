@@ -29,6 +29,7 @@ struct KernelTraits {
   bool reads_local_size = false;
   bool has_sub_groups = false;
   bool has_loops = false;
+  bool strides_over_items = false;  // A loop steps by the size of the launch or of a group.
   bool has_long_arithmetic = false;
   // Its results would be the same one item at a time, which relaxed arithmetic does not promise.
   bool may_have_rival = false;
@@ -57,6 +58,9 @@ struct KernelTraits {
 
 // Tells the later steps that only one thread reaches each tally.
 void make_tallies_private(llvm::Function& kernel, const std::vector<Tally>& tallies);
+// Marks the loads from buffers that nothing writes during the launch, with kUnchanging.
+void mark_unchanging_loads(llvm::Function& kernel);
+
 // Asks that stores to the buffers which the kernel only writes go past the caches.
 void stream_outputs(llvm::Function& kernel);
 

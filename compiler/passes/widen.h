@@ -19,6 +19,9 @@ inline constexpr const char* kInMemoryOrder = "teracl.memory_order";
 // Marks a store that should go past the caches where it fills whole lines. Its caller then needs a store fence.
 inline constexpr const char* kPastCaches = "teracl.past_caches";
 
+// Marks a load from memory that nothing writes during the launch. One that all lanes share keeps the mark.
+inline constexpr const char* kUnchanging = "teracl.unchanging";
+
 // Whether no other thread can reach what the atomic updates.
 [[nodiscard]] bool is_private_to_thread(const llvm::AtomicRMWInst& atomic);
 

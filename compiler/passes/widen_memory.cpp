@@ -79,7 +79,8 @@ class Access {
     const auto load = [&](llvm::Type* type, std::int64_t offset) {
       llvm::LoadInst* loaded =
           builder_.CreateAlignedLoad(type, advance(address, offset), alignment_of(type), instruction_.isVolatile());
-      loaded->copyMetadata(instruction_, {llvm::LLVMContext::MD_invariant_load});
+      loaded->copyMetadata(instruction_,
+                           {llvm::LLVMContext::MD_invariant_load, builder_.getContext().getMDKindID(kUnchanging)});
       return loaded;
     };
     auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type_);

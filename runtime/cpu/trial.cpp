@@ -10,6 +10,7 @@ constexpr std::chrono::microseconds kTurnTime{20};
 constexpr std::chrono::microseconds kTimeToForecast{200};
 constexpr std::uint64_t kTurnsForAnyLead = 24;
 constexpr std::uint64_t kTurnsForClearLead = 8;
+constexpr std::uint64_t kGroupsPerFairTurn = 8;
 constexpr double kClearLead = 1.5;
 // A turn in which the thread lost its core says nothing, and would outweigh many others.
 constexpr double kMostSlowdown = 16;
@@ -53,6 +54,8 @@ Trial::Duty Trial::record(const Turn& turn, std::chrono::nanoseconds time, std::
     return Duty::RememberWinner;
   }
   if (turn.groups == groups_per_turn_ && time < kTurnTime) groups_per_turn_ *= 2;
+  // A group fetches ahead for the next, which would flatter the other way were turns of one group.
+  groups_per_turn_ = std::max(groups_per_turn_, std::min(kGroupsPerFairTurn, launch_groups / (4 * kTurnsForClearLead)));
   const bool launch_is_long =
       score.time >= kTimeToForecast &&
       score.time_per_group() * static_cast<double>(launch_groups) >= static_cast<double>(wait_.count());
