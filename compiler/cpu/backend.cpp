@@ -76,8 +76,9 @@ llvm::Function* run_in_lanes(llvm::Function& item, const LaneLayout& lanes) {
 }
 
 // Other loops mostly read what neighbouring groups have just brought in, or run along memory.
-FetchAhead where_to_fetch_ahead(const Variant& variant, const KernelTraits& traits) {
-  if (variant.footprint == Footprint::Small) return FetchAhead::Nowhere;
+FetchAhead where_to_fetch_ahead(const Variant& variant, const KernelTraits& traits, const BlockShape& shape) {
+  // One item after another makes steady streams, which the processor follows better by itself.
+  if (variant.footprint == Footprint::Small || shape.lanes.width == 1) return FetchAhead::Nowhere;
   return traits.strides_over_items ? FetchAhead::Everywhere : FetchAhead::OutsideLoops;
 }
 
@@ -209,7 +210,7 @@ CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& va
   verify_after(*function, "lowering barriers");
   avoid_llvm_faults(*function);
   settle_accesses(*function);
-  if (!is_reference()) optimize_group_function(*function, shape, where_to_fetch_ahead(variant, traits_));
+  if (!is_reference()) optimize_group_function(*function, shape, where_to_fetch_ahead(variant, traits_, shape));
   if (debug_enabled("cpu-ir")) llvm::errs() << "; " << kernel_.name << "\n" << *function;
   result.object = emit_object_code(*function);
   return result;
