@@ -44,7 +44,8 @@ install_packages() {
   ((EUID == 0)) || command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
   say "installing with apt-get: ${missing[*]}"
   as_root apt-get update -qq >&2
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" </dev/null >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" </dev/null >&2 ||
+    fail "apt-get failed. If it found no LLVM 22, add Debian's bookworm-security suite to APT's sources"
 }
 
 # unpack_packages FOLDER PACKAGE...: puts Debian packages' files under FOLDER, once, without installing them.
