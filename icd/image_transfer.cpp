@@ -1,3 +1,4 @@
+#include "compiler/sizes.h"
 #include "icd/memory.h"
 #include "runtime/pixels.h"
 
@@ -47,7 +48,7 @@ BoxLayout host_layout(const Pixels& pixels, const void* host, std::uint64_t row_
 
 Region packed_in(MemoryObject& buffer, std::uint64_t offset, const Pixels& pixels) {
   require(pixels.region.object->parent() != &buffer, CL_INVALID_MEM_OBJECT, "the image is made from that buffer");
-  Region range = range_in(buffer, offset, pixels.box[0] * pixels.box[1] * pixels.box[2]);
+  Region range = range_in(buffer, offset, teracl::volume(pixels.box));
   range.layout = pixels.packed(range.layout.offset);
   return range;
 }

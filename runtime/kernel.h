@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "compiler/sizes.h"
 #include "runtime/memory_object.h"
 #include "runtime/program.h"
 
@@ -19,7 +20,7 @@ class Kernel : public Object<Kernel, _cl_kernel, HandleKind::Kernel> {
 
     [[nodiscard]] std::uint64_t max_group_size() const {
       const Extent required = info->required_group_size.value_or(Extent{code->max_group_size(), 1, 1});
-      return std::min<std::uint64_t>(required[0] * required[1] * required[2], code->max_group_size());
+      return std::min<std::uint64_t>(volume(required), code->max_group_size());
     }
   };
 

@@ -1,4 +1,5 @@
 #include "runtime/memory_object.h"
+#include "compiler/sizes.h"
 
 namespace teracl::runtime {
 namespace {
@@ -40,7 +41,7 @@ void* MemoryObject::host_pointer() const {
 Memory& MemoryObject::acquire(ContextDevice& device, const BoxLayout& layout, const Extent& box, Access access) const {
   const std::uint64_t span = span_of(layout, box);
   // The bytes between the rows of a box keep their values.
-  const bool has_gaps = span != box[0] * box[1] * box[2];
+  const bool has_gaps = span != volume(box);
   storage_->acquire(device, {layout.offset, span}, access == Access::Overwrite && has_gaps ? Access::Update : access);
   return storage_->memory(device);
 }

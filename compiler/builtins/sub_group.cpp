@@ -1,5 +1,6 @@
 // Sub-groups are runs of consecutive items in lock step. Their items exchange values through a local slot each.
 #include "compiler/builtins/group.h"
+#include "compiler/sizes.h"
 
 namespace teracl::compiler::builtins {
 namespace {
@@ -19,7 +20,7 @@ Value* max_size(const Call& c) { return at_most_width(c, group_size(c, Primitive
 
 std::uint64_t known_items(const Call& c, std::uint64_t otherwise) {
   const std::optional<Extent>& size = c.options.local_size;
-  return size ? (*size)[0] * (*size)[1] * (*size)[2] : otherwise;
+  return size ? volume(*size) : otherwise;
 }
 
 Value* size(const Call& c) {

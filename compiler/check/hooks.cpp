@@ -6,6 +6,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "compiler/byte_order_mark.h"
 #include "compiler/check/steps.h"
 #include "compiler/passes/lowering_passes.h"
 #include "compiler/program_folder.h"
@@ -14,11 +15,9 @@ namespace teracl::compiler::check {
 namespace {
 
 constexpr llvm::StringLiteral kFaultIf = "teracl.fault_if";
-constexpr llvm::StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_line_directive(llvm::StringRef line) {
-  line.consume_front(kByteOrderMark);
-  line = line.ltrim();
+  line = llvm::StringRef(without_byte_order_mark(line)).ltrim();
   if (!line.consume_front("#")) return false;
   line = line.ltrim();
   return line.starts_with("line") || (!line.empty() && llvm::isDigit(line.front()));
@@ -62,11 +61,12 @@ llvm::Value* Hooks::add_site(llvm::IRBuilderBase& builder, Site site) {
   if (place != nullptr && place->getFile() != nullptr) {
     llvm::StringRef name = place->getFilename();
     name.consume_front(kProgramFolder);
-    site.location = {name.str(), place->getLine(), place->getColumn(), line_of(*place->getFile(), place->getLine())};
-    if (Location& location = site.location; location.text.starts_with(kByteOrderMark)) {
-      location.text.erase(0, kByteOrderMark.size());
-      if (location.column > kByteOrderMark.size()) location.column -= kByteOrderMark.size();
-    }
+    // Another compiler's columns count the mark.
+    const std::string line = line_of(*place->getFile(), place->getLine());
+    const std::string_view text = without_byte_order_mark(line);
+    const auto mark = static_cast<unsigned>(line.size() - text.size());
+    const unsigned column = place->getColumn() > mark ? place->getColumn() - mark : place->getColumn();
+    site.location = {name.str(), place->getLine(), column, std::string(text)};
   }
   sites_.push_back(std::move(site));
   return builder.getInt32(sites_.size() - 1);

@@ -12,6 +12,7 @@
 #include "compiler/passes/lower_kernel.h"
 #include "compiler/passes/pass_runner.h"
 #include "compiler/passes/primitives.h"
+#include "compiler/program_parts.h"
 
 namespace teracl::compiler::cpu {
 namespace {
@@ -68,10 +69,12 @@ void drop_unsafe_hints(llvm::Function& kernel) {
 // Gives the function of one block of items.
 llvm::Function* run_in_lanes(llvm::Function& item, const LaneLayout& lanes) {
   outline_retry_loops(item);
-  keep_memory_order(item, lanes);
-  verify_after(item, "preparing to widen");
-  llvm::Function* block = widen(item, lanes, host().unit);
-  inline_retry_loops(*block);
+  llvm::Function* block = widen_interior_apart(item, lanes, [](llvm::Function& function, const LaneLayout& layout) {
+    keep_memory_order(function, layout);
+    verify_after(function, "preparing to widen");
+    return widen(function, layout, host().unit);
+  });
+  inline_helpers(*block);
   return block;
 }
 
@@ -107,7 +110,7 @@ Features features() {
 
 Program::Program(std::shared_ptr<const Module> executable)
     : executable(std::move(executable)),
-      digest(CacheKey{"cpu-program", this->executable->bitcode, host().cpu, host().features}.digest()) {}
+      digest(CacheKey{"cpu-program", digest_of(*this->executable), host().cpu, host().features}.digest()) {}
 
 void Program::check_kernels() const {
   run_on_large_stack([&] {

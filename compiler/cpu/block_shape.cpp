@@ -16,6 +16,7 @@ namespace teracl::compiler::cpu {
 namespace {
 
 constexpr unsigned kMostRows = 8;
+constexpr unsigned kLiveValues = 32;
 // Rows multiply the code, and with it the time to compile.
 constexpr unsigned kInstructionBudget = 2400;
 constexpr unsigned kSmallGainBudget = 1000;
@@ -39,8 +40,10 @@ struct LoopProfile {
   unsigned invariant = 0;
   unsigned size = 0;
   unsigned instructions = 0;
-  unsigned gathers = 0;  // And scatters.
-  unsigned walks = 0;    // Those of them that move along a row of memory for each lane.
+  unsigned gathers = 0;       // And scatters.
+  unsigned walks = 0;         // Those of them that move along a row of memory for each lane.
+  unsigned loads = 0;         // Of vectors that serve one row.
+  unsigned shared_loads = 0;  // Of those that serve all.
   bool diverges = false;
   bool has_slow_steps = false;  // Division or atomics.
   bool carries_longs = false;
@@ -72,6 +75,8 @@ LoopProfile profile_of(const llvm::Loop& loop, const Divergence& divergence, uns
       profile.has_slow_steps |= (instruction.isIntDivRem() || llvm::isa<llvm::AtomicCmpXchgInst>(instruction)) &&
                                 divergence.shape_of(&instruction).varying;
       const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
+      if (llvm::isa<llvm::LoadInst>(instruction) && !divergence.shape_of(address).same_in_lanes())
+        ++(divergence.shape_of(address).per_row ? profile.loads : profile.shared_loads);
       if (address != nullptr && is_scattered(divergence.shape_of(address), rows)) {
         ++profile.gathers;
         profile.walks += walks_a_row(instruction, loop, divergence, evolution) ? 1 : 0;
@@ -107,14 +112,18 @@ llvm::SmallVector<LoopProfile> profiles_of(PassRunner& passes, const Divergence&
   return profiles;
 }
 
-// Rows hide the time that each iteration waits for the one before, for as long as their values fit the registers.
+// Rows hide the time that each iteration waits for the one before. That is worth more than registers: a unit with 16
+// gains from as many rows as one with 32 does, although it keeps some of their values on the stack.
 bool has_room(const LoopProfile& loop, unsigned rows) {
   constexpr unsigned kLongestLatencyBoundLoop = 8;
-  const unsigned registers = host().registers;
-  if (rows == kMostRows && (loop.diverges || loop.gathers != 0 || loop.size > kLongestLatencyBoundLoop)) return false;
+  if (rows == kMostRows &&
+      (loop.diverges || loop.gathers != 0 || loop.size > kLongestLatencyBoundLoop || loop.loads > loop.shared_loads)) {
+    return false;
+  }
   // Each row of 64-bit values compares in two halves, and there are only seven mask registers.
-  if (rows > 2 && loop.diverges && loop.carries_longs) return false;
-  const unsigned scratch = rows == kMostRows ? 0 : loop.diverges && !host().unit.has_mask_registers ? 4 : 2;
+  if (rows > 2 && loop.diverges && loop.carries_longs && host().unit.has_mask_registers) return false;
+  const unsigned registers = rows == kMostRows ? host().registers : kLiveValues;
+  const unsigned scratch = rows == kMostRows ? 0 : 2;
   // Values that a loop only reads cost little to keep in memory.
   return loop.carried * rows <= registers &&
          (loop.carried + loop.invariant + scratch) * rows <= registers + registers / 2;
@@ -136,8 +145,10 @@ bool rows_pay_in_loops(PassRunner& passes, const Divergence& divergence, unsigne
   bool gains = false;
   for (const LoopProfile& profile : profiles_of(passes, divergence, rows, true)) {
     if (profile.has_barrier && 2 * profile.carried * rows > host().registers) return false;
-    // A barrier interleaves blocks already, and leaves rows only their branches to share.
-    if (profile.has_barrier && (!profile.diverges || size > kSmallGainBudget)) continue;
+    // A barrier interleaves blocks already, and leaves rows only their branches and loads to share. The loop over the
+    // blocks shares those loads too, as long as they fit the registers.
+    const bool shares = profile.diverges || profile.shared_loads > host().registers * 3 / 4;
+    if (profile.has_barrier && (!shares || size > kSmallGainBudget)) continue;
     // More rows would be more streams of memory than the processor can follow, with no gather's latency to hide.
     if (profile.walks != 0 && profile.walks == profile.gathers) return false;
     if (!has_room(profile, rows)) return false;
@@ -166,18 +177,19 @@ bool may_be_quicker_alone(const LoopProfile& loop) {
 
 void refine(llvm::Function& item, BlockShape& shape, const Extent& local_size, Lanes lanes) {
   const BlockOrder order(item);
-  PassRunner passes(item);
   const auto divergence_for = [&](const LaneLayout& layout) {
     return Divergence(order, argument_shapes(item, layout), layout.width);
   };
   const bool has_loops = !order.loops().empty();
+  std::optional<PassRunner> passes;
+  if (has_loops) passes.emplace(item);
   bool runs_alone = lanes == Lanes::WhereTheyMayNot;
   if (lanes != Lanes::Always && has_loops) {
     const Divergence divergence = divergence_for(shape.lanes);
     const bool is_forced = waits_for_lock(order) || may_meet_out_of_step(order, divergence);
-    const bool is_better_alone = walks_rows_alone(item, order, divergence);
+    const bool is_better_alone = walks_rows_alone(*passes, order, divergence);
     shape.is_doubtful = !is_forced && (is_better_alone ||
-                                       llvm::any_of(profiles_of(passes, divergence, 1, false), may_be_quicker_alone));
+                                       llvm::any_of(profiles_of(*passes, divergence, 1, false), may_be_quicker_alone));
     runs_alone = is_forced || is_better_alone != runs_alone;
   }
   if (runs_alone) {
@@ -189,7 +201,7 @@ void refine(llvm::Function& item, BlockShape& shape, const Extent& local_size, L
     if (item.getInstructionCount() * layout.rows > (layout.rows == kMostRows ? kSmallGainBudget : kInstructionBudget))
       return false;
     const Divergence divergence = divergence_for(layout);
-    return rows_pay_in_loops(passes, divergence, layout.rows) && !may_meet_out_of_step(order, divergence);
+    return rows_pay_in_loops(*passes, divergence, layout.rows) && !may_meet_out_of_step(order, divergence);
   };
   for (unsigned rows = kMostRows; rows > 1; rows /= 2) {
     if (const auto taller = with_rows(shape.lanes, local_size, rows, has_loops); taller && pays(*taller)) {

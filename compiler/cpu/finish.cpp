@@ -9,6 +9,7 @@
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "compiler/cpu/host.h"
@@ -105,6 +106,18 @@ void hoist_invariants(PassRunner& passes) {
 }
 
 }  // namespace
+
+void inline_helpers(llvm::Function& block) {
+  llvm::Module& module = *block.getParent();
+  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+    if (&function == &block || function.isDeclaration()) continue;
+    for (llvm::User* call : llvm::make_early_inc_range(function.users())) {
+      llvm::InlineFunctionInfo info;
+      llvm::InlineFunction(*llvm::cast<llvm::CallInst>(call), info);
+    }
+    function.eraseFromParent();
+  }
+}
 
 void merge_common_values(llvm::Function& item) { PassRunner(item).run(llvm::EarlyCSEPass()); }
 

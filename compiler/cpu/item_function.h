@@ -7,6 +7,7 @@
 #include "compiler/cpu/abi.h"
 #include "compiler/passes/block_order.h"
 #include "compiler/passes/widen.h"
+#include "compiler/sizes.h"
 
 namespace llvm {
 class ScalarEvolution;
@@ -53,7 +54,7 @@ struct BlockShape {
   // Whether lanes pay depends on the data: on how often they part, and how well branches are predicted without them.
   bool is_doubtful = false;
 
-  [[nodiscard]] std::uint64_t blocks() const { return count[0] * count[1] * count[2]; }
+  [[nodiscard]] std::uint64_t blocks() const { return volume(count); }
 };
 
 enum class Lanes : std::uint8_t {
@@ -67,7 +68,7 @@ enum class Lanes : std::uint8_t {
 
 // Whether the loops do little but walk along rows that are quicker done one item at a time: rows whose ends are read
 // from memory, as in a sparse matrix, or rows whose elements can themselves fill the lanes.
-[[nodiscard]] bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const Divergence& divergence);
+[[nodiscard]] bool walks_rows_alone(PassRunner& passes, const BlockOrder& order, const Divergence& divergence);
 
 // Whether the access has a row of memory for each lane, and moves along it by an element each time round the loop.
 [[nodiscard]] bool walks_a_row(llvm::Instruction& access, const llvm::Loop& loop, const Divergence& divergence,
@@ -93,7 +94,15 @@ void resolve_pointer_values(llvm::Function& item, const KernelInfo& info, unsign
 
 // Turns each loop that retries a compare-and-exchange into a call, which widening makes for one lane after another.
 void outline_retry_loops(llvm::Function& item);
-void inline_retry_loops(llvm::Function& block);
+
+// Gives the function of one block. If guards or clamps keep the items within an edge, it calls a copy without them
+// where all its items are within, and otherwise the original, a row at a time. `widen_item` replaces a function as
+// widen() does.
+using Widening = llvm::function_ref<llvm::Function*(llvm::Function&, const LaneLayout&)>;
+[[nodiscard]] llvm::Function* widen_interior_apart(llvm::Function& item, const LaneLayout& lanes, Widening widen_item);
+
+// Inlines and deletes every other function of the module.
+void inline_helpers(llvm::Function& block);
 
 // Marks the vector accesses that need no shuffles, with kInMemoryOrder.
 void keep_memory_order(llvm::Function& item, const LaneLayout& lanes);

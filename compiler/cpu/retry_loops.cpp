@@ -3,7 +3,6 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/cpu/item_function.h"
 #include "compiler/passes/lowering_passes.h"
@@ -112,18 +111,6 @@ void outline_retry_loops(llvm::Function& item) {
   for (const BlockOrder::Entry& entry : llvm::reverse(order.entries())) {
     const llvm::Loop* loop = order.loops().getLoopFor(entry.block);
     if (order.loops().isLoopHeader(entry.block) && retries(loop) && can_outline(*loop)) outline(*loop);
-  }
-}
-
-void inline_retry_loops(llvm::Function& block) {
-  llvm::Module& module = *block.getParent();
-  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
-    if (&function == &block || function.isDeclaration()) continue;
-    for (llvm::User* call : llvm::make_early_inc_range(function.users())) {
-      llvm::InlineFunctionInfo info;
-      llvm::InlineFunction(*llvm::cast<llvm::CallInst>(call), info);
-    }
-    function.eraseFromParent();
   }
 }
 

@@ -134,8 +134,8 @@ bool walks_a_row(llvm::Instruction& access, const llvm::Loop& loop, const Diverg
   return walked_bytes(access, loop, divergence, evolution).has_value();
 }
 
-bool walks_rows_alone(llvm::Function& item, const BlockOrder& order, const Divergence& divergence) {
-  PassRunner passes(item);
+bool walks_rows_alone(PassRunner& passes, const BlockOrder& order, const Divergence& divergence) {
+  const llvm::Function& item = passes.function();
   auto& evolution = passes.get<llvm::ScalarEvolutionAnalysis>();
   const auto loops = passes.get<llvm::LoopAnalysis>().getLoopsInPreorder();
   bool has_cursors = false;

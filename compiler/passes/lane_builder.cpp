@@ -7,6 +7,8 @@ namespace teracl::compiler {
 
 using llvm::Value;
 
+constexpr unsigned kQuad = 4;
+
 LaneBuilder::LaneBuilder(const llvm::Function& original, const Divergence& divergence, const LaneLayout& layout,
                          const VectorUnit& unit)
     : IRBuilder(original.getContext(), llvm::InstSimplifyFolder(original.getDataLayout())),
@@ -97,9 +99,49 @@ Components LaneBuilder::cut_into_chunks(Value* elements) {
 }
 
 // Halving takes n log n shuffles of two vectors, where picking each result from all the inputs takes n squared.
+// AVX2 shuffles two registers in one step only within their halves, each of which holds a quad of words.
+bool LaneBuilder::moves_in_quads(const Components& vectors) const {
+  return !unit_.has_mask_registers && width() == 2 * kQuad && vectors.size() % kQuad == 0 &&
+         vectors.front()->getType()->getScalarSizeInBits() == 32;
+}
+
+// Transposes each half of each four vectors.
+Components LaneBuilder::transpose_quads(const Components& vectors) {
+  constexpr std::array<std::array<int, 8>, 2> kWords{{{0, 8, 1, 9, 4, 12, 5, 13}, {2, 10, 3, 11, 6, 14, 7, 15}}};
+  constexpr std::array<std::array<int, 8>, 2> kPairs{{{0, 1, 8, 9, 4, 5, 12, 13}, {2, 3, 10, 11, 6, 7, 14, 15}}};
+  Components transposed;
+  for (unsigned first = 0; first < vectors.size(); first += kQuad) {
+    for (const auto& words : kWords) {
+      Value* upper = CreateShuffleVector(vectors[first], vectors[first + 1], words);
+      Value* lower = CreateShuffleVector(vectors[first + 2], vectors[first + 3], words);
+      for (const auto& pairs : kPairs) transposed.push_back(CreateShuffleVector(upper, lower, pairs));
+    }
+  }
+  return transposed;
+}
+
+// Makes vectors whose quad `q`, counted through them all, is quad `source_of(q)` of those given.
+Components LaneBuilder::move_quads(const Components& vectors, llvm::function_ref<unsigned(unsigned)> source_of) {
+  Components moved;
+  for (unsigned index = 0; index < vectors.size(); ++index) {
+    const unsigned low = source_of(2 * index);
+    const unsigned high = source_of((2 * index) + 1);
+    llvm::SmallVector<int, 16> mask = llvm::createSequentialMask(low % 2 * kQuad, kQuad, 0);
+    mask.append(llvm::createSequentialMask(width() + (high % 2 * kQuad), kQuad, 0));
+    moved.push_back(CreateShuffleVector(vectors[low / 2], vectors[high / 2], mask));
+  }
+  return moved;
+}
+
 Components LaneBuilder::interleave(const Components& components) {
   const unsigned count = components.size();
   if (count == 1) return components;
+  if (moves_in_quads(components)) {
+    return move_quads(transpose_quads(components), [&](unsigned quad) {
+      const unsigned item = quad / (count / kQuad);
+      return (2 * ((quad % (count / kQuad) * kQuad) + (item % kQuad))) + (item / kQuad);
+    });
+  }
   if (count % 2 != 0) {
     return cut_into_chunks(
         CreateShuffleVector(llvm::concatenateVectors(*this, components), llvm::createInterleaveMask(width(), count)));
@@ -118,6 +160,12 @@ Components LaneBuilder::interleave(const Components& components) {
 Components LaneBuilder::deinterleave(const Components& chunks) {
   const unsigned count = chunks.size();
   if (count == 1) return chunks;
+  if (moves_in_quads(chunks)) {
+    return transpose_quads(move_quads(chunks, [&](unsigned quad) {
+      const unsigned item = (quad % 2 * kQuad) + (quad / 2 % kQuad);
+      return (item * (count / kQuad)) + (quad / 2 / kQuad);
+    }));
+  }
   Components components;
   if (count % 2 != 0) {
     Value* elements = llvm::concatenateVectors(*this, chunks);

@@ -29,9 +29,6 @@ class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
   [[nodiscard]] static llvm::SmallVector<llvm::Type*, 4> component_types(llvm::Type* type);
 
   void define(const llvm::Value* original, unsigned row, Components components);
-  [[nodiscard]] const Components& definition(const llvm::Value* original, unsigned row) const {
-    return values_.at({original, row});
-  }
   // Of a value that is not varying.
   [[nodiscard]] llvm::Value* lane_zero(llvm::Value* original, unsigned row) const;
   // Every lane, whatever the shape.
@@ -56,7 +53,6 @@ class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
 
   // Starts on an original block. At least one of its masks has an active lane.
   void set_masks(Masks masks, bool every_row_active);
-  [[nodiscard]] const Masks& masks() const { return masks_; }
   // The lanes for which `instruction` runs in that row. One that rows share runs for the lanes of any.
   [[nodiscard]] llvm::Value* mask_for(const llvm::Instruction& instruction, unsigned row);
   [[nodiscard]] bool may_be_idle(const llvm::Instruction& instruction) const;
@@ -80,6 +76,9 @@ class LaneBuilder : public llvm::IRBuilder<llvm::InstSimplifyFolder> {
 
  private:
   [[nodiscard]] Components split(llvm::Value* value);
+  [[nodiscard]] bool moves_in_quads(const Components& vectors) const;
+  [[nodiscard]] Components transpose_quads(const Components& vectors);
+  [[nodiscard]] Components move_quads(const Components& vectors, llvm::function_ref<unsigned(unsigned)> source_of);
 
   const Divergence& divergence_;
   LaneLayout layout_;

@@ -9,6 +9,10 @@
 #include "compiler/passes/primitives.h"
 #include "compiler/program_data.h"
 
+namespace llvm {
+class Loop;
+}  // namespace llvm
+
 // The steps of lower_kernel. Each that returns a bool says whether it changed the function.
 namespace teracl::compiler {
 
@@ -57,6 +61,9 @@ void reduce_to_scalars(PassRunner& passes);
 bool fold_global_size(llvm::Function& function, const Extent& global_size, const Extent& local_size);
 
 // unroll_loops.cpp
+
+// The instructions that each further round of an unrolled loop adds.
+[[nodiscard]] std::uint64_t size_of_round(const llvm::Loop& loop);
 
 // Unrolls the loops of constant length that are small, that ask for it, or that index a private array. They must be
 // in simplified and LCSSA form.

@@ -55,12 +55,11 @@ std::optional<std::uint64_t> unrolled_size(llvm::Loop& loop, unsigned trips, llv
                                            const LoweringOptions& lowering, std::uint64_t function_size) {
   if (trips == 1) return 0;
   if ((llvm::hasUnrollTransformation(&loop) & llvm::TM_Disable) != 0) return std::nullopt;
-  std::uint64_t size = 0;
+  const std::uint64_t size = trips * size_of_round(loop);
   bool frees_array = false;
   for (llvm::BasicBlock* block : loop.blocks()) {
     for (llvm::Instruction& instruction : *block) {
       if (is_barrier(instruction) && !lowering.unrolls_far) return std::nullopt;
-      if (!llvm::isa<llvm::PHINode, llvm::BranchInst, llvm::GetElementPtrInst>(instruction)) size += trips;
       llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
       frees_array = frees_array || (address != nullptr && steps_through_private_array(*address, loop, evolution));
     }
@@ -79,6 +78,14 @@ std::optional<std::uint64_t> unrolled_size(llvm::Loop& loop, unsigned trips, llv
 }
 
 }  // namespace
+
+std::uint64_t size_of_round(const llvm::Loop& loop) {
+  std::uint64_t size = 0;
+  for (const llvm::BasicBlock* block : loop.blocks())
+    size +=
+        block->size() - llvm::count_if(*block, llvm::IsaPred<llvm::PHINode, llvm::BranchInst, llvm::GetElementPtrInst>);
+  return size;
+}
 
 bool unroll_loops(PassRunner& passes, const LoweringOptions& lowering) {
   auto& loops = passes.get<llvm::LoopAnalysis>();

@@ -1,10 +1,7 @@
 #include "compiler/passes/widen.h"
 
-#include <llvm/ADT/SetVector.h>
-
 #include <bit>
 
-#include "compiler/passes/guarded_loads.h"
 #include "compiler/passes/lane_builder.h"
 #include "compiler/passes/lock_step.h"
 
@@ -12,8 +9,6 @@ namespace teracl::compiler {
 namespace {
 
 using llvm::Value;
-using Instructions = llvm::ArrayRef<llvm::Instruction*>;
-using InstructionSet = llvm::SetVector<llvm::Instruction*>;
 
 class Widener final : public LockStepRows {
  public:
@@ -22,8 +17,7 @@ class Widener final : public LockStepRows {
         layout_(layout),
         order_(original),
         divergence_(order_, argument_shapes(original, layout), layout.width),
-        builder_(original, divergence_, layout, unit),
-        guarded_loads_(order_, builder_) {}
+        builder_(original, divergence_, layout, unit) {}
 
   llvm::Function* run() {
     llvm::Function* widened =
@@ -55,13 +49,11 @@ class Widener final : public LockStepRows {
   void emit_block(unsigned index, const Values& masks) override {
     llvm::BasicBlock& block = *order_.entries()[index].block;
     builder_.set_masks(masks, divergence_.route(index).has_all_lanes);
-    const auto body =
-        llvm::to_vector(llvm::make_pointer_range(llvm::make_range(block.getFirstNonPHIIt(), std::prev(block.end()))));
-    const Instructions guarded = guarded_loads_.worth_copying(index, body);
-    if (guarded.empty()) return emit(body);
-    emit({body.begin(), guarded.begin()});
-    emit_with_and_without_masks(emit_scalar_preamble(guarded), divergence_.route(index).has_all_lanes);
-    emit({guarded.end(), body.end()});
+    for (llvm::Instruction& instruction : llvm::make_range(block.getFirstNonPHIIt(), std::prev(block.end()))) {
+      for (unsigned row = 0; row < builder_.rows_of(&instruction); ++row) {
+        builder_.define(&instruction, row, widen_instruction(instruction, row));
+      }
+    }
   }
 
   Value* any(const Values& masks) override { return builder_.any(builder_.merged(masks)); }
@@ -92,56 +84,6 @@ class Widener final : public LockStepRows {
   [[nodiscard]] bool sets_phis_early() const override { return true; }
 
  private:
-  void emit(Instructions instructions) {
-    for (llvm::Instruction* instruction : instructions) {
-      for (unsigned row = 0; row < builder_.rows_of(instruction); ++row) {
-        builder_.define(instruction, row, widen_instruction(*instruction, row));
-      }
-    }
-  }
-
-  // Emits the scalars that need nothing from memory, which later steps could not see through as phis. Gives the rest.
-  InstructionSet emit_scalar_preamble(Instructions instructions) {
-    InstructionSet rest;
-    const auto is_in_rest = [&](Value* operand) { return rest.contains(llvm::dyn_cast<llvm::Instruction>(operand)); };
-    for (llvm::Instruction* instruction : instructions) {
-      if (instruction->mayReadOrWriteMemory() || builder_.shape_of(instruction).varying ||
-          llvm::any_of(instruction->operand_values(), is_in_rest)) {
-        rest.insert(instruction);
-      } else {
-        emit(instruction);
-      }
-    }
-    return rest;
-  }
-
-  // Every value is merged, used later or not: widening an address or a truncation looks through its operands.
-  void emit_with_and_without_masks(const InstructionSet& instructions, bool every_row_active) {
-    llvm::SmallVector<std::pair<llvm::Instruction*, unsigned>> results;
-    for (llvm::Instruction* instruction : instructions) {
-      if (instruction->getType()->isVoidTy()) continue;
-      for (unsigned row = 0; row < builder_.rows_of(instruction); ++row) results.emplace_back(instruction, row);
-    }
-    const auto emit_under = [&](const Masks& masks, bool has_every_row) {
-      builder_.set_masks(masks, has_every_row);
-      emit(instructions.getArrayRef());
-      Components parts;
-      for (const auto& [instruction, row] : results) parts.append(builder_.definition(instruction, row));
-      return parts;
-    };
-    const Masks masks = builder_.masks();
-    const Masks full(masks.size(), llvm::ConstantInt::getTrue(masks.front()->getType()));
-    const Components merged = builder_.branch(
-        builder_.all(builder_.CreateAnd(masks)), [&] { return emit_under(full, true); },
-        [&] { return emit_under(masks, every_row_active); });
-    llvm::ArrayRef<Value*> parts = merged;
-    for (const auto& [instruction, row] : results) {
-      const std::size_t count = builder_.definition(instruction, row).size();
-      builder_.define(instruction, row, Components(parts.take_front(count)));
-      parts = parts.drop_front(count);
-    }
-  }
-
   Components widen_instruction(llvm::Instruction& instruction, unsigned row) {
     if (llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction)) {
       return widen_memory_access(builder_, instruction, row);
@@ -154,7 +96,6 @@ class Widener final : public LockStepRows {
   BlockOrder order_;
   Divergence divergence_;
   LaneBuilder builder_;
-  GuardedLoads guarded_loads_;
 };
 
 }  // namespace

@@ -19,7 +19,7 @@
 #include "compiler/r600/isa/disassemble.h"
 #include "compiler/r600/isa/encoding.h"
 #include "compiler/r600/occupancy.h"
-#include "compiler/r600/sizes.h"
+#include "compiler/sizes.h"
 
 namespace teracl::r600 {
 namespace {

@@ -11,7 +11,7 @@
 #include "compiler/r600/legalize/merge_items.h"
 #include "compiler/r600/legalize/regroup.h"
 #include "compiler/r600/occupancy.h"
-#include "compiler/r600/sizes.h"
+#include "compiler/sizes.h"
 
 namespace teracl::r600 {
 namespace {

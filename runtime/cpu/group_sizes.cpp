@@ -1,4 +1,5 @@
 #include "runtime/cpu/group_sizes.h"
+#include "compiler/sizes.h"
 
 #include <algorithm>
 #include <bit>
@@ -10,13 +11,13 @@ namespace {
 // Idle lanes cost such a launch far less than compiling a variant for each of its sizes would.
 bool is_brief(const Extent& items, const compiler::cpu::KernelTraits& kernel) {
   constexpr std::uint64_t kFewItems = 1024;
-  return !kernel.has_loops && items[0] * items[1] * items[2] <= kFewItems;
+  return !kernel.has_loops && volume(items) <= kFewItems;
 }
 
 }  // namespace
 
 Extent dividing_group_size(const Extent& global_size, unsigned width, unsigned cores) {
-  const std::uint64_t items = global_size[0] * global_size[1] * global_size[2];
+  const std::uint64_t items = volume(global_size);
   std::uint64_t room = std::clamp<std::uint64_t>(items / (std::uint64_t{2} * cores), width, 256);
   Extent local_size{1, 1, 1};
   for (unsigned dimension = 0; dimension < 3; ++dimension) {
@@ -46,7 +47,7 @@ unsigned lane_axis(const Extent& items, const compiler::cpu::KernelTraits& kerne
 Extent free_group_size(const Extent& items, const compiler::cpu::KernelTraits& kernel, unsigned axis, unsigned width,
                        unsigned cores) {
   constexpr std::uint64_t kRows = 4;
-  const std::uint64_t count = items[0] * items[1] * items[2];
+  const std::uint64_t count = volume(items);
   if (is_brief(items, kernel)) return {count == 1 ? 1 : width, 1, 1};
   // Cores come before lanes, since a few items with long loops may well run one at a time.
   Extent size{std::min<std::uint64_t>({std::bit_ceil(items[0]), width, std::bit_ceil((count + cores - 1) / cores)}), 1,

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "compiler/cpu/host.h"
+#include "compiler/sizes.h"
 #include "runtime/cpu/group_sizes.h"
 #include "runtime/cpu/machine.h"
 #include "runtime/cpu/memory.h"
@@ -138,7 +139,7 @@ abi::Variant variant_for(const abi::KernelTraits& traits, std::span<const abi::T
     for (unsigned axis = 0; axis < 3; ++axis)
       variant.ragged[axis] = (items[axis] & (variant.local_size[axis] - 1)) != 0;
   }
-  const std::uint64_t count = items[0] * items[1] * items[2];
+  const std::uint64_t count = volume(items);
   const bool is_watched = host_may_watch(values);
   variant.private_tallies = !is_watched && tallies_are_small(tallies, values, count, cores);
   variant.footprint = footprint_of(values, count, traits.has_output && !is_watched);
@@ -240,7 +241,7 @@ void Kernel::run_groups(Code& code, std::span<const ParameterValue> values, cons
     std::optional<PrivateTallies>& own = tallies[worker];
     return (own ? *own : own.emplace(code.tallies, values, layout_, launch_block)).launch_block();
   };
-  const std::uint64_t group_count = groups[0] * groups[1] * groups[2];
+  const std::uint64_t group_count = volume(groups);
   const auto run_range = [&](std::uint64_t begin, std::uint64_t end, unsigned worker) {
     const auto run = [&](bool is_rivals, std::uint64_t count) {
       run_routine(is_rivals ? *code.rival : code.first, block_for(worker), groups, local_bytes, begin, begin + count);

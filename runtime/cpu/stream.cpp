@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "compiler/sizes.h"
 #include "runtime/cpu/kernel.h"
 #include "runtime/cpu/large_copies.h"
 #include "runtime/cpu/machine.h"
@@ -18,7 +19,7 @@ constexpr std::uint64_t kRunBytes = std::uint64_t{16} << 10;
 // Short rows would be mostly parts of cache lines.
 bool outgrows_caches(const Extent& box, unsigned places) {
   constexpr std::uint64_t kLongRow = 1024;
-  return box[0] >= kLongRow && box[0] * box[1] * box[2] * places > cache_bytes();
+  return box[0] >= kLongRow && volume(box) * places > cache_bytes();
 }
 
 std::uint64_t offset_of(const BoxLayout& layout, const Extent& position) {
@@ -97,7 +98,7 @@ class HostStream final : public Stream {
       }
     };
     const std::uint64_t pieces = pieces_per_row * box[1] * box[2];
-    if (box[0] * box[1] * box[2] <= kPieceBytes) return visit_pieces(0, pieces, 0);
+    if (volume(box) <= kPieceBytes) return visit_pieces(0, pieces, 0);
     WorkerPool::Cost unknown;
     pool_.run(pieces, unknown, std::cref(visit_pieces));
   }

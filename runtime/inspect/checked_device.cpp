@@ -1,5 +1,6 @@
 // The checked device has the limits of the one that it stands in for, and builds each kernel for it, but keeps its
 // memory and runs its kernels on the CPU.
+#include "compiler/sizes.h"
 #include "runtime/inspect/checker.h"
 #include "runtime/inspect/forwarding.h"
 
@@ -73,7 +74,7 @@ class CheckedStream final : public ForwardingStream {
     }
     Checker(*arena_, codes, grid, values, *launch_, is_live_).run();
     launch_->reports.log_repeats();
-    if (launch_->groups == volume_of(grid.num_groups)) launch_.reset();
+    if (launch_->groups == volume(grid.num_groups)) launch_.reset();
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "compiler/builtins/image_abi.h"
+#include "compiler/sizes.h"
 
 namespace teracl::runtime::inspect {
 namespace {
@@ -88,7 +89,7 @@ void Checker::attach_global_histories() {
       if (!is_written) continue;
       (*first)->history =
           &launch_.histories
-               .try_emplace(start, end - start, volume_of(grid().num_groups), volume_of(grid().enqueued_local_size))
+               .try_emplace(start, end - start, volume(grid().num_groups), volume(grid().enqueued_local_size))
                .first->second;
       (*first)->history_start = start;
       (*first)->clock = &global_clock_;
@@ -97,7 +98,7 @@ void Checker::attach_global_histories() {
 }
 
 void Checker::begin_group() {
-  launch_.progress.show(launch_.reports.kernel().name, launch_.groups, volume_of(grid().num_groups));
+  launch_.progress.show(launch_.reports.kernel().name, launch_.groups, volume(grid().num_groups));
   local_clock_.epoch = global_clock_.epoch = ++launch_.epoch;
   global_clock_.group = launch_.groups++;
   global_clock_.follows_release = has_acquired_ = false;

@@ -6,6 +6,7 @@
 #include <cfenv>
 #include <cstring>
 
+#include "compiler/sizes.h"
 #include "runtime/cpu/kernel.h"
 #include "runtime/error.h"
 
@@ -34,7 +35,7 @@ Stepper::Stepper(Arena& arena, ItemCodes& kernel, const Grid& grid, std::span<co
       code_(kernel.for_size(grid.local_size)),
       grid_(grid),
       launch_block_(arena.start() + Arena::kScratchBytes),
-      items_(volume_of(grid.local_size)) {
+      items_(volume(grid.local_size)) {
   write_launch_block(kernel, values);
   stacks_ = local_.data() + aligned(local_.size() + 1);
   // A stack costs whole pages, so items share one, unless that means much copying at each barrier or a debugger must
@@ -87,7 +88,7 @@ void Stepper::run() {
   std::fesetenv(FE_DFL_ENV);
   const llvm::scope_exit restore([&] { std::fesetenv(&hosts); });
   current_ = this;
-  for (std::uint64_t index = 0; index < volume_of(grid_.group_count); ++index) {
+  for (std::uint64_t index = 0; index < volume(grid_.group_count); ++index) {
     group_ = position_in(grid_.group_count, index);
     run_group();
   }

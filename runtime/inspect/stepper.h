@@ -97,6 +97,4 @@ class Stepper {
   return {index % box[0], index / box[0] % box[1], index / box[0] / box[1]};
 }
 
-[[nodiscard]] inline std::uint64_t volume_of(const Extent& box) { return box[0] * box[1] * box[2]; }
-
 }  // namespace teracl::runtime::inspect

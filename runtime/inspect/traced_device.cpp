@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include "compiler/sizes.h"
 #include "runtime/inspect/forwarding.h"
 #include "runtime/inspect/log.h"
 
@@ -50,7 +51,7 @@ class TracedStream final : public ForwardingStream {
 
  private:
   void transfer(const char* name, const Extent& box, llvm::function_ref<void()> work) {
-    const Span span("transfer", name, fmt::format("{} bytes on {}", box[0] * box[1] * box[2], device_.name));
+    const Span span("transfer", name, fmt::format("{} bytes on {}", volume(box), device_.name));
     work();
     finish();
   }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <exception>
 
-#include "compiler/r600/sizes.h"
+#include "compiler/sizes.h"
 #include "runtime/error.h"
 
 namespace teracl::runtime::radeon {

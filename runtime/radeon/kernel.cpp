@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/r600/sizes.h"
+#include "compiler/sizes.h"
 
 namespace teracl::runtime::radeon {
 namespace {

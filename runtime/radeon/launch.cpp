@@ -6,7 +6,7 @@
 #include <limits>
 #include <string_view>
 
-#include "compiler/r600/sizes.h"
+#include "compiler/sizes.h"
 #include "runtime/error.h"
 
 namespace teracl::runtime::radeon {

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <system_error>
 
-#include "compiler/r600/sizes.h"
+#include "compiler/sizes.h"
 
 namespace teracl::runtime::radeon {
 

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "compiler/debug.h"
-#include "compiler/r600/sizes.h"
+#include "compiler/sizes.h"
 
 namespace teracl::runtime::radeon {
 namespace {

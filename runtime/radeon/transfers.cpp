@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#include "compiler/r600/sizes.h"
+#include "compiler/sizes.h"
 
 namespace teracl::runtime::radeon {
 namespace {

@@ -9,6 +9,7 @@ teracl_test_program(api_test
     host_process_test.cpp
     image_object_test.cpp
     lane_choices_test.cpp
+    lane_edges_test.cpp
     lane_walks_test.cpp
     lanes_test.cpp
     language_test.cpp

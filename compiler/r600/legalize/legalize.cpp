@@ -19,7 +19,7 @@
 #include "compiler/r600/legalize/precompute.h"
 #include "compiler/r600/legalize/prepare.h"
 #include "compiler/r600/legalize/translate.h"
-#include "compiler/r600/sizes.h"
+#include "compiler/sizes.h"
 
 namespace teracl::r600::legalize {
 namespace {

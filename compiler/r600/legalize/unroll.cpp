@@ -12,7 +12,6 @@
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
 #include <bit>
-#include <functional>
 
 #include "compiler/passes/lowering_passes.h"
 #include "compiler/r600/legalize/legalize.h"
@@ -145,12 +144,7 @@ unsigned count_short_branching_loops(llvm::Function& kernel, unsigned budget) {
   return llvm::count_if(analyses.get<llvm::LoopAnalysis>().getLoopsInPreorder(), [&](const llvm::Loop* loop) {
     if (loop->getNumBlocks() == 1 && llvm::none_of(*loop->getHeader(), compiler::is_barrier)) return false;
     const std::uint64_t trips = analyses.get<llvm::ScalarEvolutionAnalysis>().getSmallConstantTripCount(loop);
-    std::uint64_t size = 0;
-    for (const llvm::BasicBlock* block : loop->blocks()) {
-      size +=
-          llvm::count_if(*block, std::not_fn(llvm::IsaPred<llvm::PHINode, llvm::BranchInst, llvm::GetElementPtrInst>));
-    }
-    return trips != 0 && trips * size <= budget;
+    return trips != 0 && trips * compiler::size_of_round(*loop) <= budget;
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "compiler/r600/sizes.h"
+#include "compiler/sizes.h"
 #include "runtime/radeon/free_ranges.h"
 #include "runtime/radeon/slices.h"
 
