@@ -8,7 +8,8 @@ import argparse
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 
 from catalogue import CLIENTS
 from drivers import NO_DRIVER, PEERS, Driver, Run, peer, run_steps, teracl
@@ -29,7 +30,7 @@ def install(clients: Sequence[Client]) -> None:
     shell("build_targets", "kernel_times", *targets)
 
 
-def run_client(client: Client, driver: Driver, options: argparse.Namespace) -> list[Run]:
+def runs_of(client: Client, driver: Driver, options: argparse.Namespace) -> Iterator[Run]:
     """Runs it with empty caches and, if it is timed, again with those that this left."""
     small = bool(driver.chip)
     setting = Setting(small, options.time, driver.device_name(), WORK / client.name / driver.name,
@@ -41,18 +42,32 @@ def run_client(client: Client, driver: Driver, options: argparse.Namespace) -> l
         log = setting.host_folder / "run.log"
         if faults := run_steps(plan.host_steps, NO_DRIVER, plan.variables, log, options.timeout).faults:
             sys.exit(f"without OpenCL, {faults[0]}: see {log}")
-    runs = []
     for number in range(options.runs if options.time else 1):
         log = setting.folder / f"run-{number + 1}.log"
         run = run_steps(plan.steps, driver, plan.variables, log, options.timeout, timed=options.time)
-        runs.append(run)
         if plan.host_steps and not run.faults:
             run.faults = differences(setting.host_folder, setting.folder, plan.tolerances)
+        yield run
         if run.faults:
             break
         for file in result_files(setting.folder):
             file.unlink()
-    return runs
+
+
+def take_turns(client: Client, drivers: Sequence[Driver], options: argparse.Namespace) -> dict[str, list[Run] | Skip]:
+    """The machine's speed drifts, so each driver has one run before any has the next."""
+    outcomes: dict[str, list[Run] | Skip] = {}
+    turns = deque((driver.name, runs_of(client, driver, options), list[Run]()) for driver in drivers)
+    while turns:
+        name, remaining, done = turn = turns.popleft()
+        try:
+            done.append(next(remaining))
+            turns.append(turn)
+        except StopIteration:
+            outcomes[name] = done
+        except Skip as reason:
+            outcomes[name] = reason
+    return outcomes
 
 
 def parse_options() -> argparse.Namespace:
@@ -63,8 +78,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--chip", default="cayman", help="of the virtual card (default: cayman)")
     parser.add_argument("--timeout", type=float, default=600, help="seconds for each process (default: 600)")
     parser.add_argument("--time", action="store_true", help="time the CPU device beside Intel's runtime and PoCL")
-    parser.add_argument("--runs", type=int, choices=range(2, 21), default=2, metavar="N",
-                        help="with --time, a kernel's time is its least in this many runs (default: 2)")
+    parser.add_argument("--runs", type=int, choices=range(2, 21), default=5, metavar="N",
+                        help="with --time, a kernel's time is its least in this many runs (default: 5)")
     parser.add_argument("--verbose", "-v", action="store_true", help="with --time, list every kernel and not just the worst")
     options = parser.parse_args()
     for name in set(options.names) - set(names):
@@ -86,18 +101,17 @@ def main() -> int:
     passed: dict[str, dict[str, list[Run]]] = {}
     for client in clients:
         shutil.rmtree(WORK / client.name, ignore_errors=True)
+        outcomes = take_turns(client, drivers, options)
         for driver in drivers:
-            try:
-                runs = run_client(client, driver, options)
-            except Skip as reason:
-                verdict = f"skip  {reason}"
+            runs = outcomes[driver.name]
+            if isinstance(runs, Skip):
+                verdict = f"skip  {runs}"
+            elif faults := runs[-1].faults:
+                verdict = f"FAIL  {'; '.join(faults)}: see {(WORK / client.name / driver.name).relative_to(ROOT)}"
+                failed = failed or driver.name not in PEERS
             else:
-                if faults := runs[-1].faults:
-                    verdict = f"FAIL  {'; '.join(faults)}: see {(WORK / client.name / driver.name).relative_to(ROOT)}"
-                    failed = failed or driver.name not in PEERS
-                else:
-                    verdict = f"pass  {runs[0].launches} launches"
-                    passed.setdefault(client.name, {})[driver.name] = runs
+                verdict = f"pass  {runs[0].launches} launches"
+                passed.setdefault(client.name, {})[driver.name] = runs
             print(f"{client.name:<15}{driver.label:<16}{verdict}", flush=True)
     if options.time:
         print_timings(passed, options.verbose)
