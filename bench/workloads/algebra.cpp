@@ -104,11 +104,28 @@ void fft(Job& job) {
   }
 }
 
+void tridiagonal(Job& job) {
+  const int systems = job.pick(201, 1501, 10001);
+  const int unknowns = job.pick(24, 32, 48);
+  const auto below = random_doubles(systems * unknowns, 1);
+  const auto above = random_doubles(below.size(), 2);
+  const auto x = random_doubles(below.size(), 3);
+  std::vector<double> right(x.size());
+  for (int i = 0; i < systems * unknowns; ++i) {
+    right[i] = 4 * x[i] - (i >= systems ? below[i] * x[i - systems] : 0) -
+               (i < systems * (unknowns - 1) ? above[i] * x[i + systems] : 0);
+  }
+  job.launch("tridiagonal", {round_up(systems, 64)}, {64}, job.input(below), job.input(above), job.input(right),
+             job.scratch(x.size() * sizeof(double)), job.output(x, double_sum_tolerance(unknowns), 1), systems,
+             unknowns);
+}
+
 }  // namespace
 
 std::vector<Workload> algebra_workloads() {
   return {{"gemm_naive", gemm_naive},
           {"gemv_double", gemv_double, Need::Doubles},
+          {"tridiagonal", tridiagonal, Need::Doubles},
           {"spmv", spmv},
           {"transpose", transpose},
           {"fft", fft}};

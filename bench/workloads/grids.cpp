@@ -91,14 +91,39 @@ void median(Job& job) {
   job.launch("median", {width, height}, {32, 8}, job.input(in), job.output(out));
 }
 
+void image_rotate(Job& job) {
+  constexpr cl_float2 kTurn{{0.96F, 0.28F}};
+  const Picture picture{{CL_R, CL_FLOAT}, job.pick(80, 320, 1000), job.pick(60, 240, 750)};
+  const auto in = random_floats(picture.width * picture.height, 1);
+  const auto width = static_cast<double>(picture.width);
+  const auto height = static_cast<double>(picture.height);
+  const auto texel = [&](double x, double y) {
+    return x < 0 || y < 0 || x >= width || y >= height ? 0 : in[static_cast<std::size_t>(y * width + x)];
+  };
+  std::vector<float> out;
+  for (std::size_t row = 0; row < picture.height; ++row) {
+    for (std::size_t column = 0; column < picture.width; ++column) {
+      const double dx = column + 0.5 - width / 2;
+      const double dy = row + 0.5 - height / 2;
+      const double u = width / 2 + dx * kTurn.s[0] - dy * kTurn.s[1] - 0.5;
+      const double v = height / 2 + dx * kTurn.s[1] + dy * kTurn.s[0] - 0.5;
+      const double x = std::floor(u);
+      const double y = std::floor(v);
+      const auto along = [&](double line) { return std::lerp(texel(x, line), texel(x + 1, line), u - x); };
+      out.push_back(std::lerp(along(y), along(y + 1), v - y));
+    }
+  }
+  // OpenCL leaves the filter's precision open, and texture units keep 8 bits of each weight.
+  job.launch("image_rotate", {picture.width, picture.height}, {}, job.input(picture, in), job.output(out, 0x1p-7, 1),
+             kTurn);
+}
+
 }  // namespace
 
 std::vector<Workload> grid_workloads() {
-  return {{"stencil", stencil},
-          {"jacobi_double", jacobi_double, Need::Doubles},
-          {"convolution", convolution},
-          {"sobel", sobel},
-          {"median", median}};
+  return {{"stencil", stencil},         {"jacobi_double", jacobi_double, Need::Doubles},
+          {"convolution", convolution}, {"sobel", sobel},
+          {"median", median},           {"image_rotate", image_rotate, Need::Images}};
 }
 
 }  // namespace teracl::bench

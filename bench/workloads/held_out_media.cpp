@@ -30,31 +30,26 @@ void image_blur(Job& job) {
              job.output(picture, out, 1.0 / 256, 256));
 }
 
-void image_rotate(Job& job) {
-  constexpr cl_float2 kTurn{{0.96F, 0.28F}};
-  const Picture picture{{CL_R, CL_FLOAT}, job.pick(80, 320, 1000), job.pick(60, 240, 750)};
-  const auto in = random_floats(picture.width * picture.height, 1);
-  const auto width = static_cast<double>(picture.width);
-  const auto height = static_cast<double>(picture.height);
-  const auto texel = [&](double x, double y) {
-    return x < 0 || y < 0 || x >= width || y >= height ? 0 : in[static_cast<std::size_t>(y * width + x)];
-  };
-  std::vector<float> out;
-  for (std::size_t row = 0; row < picture.height; ++row) {
-    for (std::size_t column = 0; column < picture.width; ++column) {
-      const double dx = column + 0.5 - width / 2;
-      const double dy = row + 0.5 - height / 2;
-      const double u = width / 2 + dx * kTurn.s[0] - dy * kTurn.s[1] - 0.5;
-      const double v = height / 2 + dx * kTurn.s[1] + dy * kTurn.s[0] - 0.5;
-      const double x = std::floor(u);
-      const double y = std::floor(v);
-      const auto along = [&](double line) { return std::lerp(texel(x, line), texel(x + 1, line), u - x); };
-      out.push_back(std::lerp(along(y), along(y + 1), v - y));
-    }
+void image_resize(Job& job) {
+  const Picture from{{CL_RGBA, CL_UNORM_INT8}, job.pick(120, 400, 1600), job.pick(90, 300, 900)};
+  const Picture to{from.format, job.pick(85, 283, 1131), job.pick(63, 211, 637)};
+  const auto in = random_bytes(4 * from.width * from.height, 1);
+  // The pictures shrink, so both texels of each axis lie inside.
+  const auto place = [](std::size_t at, double old_size, double size) { return (at + 0.5) * old_size / size - 0.5; };
+  std::vector<cl_uchar> out;
+  for (std::size_t i = 0; i < 4 * to.width * to.height; ++i) {
+    const double u = place(i / 4 % to.width, from.width, to.width);
+    const double v = place(i / 4 / to.width, from.height, to.height);
+    const auto along = [&](std::size_t row) {
+      const std::size_t left = 4 * (row * from.width + static_cast<std::size_t>(u)) + i % 4;
+      return std::lerp(in[left], in[left + 4], u - std::floor(u));
+    };
+    const auto top = static_cast<std::size_t>(v);
+    out.push_back(std::lround(std::lerp(along(top), along(top + 1), v - std::floor(v))));
   }
-  // OpenCL leaves the filter's precision open, and texture units keep 8 bits of each weight.
-  job.launch("image_rotate", {picture.width, picture.height}, {}, job.input(picture, in), job.output(out, 0x1p-7, 1),
-             kTurn);
+  // Texture units keep 8 bits of each of the two weights, and each may cost a level.
+  job.launch("image_resize", {round_up(to.width, 16), round_up(to.height, 16)}, {16, 16}, job.input(from, in),
+             job.output(to, out, 2.0 / 256, 256));
 }
 
 void dct(Job& job) {
@@ -154,7 +149,7 @@ void fir_short(Job& job) {
 
 std::vector<Workload> held_out_media_workloads() {
   return {{"image_blur", image_blur, Need::Images},
-          {"image_rotate", image_rotate, Need::Images},
+          {"image_resize", image_resize, Need::Images},
           {"dct", dct},
           {"ycbcr", ycbcr},
           {"block_match", block_match},

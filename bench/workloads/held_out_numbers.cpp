@@ -29,20 +29,20 @@ void syrk_double(Job& job) {
              job.output(c, double_sum_tolerance(columns)), rows, columns);
 }
 
-void tridiagonal(Job& job) {
-  const int systems = job.pick(201, 1501, 10001);
-  const int unknowns = job.pick(24, 32, 48);
-  const auto below = random_doubles(systems * unknowns, 1);
-  const auto above = random_doubles(below.size(), 2);
-  const auto x = random_doubles(below.size(), 3);
-  std::vector<double> right(x.size());
-  for (int i = 0; i < systems * unknowns; ++i) {
-    right[i] = 4 * x[i] - (i >= systems ? below[i] * x[i - systems] : 0) -
-               (i < systems * (unknowns - 1) ? above[i] * x[i + systems] : 0);
+void moments_double(Job& job) {
+  const int rows = job.pick(24, 40, 100);
+  const int columns = job.pick(301, 5001, 20001);
+  const auto table = random_doubles(rows * columns, 1);
+  std::vector<double> moments;
+  for (int column = 0; column < columns; ++column) {
+    double sum = 0;
+    double squares = 0;
+    for (int row = 0; row < rows; ++row) sum += table[row * columns + column];
+    for (int row = 0; row < rows; ++row) squares += std::pow(table[row * columns + column] - sum / rows, 2);
+    moments.insert(moments.end(), {sum / rows, squares / rows});
   }
-  job.launch("tridiagonal", {round_up(systems, 64)}, {64}, job.input(below), job.input(above), job.input(right),
-             job.scratch(x.size() * sizeof(double)), job.output(x, double_sum_tolerance(unknowns), 1), systems,
-             unknowns);
+  job.launch("moments_double", {round_up(columns, 64)}, {64}, job.input(table),
+             job.output(moments, double_sum_tolerance(rows), 1), rows, columns);
 }
 
 void dot_double(Job& job) {
@@ -123,7 +123,7 @@ void particles(Job& job) {
 std::vector<Workload> held_out_number_workloads() {
   return {{"gemm_blocked", gemm_blocked},
           {"syrk_double", syrk_double, Need::Doubles},
-          {"tridiagonal", tridiagonal, Need::Doubles},
+          {"moments_double", moments_double, Need::Doubles},
           {"dot_double", dot_double, Need::Doubles},
           {"softmax", softmax},
           {"lennard_jones", lennard_jones},
