@@ -17,6 +17,7 @@ teracl_library(teracl_compiler LLVM
           passes/extract_kernel.cpp passes/freeze_layouts.cpp passes/known_grid.cpp passes/known_words.cpp
           passes/lower_kernel.cpp passes/normalize_flow.cpp
           passes/optimize.cpp passes/pass_runner.cpp passes/peepholes.cpp passes/rejoin_loops.cpp passes/unroll_loops.cpp
+          passes/unspecified_results.cpp
   LINK teracl_builtins teracl_cache teracl_clc teracl_debug teracl_features teracl_primitives teracl_spirv)
 # For allocation_limit.cpp.
 target_link_options(teracl_compiler INTERFACE

@@ -14,6 +14,7 @@
 
 #include "compiler/cpu/host.h"
 #include "compiler/cpu/item_function.h"
+#include "compiler/error.h"
 #include "compiler/passes/pass_runner.h"
 
 namespace teracl::compiler::cpu {
@@ -113,7 +114,8 @@ void inline_helpers(llvm::Function& block) {
     if (&function == &block || function.isDeclaration()) continue;
     for (llvm::User* call : llvm::make_early_inc_range(function.users())) {
       llvm::InlineFunctionInfo info;
-      llvm::InlineFunction(*llvm::cast<llvm::CallInst>(call), info);
+      if (const auto result = llvm::InlineFunction(*llvm::cast<llvm::CallInst>(call), info); !result.isSuccess())
+        throw CompileError(std::string("internal error: a helper was not inlined: ") + result.getFailureReason());
     }
     function.eraseFromParent();
   }

@@ -11,6 +11,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "compiler/cpu/item_function.h"
+#include "compiler/error.h"
 #include "compiler/passes/lowering_passes.h"
 #include "compiler/passes/pass_runner.h"
 
@@ -135,20 +136,25 @@ class Assumer {
     }
     if (!(origin.moves ? is_linear(instruction) : may_run_first(instruction))) return;
     Instruction* copy = builder_.Insert(instruction.clone());
+    if (!instruction.getParent()->isEntryBlock()) copy->dropUBImplyingAttrsAndMetadata();
     for (llvm::Use& operand : copy->operands()) operand.set(origin_of(operand).in_test);
     origin.in_test = copy;
     known_[&instruction] = origin;
   }
 
+  static bool is_small_constant(const Value* edge) {
+    constexpr unsigned kWidestBorder = 16;
+    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(edge);
+    return constant != nullptr && constant->getValue().abs().ule(kWidestBorder);
+  }
+
   // Where no branch gives a hint, a small constant is a lower edge, and `x + 1 < n` and `x < n - 1` are upper ones.
   // `x < n` may be either, and a wrong guess would send every block to the slower copy.
   [[nodiscard]] std::optional<bool> likely_outcome(const ICmpInst& comparison, unsigned position) const {
-    constexpr unsigned kWidestBorder = 16;
     if (comparison.isEquality()) return comparison.getPredicate() == ICmpInst::ICMP_NE;
     if (const auto hint = expectations_.find(&comparison); hint != expectations_.end()) return hint->second;
     const Value* edge = comparison.getOperand(1 - position);
-    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(edge);
-    const bool is_lower = constant != nullptr && constant->getValue().abs().ule(kWidestBorder);
+    const bool is_lower = is_small_constant(edge);
     if (!is_lower && !is_sum(edge) && !origin_of(comparison.getOperand(position)).is_shifted) return std::nullopt;
     const ICmpInst::Predicate order = position == 0 ? comparison.getPredicate() : comparison.getSwappedPredicate();
     return (ICmpInst::isGT(order) || ICmpInst::isGE(order)) == is_lower;
@@ -171,6 +177,8 @@ class Assumer {
       instruction.replaceAllUsesWith(builder_.getInt1(*outcome));
     } else {
       assumed = ICmpInst::getNonStrictPredicate(llvm::cast<llvm::MinMaxIntrinsic>(instruction).getPredicate());
+      const Value* edge = instruction.getOperand(1 - position);
+      if (llvm::isa<llvm::Constant>(edge) && is_small_constant(edge) != ICmpInst::isGE(assumed)) return false;
       if (position == 1) assumed = ICmpInst::getSwappedPredicate(assumed);
       instruction.replaceAllUsesWith(instruction.getOperand(position));
     }
@@ -243,7 +251,9 @@ llvm::Function* widen_interior_apart(llvm::Function& item, const LaneLayout& lan
       .CreateCall(widen_item(*interior, lanes), arguments_of(*block));
   LaneLayout one_row = lanes;
   one_row.rows = 1;
-  finish_row_by_row(*instructions_of<llvm::FenceInst>(*block).front(), *widen_item(item, one_row), lanes);
+  const std::vector<llvm::FenceInst*> markers = instructions_of<llvm::FenceInst>(*block);
+  if (markers.size() != 1) throw CompileError("internal error: widening lost or repeated the test for an edge");
+  finish_row_by_row(*markers.front(), *widen_item(item, one_row), lanes);
   return block;
 }
 

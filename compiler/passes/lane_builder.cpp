@@ -98,7 +98,6 @@ Components LaneBuilder::cut_into_chunks(Value* elements) {
   return chunks;
 }
 
-// Halving takes n log n shuffles of two vectors, where picking each result from all the inputs takes n squared.
 // AVX2 shuffles two registers in one step only within their halves, each of which holds a quad of words.
 bool LaneBuilder::moves_in_quads(const Components& vectors) const {
   return !unit_.has_mask_registers && width() == 2 * kQuad && vectors.size() % kQuad == 0 &&
@@ -133,10 +132,12 @@ Components LaneBuilder::move_quads(const Components& vectors, llvm::function_ref
   return moved;
 }
 
+// Halving takes n log n shuffles of two vectors, where picking each result from all the inputs takes n squared.
 Components LaneBuilder::interleave(const Components& components) {
   const unsigned count = components.size();
   if (count == 1) return components;
   if (moves_in_quads(components)) {
+    // Each four transposed vectors hold four components of items 0 to 3 in their low halves, and of 4 to 7 above.
     return move_quads(transpose_quads(components), [&](unsigned quad) {
       const unsigned item = quad / (count / kQuad);
       return (2 * ((quad % (count / kQuad) * kQuad) + (item % kQuad))) + (item / kQuad);

@@ -69,10 +69,15 @@ bool fold_global_size(llvm::Function& function, const Extent& global_size, const
 // in simplified and LCSSA form.
 bool unroll_loops(PassRunner& passes, const LoweringOptions& options);
 
+// unspecified_results.cpp
+
+// OpenCL gives some value to a division by zero or of the least integer by -1, to a cast of a real that is out of
+// range, and to a shift that is too long. LLVM would instead delete the paths that lead to one, or that use it in an
+// address.
+bool define_unspecified_results(llvm::Function& function);
+
 // peepholes.cpp
 
-// Division by zero gives an unspecified value in OpenCL. LLVM would instead delete the paths that lead to one.
-bool avoid_zero_divisors(llvm::Function& function);
 // Folds LocalSize, and bounds LocalId.
 bool fold_local_size(llvm::Function& function, const Extent& local_size);
 // Folds AddressSpaceOf where the pointer's origin shows it.

@@ -145,18 +145,6 @@ bool split_remainder(llvm::BinaryOperator& remainder, llvm::DominatorTree& domin
 
 }  // namespace
 
-bool avoid_zero_divisors(llvm::Function& function) {
-  bool changed = false;
-  for (llvm::Instruction& division : llvm::instructions(function)) {
-    if (!division.isIntDivRem() || llvm::isKnownNonZero(division.getOperand(1), function.getDataLayout())) continue;
-    llvm::IRBuilder<> builder(&division);
-    division.setOperand(1, builder.CreateBinaryIntrinsic(llvm::Intrinsic::umax, division.getOperand(1),
-                                                         llvm::ConstantInt::get(division.getType(), 1)));
-    changed = true;
-  }
-  return changed;
-}
-
 bool fold_local_size(llvm::Function& function, const Extent& local_size) {
   bool changed = false;
   for (llvm::CallInst* call : instructions_of<llvm::CallInst>(function)) {

@@ -1,8 +1,9 @@
 #include "runtime/cpu/group_sizes.h"
-#include "compiler/sizes.h"
 
 #include <algorithm>
 #include <bit>
+
+#include "compiler/sizes.h"
 
 namespace teracl::runtime::cpu {
 

@@ -68,6 +68,33 @@ TEST_F(Language, ADivisionByZeroChangesOnlyItsOwnResult) {
   EXPECT_THAT(results, ElementsAre(5, 77, 0, testing::_));
 }
 
+// Each is constant for all items, or for those that a test of their position picks.
+TEST_F(Language, AnUnspecifiedValueMayPickAnElement) {
+  for (const std::string_view index :
+       {"(int)PICK(1e30f)", "(uchar)PICK(-1.0f)", "(ulong)PICK(NAN)", "convert_int(PICK(1e30f))",
+        "PICK(INT_MIN) / PICK(-1)", "PICK(INT_MIN) % PICK(-1)", "PICK(LONG_MIN) / PICK(-1L)", "7 / PICK(0)",
+        "((int2)PICK(INT_MIN) / PICK(-1)).y"}) {
+    for (const std::string_view pick : {"same(v)", "(x > 0 ? v : out[x])", "(x == n ? out[x] : v)"}) {
+      const std::string source = "#define PICK(v) " + std::string(pick) + "\n#define INDEX " + std::string(index) + R"(
+        #define same(v) ({ __typeof__(v) kept = v; kept; })
+        kernel void k(global int* out, int n) {
+          const int x = get_global_id(0);
+          int marks[4] = {0};
+          marks[(INDEX) & 3] = 1;
+          out[x] = marks[0] + marks[1] + marks[2] + marks[3];
+        })";
+      EXPECT_THAT(run<cl_int>(source, 256, {{256}, {64}}, 5), testing::Each(1)) << index << " with " << pick;
+    }
+  }
+}
+
+TEST_F(Language, DividesByMinusOneThatIsKnownOnlyAtRunTime) {
+  EXPECT_THAT(
+      run<cl_int>("kernel void k(global int* out, int d) { out[0] = (7 + *out) / d; out[1] = (7 + out[1]) % d; }", 2,
+                  {{1}}, -1),
+      ElementsAre(-7, 0));
+}
+
 TEST_F(Language, ItemsMaySetDifferentComponentsOfOneVector) {
   EXPECT_THAT(run<cl_int>(R"(
     kernel void k(global int4* out) {

@@ -62,6 +62,7 @@ TEST(Interior, IsNotSplitOffWhereMostBlocksCouldFailTheTest) {
   for (const std::string& body :
        {guarded_by("icmp slt i32 %lane, %n"), "%odd = and i32 %x, 1\n" + guarded_by("icmp ne i32 %odd, 0"),
         "%datum = load i32, ptr %p\n" + guarded_by("icmp slt i32 %x, %datum"),
+        std::string("%cap = call i32 @llvm.smin.i32(i32 %x, i32 3)\n%c = icmp ne i32 %cap, %n\nstore i1 %c, ptr %p"),
         std::string("%c = icmp slt i32 %x, %n\nstore i1 %c, ptr %p")}) {
     EXPECT_THAT(copies_of(body), ElementsAre(Pair(4, HasSubstr("%c = icmp")))) << body;
   }
