@@ -3,8 +3,6 @@
 #include <array>
 #include <limits>
 
-#include "compiler/r600/legalize/integers.h"
-
 namespace teracl::r600::legalize {
 namespace {
 
@@ -18,18 +16,12 @@ Val sign_word(Val x) { return x.is_double() ? high_word(x) : as_word(x); }
 Val to_float(Val x) { return cast(llvm::Instruction::FPTrunc, x, x.emitter().builder().getFloatTy()); }
 Val to_double(Val x) { return cast(llvm::Instruction::FPExt, x, x.emitter().builder().getDoubleTy()); }
 
-Val is_finite_nonzero(Val x) { return greater(absolute(x), 0) & less(absolute(x), kInfinity); }
-
-Val improve_reciprocal(Val reciprocal, Val x) {
-  return multiply_add(multiply_add(-x, reciprocal, 1), reciprocal, reciprocal);
-}
-
 Val float_reciprocal(Val x) {
   if (llvm::isa<llvm::ConstantFP>(x.get())) {
     return x.emitter().wrap(x.emitter().builder().CreateFDiv(x.like(1).get(), x.get()));
   }
   const Val rough = x.emitter().op(LegalOp::Recip, {x});
-  const Val improved = improve_reciprocal(rough, x);
+  const Val improved = multiply_add(multiply_add(-x, rough, 1), rough, rough);
   return select(equal(improved, improved), improved, rough);  // Zero and infinity make the step NaN.
 }
 
@@ -64,50 +56,74 @@ Unpacked unpack(Val x) {
           ((high >> 20) & 0x7FF) - select(is_denormal, 1023 + 54, 1023)};
 }
 
-// The bits of the double nearest to mantissa x 2^(exponent - 54), where the mantissa has 55 bits.
-Vals round_to_double(const Vals& mantissa, Val exponent) {
-  constexpr int kLeastExponent = -1022;
-  const Val kept_exponent = intrinsic(llvm::Intrinsic::smax, {exponent, exponent.like(kLeastExponent)});
-  const Val dropped = min_unsigned(kept_exponent - exponent + 2, 56);
+// A power of two with b's sign, by which both operands can be multiplied without changing their rounded quotient. It
+// brings b into the range of floats: under 1 if the quotient could overflow, so that the dividend does not do so first,
+// and over 2^54 if it could be denormal, so that the remainders stay exact.
+Val scale_for_division(Val a, Val b) {
+  constexpr std::uint32_t kExponent = 0x7FF00000;
+  constexpr auto kField = [](std::uint32_t exponent) { return exponent << 20; };
+  const Val exponent = high_word(b) & kExponent;
+  const Val clamped =
+      min_unsigned(intrinsic(llvm::Intrinsic::umax, {exponent, exponent.like(kField(54))}), kField(2044));
+  const Val sum = select(less(high_word(a) & kExponent, exponent), kField(2046 + 54), kField(2046 - 1));
+  return copy_sign(as_double(exponent.like(0), sum - clamped), b);
+}
 
-  // Add just under a half, or a half if that makes the result even.
-  const Vals one = small_like(mantissa, 1);
-  const Vals is_odd = each_word(shift_right(mantissa, dropped, Sign::Unsigned), one, operator&);
-  const Vals increment = add(subtract(shift_left(one, dropped - 1), one), is_odd);
-  Vals bits = shift_right(add(mantissa, increment), dropped, Sign::Unsigned);
+// Too small by 2^-51 to about 2^-44 of itself, for a positive x in the range of floats. Right for zero and infinity.
+Val low_reciprocal(Val x) {
+  const Val narrow = to_float(x);
+  const Val rough = to_double(x.emitter().op(LegalOp::Recip, {narrow}));
+  // For those two, -1 in place of x makes the step change nothing.
+  const Val safe = as_double(low_word(x), select(equal(narrow, narrow + narrow), 0xBFF00000, high_word(x)));
+  return multiply_add(multiply_add(-safe, rough, 1 - 0x1p-50), rough, rough);
+}
 
-  // The leading bit adds one to the exponent field, and a carry out of the fraction another.
-  bits[1] = bits[1] + ((kept_exponent - kLeastExponent) << 20);
-  return select(less_signed(exponent.like(1023), exponent), {exponent.like(0), exponent.like(0x7FF00000)}, bits);
+// Half as long as a quotient: it never ties, and is so far from a midpoint that one exact remainder decides it.
+Val double_reciprocal(Val x) {
+  // Inverting the top four bits of the exponent gives a power of two that brings x between 2^-64 and 2^66.
+  const auto inverted = [&](std::uint32_t where_set, std::uint32_t where_clear) {
+    return x.emitter().op(LegalOp::BitSelect, {high_word(x), where_set, where_clear});
+  };
+  const Val zero = x.emitter().word(0);
+  const Val scale = as_double(zero, inverted(0x04000000, 0x7C000000));
+  const Val scaled = x * scale;
+  const Val rough = to_double(x.emitter().op(LegalOp::Recip, {to_float(scaled)}));
+
+  // A step of the third order. Its square is a little too large, for the one divisor on which the last step would stall
+  // if this one fell short: that whose mantissa is all ones.
+  const Val error = multiply_add(-scaled, rough, 1);
+  const Val step = multiply_add(error, as_double(~zero, high_word(error)), error);
+  const Val fine = multiply_add(step, rough, rough);
+  const Val near = fine * scale;
+  const Val result = multiply_add(multiply_add(-scaled, near, scale), fine, near);
+
+  const Val is_extreme = at_least(x.like(0x1p-1024), absolute(x)) | equal(absolute(x), kInfinity);
+  return select(is_extreme, as_double(zero, inverted(kSignBit, 0x7FF00000)), result);
 }
 
 Val divide_doubles(Val a, Val b) {
-  const Unpacked top = unpack(a);
-  const Unpacked bottom = unpack(b);
-  const Val divisor = bottom.mantissa;
-  const Val is_smaller = less(top.mantissa, divisor);
-  const Val dividend = select(is_smaller, top.mantissa + top.mantissa, top.mantissa);
-  const Val exponent = top.exponent - bottom.exponent - as_word(is_smaller);
+  if (const auto* known = llvm::dyn_cast<llvm::ConstantFP>(a.get())) {
+    if (known->isExactlyValue(1)) return double_reciprocal(b);
+    if (known->isExactlyValue(-1)) return -double_reciprocal(b);
+  }
+  const Val scale = scale_for_division(a, b);
+  const Val dividend = a * scale;
+  const Val divisor = b * scale;
+  const Val reciprocal = low_reciprocal(divisor);
+  // With this sign, a step keeps that of a zero quotient.
+  const auto excess = [&](Val quotient) { return multiply_add(divisor, quotient, -dividend); };
+  const Val first = dividend * reciprocal;  // It overflows only if the quotient does.
+  const Val near = multiply_add(-excess(first), reciprocal, first);
 
-  const Val rough = to_double(a.emitter().op(LegalOp::Recip, {to_float(divisor)}));
-  const Val reciprocal = improve_reciprocal(improve_reciprocal(rough, divisor), divisor);
-  const Val first = dividend * reciprocal;
-  const Val near = multiply_add(multiply_add(-divisor, first, dividend), reciprocal, first);
-
-  // `near` is within one ULP, so exact remainders give the truncated quotient and the two bits that decide its
-  // rounding, at any precision. A quotient is never exactly half way at full precision.
-  const Val truncated = select(less(multiply_add(-divisor, near, dividend), 0), near - kDoubleUlp, near);
-  const Val remainder = multiply_add(-divisor, truncated, dividend);
-  const Val extra_bits = select(at_least(remainder, divisor * (kDoubleUlp / 2)), 3, as_word(greater(remainder, 0)));
-  Vals mantissa = shift_left({low_word(truncated), (high_word(truncated) & 0xFFFFF) | 0x100000}, exponent.like(2));
-  mantissa[0] = mantissa[0] | extra_bits;
-  const Vals bits = round_to_double(mantissa, exponent);
-  const Val quotient = as_double(bits[0], bits[1] | ((high_word(a) ^ high_word(b)) & kSignBit));
-
-  // Otherwise the quotient is a times the reciprocal of zero, of infinity, of NaN or of any number with b's sign.
-  const Val size = absolute(b);
-  const Val factor = select(equal(size, 0), kInfinity, select(equal(size, kInfinity), 0, select(is_nan(b), b, 1)));
-  return select(is_finite_nonzero(a) & is_finite_nonzero(b), quotient, a * copy_sign(factor, b));
+  // `near` can be wrong only beside a midpoint, where a step of twice its error reaches the other candidate. Their
+  // remainders are exact. Only denormals can tie.
+  const Val other = multiply_add(-excess(near), reciprocal + reciprocal, near);
+  const Val near_error = absolute(excess(near));
+  const Val other_error = absolute(excess(other));
+  const Val is_better =
+      less(other_error, near_error) | (equal(other_error, near_error) & not_equal(low_word(near) & 1, 0));
+  // A zero divisor or an infinity makes the remainder NaN.
+  return select(is_better, other, select(is_nan(near), first, near));
 }
 
 Val double_square_root(Val x) {
