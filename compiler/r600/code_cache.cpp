@@ -25,13 +25,13 @@ auto fields_of(CompiledKernel& kernel) {
 compiler::CacheKey key_of(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,
                           const Variant& variant) {
   const auto& [one_heap, disjoint_buffers, local_fits, binds_constants, local_size, known_words, textures, global_size,
-               is_busy, sharing, waves_per_simd] = variant;
+               is_busy, has_long_rows, sharing, waves_per_simd] = variant;
   return {"r600-code",
           compiler::digest_of(executable),
           kernel.name,
           chip.name,
-          fmt::format("{} {} {} {} {} {} {}", one_heap, disjoint_buffers, local_fits, binds_constants, is_busy,
-                      static_cast<int>(sharing), waves_per_simd),
+          fmt::format("{} {} {} {} {} {} {} {}", one_heap, disjoint_buffers, local_fits, binds_constants, is_busy,
+                      has_long_rows, static_cast<int>(sharing), waves_per_simd),
           local_size ? bytes_of(*local_size) : "",
           global_size ? bytes_of(*global_size) : "",
           bytes_of(known_words),

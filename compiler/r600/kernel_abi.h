@@ -68,6 +68,7 @@ struct Variant {
   std::vector<std::uint32_t> textures{};          // The image arguments that the texture units read, in order.
   std::optional<compiler::Extent> global_size{};  // With it, groups are equal and there is no offset.
   bool is_busy = false;                           // It does enough work to be worth a longer compilation.
+  bool has_long_rows = false;  // A hint that a loop over an item's part of a buffer has more than a few rounds.
   Sharing sharing = Sharing::None;
   std::uint32_t waves_per_simd = kAmpleWaves;  // That the launch has without merging, roughly.
 

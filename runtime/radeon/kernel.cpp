@@ -18,6 +18,17 @@ bool can_bind_constants(const r600::KernelLayout& layout, std::span<const Parame
   });
 }
 
+// One that divides the range, and fills the earlier axes first.
+Extent largest_group(const Extent& global_size, std::uint64_t most_width) {
+  Extent size{1, 1, 1};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    std::uint64_t count = axis == 0 ? most_width : r600::kMaxGroupSize / volume(size);
+    while (global_size.at(axis) % count != 0) --count;
+    size.at(axis) = count;
+  }
+  return size;
+}
+
 }  // namespace
 
 Kernel::Kernel(Arena& arena, std::shared_ptr<const compiler::Module> executable, const compiler::KernelInfo& info)
@@ -30,14 +41,17 @@ Kernel::Kernel(Arena& arena, std::shared_ptr<const compiler::Module> executable,
   ignores_groups_ = usual.layout.ignores_groups;
 }
 
+// A group that reads an image reuses more of it as a tile than as a row. Each line of the tile still fills whole
+// bursts.
 Extent Kernel::suggest_local_size(const Extent& global_size) {
-  Extent size{1, 1, 1};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    std::uint64_t count = r600::kMaxGroupSize / volume(size);
-    while (global_size.at(axis) % count != 0) --count;
-    size.at(axis) = count;
-  }
-  return size;
+  constexpr std::uint64_t kTileWidth = 32;
+  const Extent row = largest_group(global_size, r600::kMaxGroupSize);
+  const bool reads_images = std::ranges::any_of(info_.arguments, [](const compiler::ArgumentInfo& argument) {
+    return argument.access == compiler::ImageAccess::Read;
+  });
+  if (!reads_images) return row;
+  const Extent tile = largest_group(global_size, kTileWidth);
+  return tile[0] >= kTileWidth / 4 && 4 * volume(tile) >= 3 * volume(row) ? tile : row;
 }
 
 // Busy code joins up to eight groups, which fills a wave from this size on. A few items do better on many SIMDs.

@@ -24,6 +24,14 @@ bool is_plain(const Grid& grid) {
          grid.local_size == grid.enqueued_local_size;
 }
 
+bool has_long_rows(const Grid& grid, std::span<const ParameterValue> values) {
+  constexpr std::uint64_t kBytesOfALongRow = 24;
+  return std::ranges::any_of(values, [&](const ParameterValue& value) {
+    const auto* buffer = std::get_if<BufferValue>(&value);
+    return buffer != nullptr && buffer->size / kBytesOfALongRow >= volume(grid.global_size);
+  });
+}
+
 std::uint32_t word_of(const ParameterValue& value) {
   std::uint32_t word = 0;
   std::memcpy(&word, std::get<std::span<const std::byte>>(value).data(), sizeof word);
@@ -42,6 +50,7 @@ Specializer::Specializer(const r600::CompiledKernel& general, const r600::Chip& 
 
 void Specializer::observe(const Grid& grid, std::span<const ParameterValue> values) {
   if (work_ == 0) {
+    has_long_rows_ = has_long_rows(grid, values);
     if (is_small_) steady_size_ = grid.global_size;
     for (compiler::KnownWord& word : steady_words_) word.value = word_of(values[word.parameter]);
   }
@@ -56,6 +65,7 @@ void Specializer::observe(const Grid& grid, std::span<const ParameterValue> valu
 r600::Variant Specializer::specialize(r600::Variant variant, const Grid& grid, std::span<const ParameterValue> values) {
   observe(grid, values);
   variant.is_busy = true;
+  variant.has_long_rows = has_long_rows_;
   variant.local_size = grid.local_size;
   variant.global_size = steady_size_;
   variant.known_words.insert(variant.known_words.end(), steady_words_.begin(), steady_words_.end());

@@ -31,6 +31,7 @@ class Specializer {
   std::uint64_t work_per_item_;
   std::uint64_t work_ = 0;
   bool is_small_;
+  bool has_long_rows_ = false;  // At the first launch. A hint is not worth another compilation.
   std::optional<Extent> steady_size_;
   std::vector<compiler::KnownWord> steady_words_;
 };

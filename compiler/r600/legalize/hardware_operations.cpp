@@ -52,9 +52,9 @@ class Former {
       llvm::Value* a = nullptr;
       llvm::Value* b = nullptr;
       std::uint64_t count = 0;
-      if (match(sum.getOperand(side), m_OneUse(m_Shl(m_Value(a), m_ConstantInt(count)))) && count < 24) {
+      if (match(sum.getOperand(side), m_Shl(m_Value(a), m_ConstantInt(count))) && count < 24) {
         b = emitter_.word(1U << count).get();
-      } else if (!match(sum.getOperand(side), m_OneUse(m_Mul(m_Value(a), m_Value(b))))) {
+      } else if (!match(sum.getOperand(side), m_Mul(m_Value(a), m_Value(b)))) {
         continue;
       }
       if (const std::optional<LegalOp> op = is_beside(sum, sum.getOperand(side)) ? short_form(a, b) : std::nullopt) {

@@ -88,7 +88,7 @@ LegalFunction prepare(llvm::Function& source, const Chip& chip, const Variant& v
         return true;
       });
     }
-    unroll_inner_loops(passes, variant.is_busy);
+    unroll_inner_loops(passes, variant);
     // An unrolled `out[i] += x` stores each partial sum.
     if (variant.is_busy) passes.run(llvm::DSEPass());
   }
@@ -134,6 +134,7 @@ void finish(LegalFunction& legal, const Chip& chip, const Variant& variant) {
   join_narrow_accesses(function, emitter);
   emit_accesses(combine_accesses(function, emitter), emitter, variant, legal.layout);
   pair_local_writes(function);
+  gather_host_terms(function, emitter);
   hoist_invariants(function);
   remove_redundancy(function);
   sink_local_addresses(function);

@@ -48,4 +48,7 @@ void relieve_slot_t(llvm::Function& function, Emitter& emitter, const Facts& fac
 // take the branch then fetch in vain, which pays only in a launch too small to use the bandwidth.
 void fetch_before_branches(llvm::Function& function);
 
+// After emit_accesses. It moves what the host can compute of a sum or of a store's index into one term, for precompute.
+void gather_host_terms(llvm::Function& function, Emitter& emitter);
+
 }  // namespace teracl::r600::legalize

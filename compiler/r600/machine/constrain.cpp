@@ -112,7 +112,7 @@ class Constrainer {
   }
 
   void find_short_lives() {
-    std::vector<unsigned> born(shader_.variables.size());
+    born_.assign(shader_.variables.size(), 0);
     is_short_lived_.assign(shader_.variables.size(), false);
     is_set_once_.assign(shader_.variables.size(), false);
     const std::vector<unsigned> depths = loop_depths(shader_);
@@ -122,10 +122,10 @@ class Constrainer {
       for (const Instruction& instruction : block.instructions) {
         ++now;
         instruction.for_each_read([&](Variable source) {
-          if (now - born[source] > kLongestPinnedLife) is_short_lived_[source] = false;
+          if (now - born_[source] > kLongestPinnedLife) is_short_lived_[source] = false;
         });
         instruction.for_each_result([&](Variable result) {
-          born[result] = now;
+          born_[result] = now;
           is_short_lived_[result] = definitions_[result] == 1;
           is_set_once_[result] = definitions_[result] == 1 && depths[index] == 0;
         });
@@ -225,6 +225,13 @@ class Constrainer {
     return is_short_lived_[variable] || (is_set_once_[variable] && long_lived_pins_++ < kLongLivedPins);
   }
 
+  bool are_born_together(const Operand& first, const Operand& second) {
+    const auto is_free = [&](const Operand& word) {
+      return word.is_variable() && is_set_once_[word.value] && facts(word.value).tuple == kNoVariable;
+    };
+    return is_free(first) && is_free(second) && born_[first.value] == born_[second.value];
+  }
+
   // Brings the defined sources into one register, each in the channel of its index.
   void gather(std::span<Operand> sources) {
     unsigned defined = 0;
@@ -235,11 +242,14 @@ class Constrainer {
     }
     if (in_place == defined && share_a_register(sources)) return;
 
+    // The words of a double, which a copy would only move to the same channels of another register.
+    const bool are_twins = defined == 2 && in_place == 2 && are_born_together(sources[0], sources[1]);
     const Variable tuple = defined > 1 ? shader_.add_variable() : kNoVariable;
     for (unsigned channel = 0; channel < sources.size(); ++channel) {
       Operand& source = sources[channel];
       if (source.kind == Operand::Kind::Undefined) continue;
-      if (!source.is_variable() || !claim(source.value, channel)) source = copy_of(source, kAllChannels);
+      if (!are_twins && (!source.is_variable() || !claim(source.value, channel)))
+        source = copy_of(source, kAllChannels);
       facts(source.value).channels = only(channel);
       facts(source.value).tuple = tuple;
     }
@@ -290,6 +300,7 @@ class Constrainer {
   Shader& shader_;
   Family family_;
   std::vector<unsigned> definitions_;
+  std::vector<unsigned> born_;
   std::vector<bool> is_short_lived_;
   std::vector<bool> is_set_once_;
   unsigned long_lived_pins_ = 0;

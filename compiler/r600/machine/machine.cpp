@@ -41,8 +41,8 @@ struct Allocated {
 // Channels and tuples waste some registers, and how many shows only in the end. Each failure allows less pressure.
 Allocated schedule_and_allocate(const Shader& selected, Family family, const MachineOptions& options) {
   const unsigned gprs = std::min(options.max_gprs, kFirstClauseTemporary);
-  for (unsigned limit = (gprs * kChannels - selected.frame_registers) * 15 / 16; limit >= kLowestPressure;
-       limit = limit * 7 / 8) {
+  const unsigned most = (gprs * kChannels - selected.frame_registers) * 15 / 16;
+  for (unsigned limit = most; limit >= kLowestPressure; limit = limit * 7 / 8) {
     Allocated result{.shader = selected};
     Shader& shader = result.shader;
     result.spill_bytes = machine::spill_variables(shader, family, limit - std::min(limit / 8, kSchedulingRoom));
@@ -54,6 +54,7 @@ Allocated schedule_and_allocate(const Shader& selected, Family family, const Mac
         std::max(options.free_gprs * kChannels * 15 / 16, machine::peak_pressure(shader) + kSchedulingRoom);
     machine::schedule(shader, family,
                       {.pressure_limit = std::min(limit, wanted),
+                       .lacks_registers = limit < most,
                        .reorder = !debug_enabled("r600-no-reorder"),
                        .forward = !debug_enabled("r600-no-forward"),
                        .pair_local_reads = !debug_enabled("r600-no-pairs")});

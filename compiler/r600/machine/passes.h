@@ -25,6 +25,7 @@ void constrain_operands(Shader& shader, Family family);
 
 struct ScheduleOptions {
   unsigned pressure_limit = 96;  // no instruction moves up if more variables than this would be live
+  bool lacks_registers = false;  // so stores free theirs early
   bool reorder = true;           // otherwise only neighbours share a group
   bool forward = true;           // through PV and PS
   bool pair_local_reads = true;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -24,6 +25,9 @@ constexpr unsigned kMaxRefusals = 32;
 // Instructions this near to the first unscheduled one have a reserve of registers that those further on cannot take.
 constexpr unsigned kNearby = 24;
 constexpr int kNearbyReserve = 12;
+
+// Stores free registers, but the clause that they end costs about as much as five groups.
+constexpr unsigned kMaxStarvedGroups = 12;
 
 constexpr unsigned kMaxGroupSlots = kTransSlot + 1 + (kMaxGroupLiterals / 2);
 
@@ -53,8 +57,10 @@ class BlockScheduler {
           issue_stores();
           continue;
         }
-        if (std::exchange(starved_, false) && issue_stores()) continue;
-        if (clause_.slots + clause_reserve_ > kMaxAluClauseSlots) clause_ = {};
+        const bool is_full = clause_.slots + clause_reserve_ > kMaxAluClauseSlots;
+        const bool is_starved = starved_groups_ >= (options_.lacks_registers ? 1 : kMaxStarvedGroups);
+        if ((is_full || is_starved) && issue_stores()) continue;
+        if (is_full) clause_ = {};
       }
       if (issue_group() || issue_stores() || issue_loads()) continue;
       if (clause_.slots == 0) throw compiler::CompileError("internal error: an instruction fits no ALU group");
@@ -251,7 +257,8 @@ class BlockScheduler {
         states_[frontier_].earliest <= now_) {
       try_issue(group, frontier_, true);
     }
-    starved_ = !group.full() && (starved_ || admitted_ < states_.size());
+    if (!group.full() && (starved_ || admitted_ < states_.size()) && !ready_stores_.empty()) ++starved_groups_;
+    starved_ = false;
     if (group.empty()) return false;
 
     const std::vector<GroupBuilder::ChannelCosts> costs(order_.size() - first, channel_costs());
@@ -312,14 +319,24 @@ class BlockScheduler {
       count_results(node);
     }
     if (count == 0) return false;
+    gather_by_address(std::span(order_).last(count));
     clause_ = {};
     ++now_;
     return true;
   }
 
+  // Loads from one address register share cache lines, which others between them could evict.
+  void gather_by_address(std::span<unsigned> clause) {
+    const std::vector<unsigned> before(clause.begin(), clause.end());
+    const auto address = [&](unsigned node) -> const auto& { return instructions_[node].sources; };
+    std::ranges::sort(
+        clause, {}, [&](unsigned node) { return std::pair(*std::ranges::find(before, address(node), address), node); });
+  }
+
   // Also exports and waits.
   bool issue_stores() {
     if (ready_stores_.empty()) return false;
+    starved_groups_ = 0;
     while (!ready_stores_.empty()) {
       const unsigned node = ready_stores_.front();
       ready_stores_.erase(ready_stores_.begin());
@@ -346,8 +363,9 @@ class BlockScheduler {
   std::vector<unsigned> ready_alu_;
   std::vector<unsigned> ready_loads_;
   std::vector<unsigned> ready_stores_;
-  std::vector<unsigned> due_;  // in the next groups, one in each
-  bool starved_ = false;       // the last group had slots to spare, which stores that are held back may be to blame for
+  std::vector<unsigned> due_;    // in the next groups, one in each
+  bool starved_ = false;         // registers kept an instruction out of this group
+  unsigned starved_groups_ = 0;  // that had slots to spare, which the stores that are held back may be to blame for
   ClauseState clause_;
   unsigned clause_reserve_ = kMaxGroupSlots;
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <random>
 
 #include "runtime/radeon/specializer.h"
 #include "tests/runtime/radeon/gpu.h"
@@ -32,6 +33,57 @@ TEST_P(Specialized, FollowsAnArgumentAndASizeThatChange) {
     }
     EXPECT_EQ(download<std::uint32_t>(out), expected);
   }
+}
+
+// The last row ends with its buffers, so the rounds past its end read rubbish and gather with it.
+TEST_P(Specialized, SumsRowsOfAnyLengthThroughAnIndex) {
+  constexpr std::uint32_t kRows = 2048;
+  for (const std::uint32_t longest : {3, 40}) {
+    std::mt19937 random(longest);
+    Words table(100);
+    std::ranges::generate(table, std::ref(random));
+    Words starts{0};
+    Words columns;
+    Words expected(kRows, 1);
+    for (std::uint32_t& sum : expected) {
+      for (std::uint32_t left = random() % (longest + 1); left > 0; --left)
+        sum = (3 * sum) + table[columns.emplace_back(random() % table.size())];
+      starts.push_back(columns.size());
+    }
+    const BufferValue out = zeros(4 * kRows);
+    launch(build(R"(kernel void k(global uint* out, global uint* starts, global uint* columns, global uint* table) {
+      const uint row = get_global_id(0);
+      uint sum = 1;
+      for (uint i = starts[row]; i < starts[row + 1]; ++i) sum = 3 * sum + table[columns[i]];
+      out[row] = sum;
+    })"),
+           kRows / 64, 64, {out, upload(starts), upload(columns), upload(table)});
+    EXPECT_EQ(download<std::uint32_t>(out), expected);
+  }
+}
+
+// The base of the stores, which the host computes, lies far before the heap.
+TEST_P(Specialized, StoresThroughAPointerThatStartsOutsideItsBuffer) {
+  constexpr std::uint32_t kItems = 16384;
+  const BufferValue out = zeros(8 * kItems);
+  launch(build(R"(kernel void k(global uint* out, int back) {
+    global uint* before = out - back;
+    before[get_global_id(0) + 50000000] = get_global_id(0);
+    before[get_global_id(0) + 50016384] = get_global_id(0) + 16384;
+  })"),
+         kItems / 64, 64, {out, by_value(50'000'000)});
+  Words expected(2 * kItems);
+  std::iota(expected.begin(), expected.end(), 0);
+  EXPECT_EQ(download<std::uint32_t>(out), expected);
+}
+
+TEST_P(Specialized, SuggestsTilesOnlyForAKernelThatReadsAnImage) {
+  DeviceKernel& reader =
+      build("kernel void k(read_only image2d_t in, global float4* out) { *out = read_imagef(in, (int2)0); }");
+  EXPECT_THAT(reader.suggest_local_size({1024, 768, 1}), ElementsAre(32, 8, 1));
+  EXPECT_THAT(reader.suggest_local_size({1024, 1, 1}), ElementsAre(256, 1, 1));
+  EXPECT_THAT(reader.suggest_local_size({1024, 769, 1}), ElementsAre(256, 1, 1));
+  EXPECT_THAT(build("kernel void k() {}").suggest_local_size({1024, 768, 1}), ElementsAre(256, 1, 1));
 }
 
 TEST_P(Specialized, IndexesWordsAndBytesInRegisters) {

@@ -219,6 +219,30 @@ TEST(Legalize, UnrollsALoopOfUnknownLengthIntoWideFetches) {
   EXPECT_EQ(legal.operands(LegalOp::Fetch32).size(), 1);
 }
 
+TEST(Legalize, ReadsPastTheEndOfARowOnlyWhereLoadsMayStray) {
+  const auto wide_and_single_fetches = [](const Variant& variant) {
+    const Legalized legal(R"(
+      kernel void k(global float* out, global float* in, global int* lengths) {
+        float sum = 0;
+        for (int i = 0; i < lengths[get_global_id(0)]; ++i) sum += in[get_global_id(0) + i];
+        *out = sum;
+      })",
+                          variant);
+    return std::array{legal.count(LegalOp::Fetch128), legal.count(LegalOp::Fetch32)};
+  };
+  EXPECT_THAT(wide_and_single_fetches({.is_busy = true}), ElementsAre(2, 1));
+  EXPECT_THAT(wide_and_single_fetches({.is_busy = true, .has_long_rows = true}), ElementsAre(4, 1));
+  EXPECT_THAT(wide_and_single_fetches({.local_fits = false, .is_busy = true}), ElementsAre(1, 2));
+}
+
+TEST(Legalize, LeavesTheHostToCountAStoresBaseInDwordsWhereItsIndexIsSmall) {
+  const auto text = [](std::string_view index) {
+    return Legalized(fmt::format("kernel void k(global int* a) {{ a[{}] = 1; }}", index)).text();
+  };
+  EXPECT_THAT(text("get_local_id(0)"), testing::Not(HasSubstr("lshr")));
+  EXPECT_THAT(text("a[0]"), HasSubstr("lshr"));
+}
+
 TEST(Legalize, UnrollsTheLastRoundsOfALoopOverALocalArray) {
   const Legalized legal(R"(
     kernel void k(global float* out) {
