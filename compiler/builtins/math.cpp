@@ -29,9 +29,6 @@ Value* direct(const Call& c) {
 
 Value* library(const Call& c) { return c.call_typed(c.name(), c.operands); }
 
-// libclc loses the sign of zero in some odd functions.
-Value* odd(const Call& c) { return c.intrinsic(id::copysign, {library(c), c[0]}); }
-
 // The function without its half_ or native_ prefix, where a cruder one would save little.
 Value* precise(const Call& c) { return c.call_typed(c.name().split('_').second, c.operands); }
 
@@ -225,7 +222,7 @@ constexpr Builtin kBuiltins[] = {
     unary("cospi"), unary("erfc"), unary("exp"), unary("exp10"), unary("exp2"), unary("expm1"), unary("lgamma"),
     unary("log"), unary("log10"), unary("log1p"), unary("log2"), unary("logb"), unary("sinh"), unary("sinpi"),
     unary("tanh"), unary("tanpi"), unary("tgamma"),
-    unary("asin", odd), unary("asinpi", odd), unary("atan", odd), unary("atanpi", odd), unary("erf"),
+    unary("asin"), unary("asinpi"), unary("atan"), unary("atanpi"), unary("erf"),
     unary("sin", trigonometric), unary("cos", trigonometric), unary("tan", trigonometric),
     binary("atan2"), binary("atan2pi"), binary("fmod"), binary("hypot"), binary("pow", power), binary("powr"),
     binary("remainder"),

@@ -1,5 +1,5 @@
 # Writes to OUTPUT the functions that we take from libclc's INPUT, with the library's names and SPIR's address spaces.
-set(either_type "acos|acospi|asin|asinpi|atan|atanpi|lgamma")
+set(either_type "lgamma")
 set(float_only "atan2|atan2pi")
 
 execute_process(

@@ -17,7 +17,14 @@ Real2 FUNCTION(frexp)(Real x) {
   return (Real2)(parts.fraction, parts.exponent);
 }
 
-Real FUNCTION(logb)(Real x) { return x == 0 ? -INFINITY : is_finite(x) ? split(x).exponent - 1 : fabs(x); }
+Real FUNCTION(logb)(Real x) {
+  const Real a = fabs(x), boosted = a * power_of_two(kFractionBits);
+  const bool is_tiny = a < power_of_two(1 - kBias);
+  const Real field = as_real(((Word)as_bits(is_tiny ? boosted : a) >> kFractionBits) + as_bits(ROUNDER));
+  const Real exponent = field - (is_tiny ? ROUNDER + kBias + kFractionBits : ROUNDER + kBias);
+  const Real unless_zero = is_finite(x) ? exponent : a;
+  return x == 0 ? -INFINITY : unless_zero;
+}
 
 int FUNCTION(ilogb)(Real x) { return x == 0 ? FP_ILOGB0 : is_finite(x) ? split(x).exponent - 1 : INT_MAX; }
 

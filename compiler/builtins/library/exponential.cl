@@ -197,7 +197,7 @@ static Real positive_erfc(Real a) {
                   1.323406351511171, 1.0817076626263724, 0.7732087022652407, 0.4882743645404412, 0.27399891525012277));
   const Real k = round_product(a * a, -LOG2_E);
   const Real r = mad(high - a, high + a, mad(k, -LN2_LOW, mad(k, -LN2_HIGH, -high * high)));
-  return scale(mad(factor, small_expm1(r), factor), k);
+  return mad(factor, small_expm1(r), factor) * whole_exp2(k + 64) * REAL(0x1p-64);
 }
 
 Real FUNCTION(erfc)(Real x) {
@@ -205,21 +205,30 @@ Real FUNCTION(erfc)(Real x) {
   return x == 0 ? 1 : x < 0 ? 2 - result : result;
 }
 
-Real FUNCTION(erf)(Real x) {
-  const Real a = at_most(fabs(x), BY_WIDTH(4.0f, 6.0));
-  const Real small =
-      a * POLYNOMIAL(a * a, (-0.000566015777f, 0.00492479f, -0.0267177075f, 0.112804115f, -0.376123548f, 1.12837911f),
-                     (-7.801177811569935e-10, 1.3722968495326998e-08, -1.620917362043326e-07, 1.6447517303198048e-06,
-                      -1.492474462577045e-05, 0.00012055295318094319, -0.0008548325989598719, 0.005223977607420974,
-                      -0.026866170643275848, 0.11283791670945251, -0.3761263890318355, 1.1283791670955126));
 #if REAL_BITS == 32
+float FUNCTION(erf)(float x) {
+  const float a = at_most(fabs(x), 4.0f);
+  const float small =
+      a * HORNER(float, a* a, -0.000566015777f, 0.00492479f, -0.0267177075f, 0.112804115f, -0.376123548f, 1.12837911f);
   const float log2_erfc = HORNER(float, a, 0.000267723779f, -0.00424092822f, 0.0314583108f, -0.148651257f,
                                  -0.920765281f, -1.62597489f, -0.000510348997f);
   const float k = round_product(log2_erfc, 1), large = mad(small_exp2(log2_erfc - k), -whole_exp2(k), 1);
-#else
-  const double large = 1 - positive_erfc(a);
-#endif
   return copysign(a < 1 ? small : large, x);
 }
+#else
+// -expm1(ln erfc(a)). The fit may be loose where erfc is too small to matter.
+double FUNCTION(erf)(double x) {
+  const double a = at_most(fabs(x), 6.0);
+  const Reduced reduced =
+      reduce(-a * HORNER(double, a, 1.1799068966540092e-14, -4.75445955727509e-13, 8.720268304988658e-12,
+                         -9.54727203264245e-11, 6.810139024191642e-10, -3.1526202138352028e-09, 7.780097609487292e-09,
+                         8.379627906277649e-09, -1.7411606568400893e-07, 8.537603189189651e-07, -2.429867534542626e-06,
+                         3.5647693846599065e-06, 2.7957846529974425e-06, -2.932347983786153e-05, 6.428997569706369e-05,
+                         2.595522382221349e-05, -0.0005901468192175724, 0.0016962105315607907, -0.00020919523058335332,
+                         -0.019128446963034663, 0.10277260330005836, 0.6366197723676116, 1.1283791670955126));
+  const double power = whole_exp2(reduced.k);
+  return copysign(mad(power, small_expm1(reduced.r), power - 1), x);
+}
+#endif
 
 Real FUNCTION(native_powr)(Real x, Real y) { return FUNCTION(exp2)(y * FUNCTION(log2)(x)); }

@@ -34,12 +34,18 @@ static inline OVERLOAD double mad(double a, double b, double c) {
   return a * b + c;
 }
 
-// A polynomial in `x`, from its highest coefficient down.
-#define HORNER(type, x, ...)                                                                       \
-  ({                                                                                               \
-    const type coefficients[] = {__VA_ARGS__};                                                     \
-    type sum = coefficients[0];                                                                    \
-    _Pragma("unroll") for (int term = 1; term < sizeof(coefficients) / sizeof(type); ++term) sum = \
-        mad(sum, x, coefficients[term]);                                                           \
-    sum;                                                                                           \
+// A polynomial in `x`, from its highest coefficient down. Each step waits for the one before, so the higher terms of a
+// long one go in two chains, of every other coefficient.
+#define HORNER(type, x, ...)                                                                                        \
+  ({                                                                                                                \
+    const type coefficients[] = {__VA_ARGS__}, variable = (x), square = variable * variable;                        \
+    enum { kTerms = sizeof(coefficients) / sizeof(type), kPaired = kTerms < 9 ? 2 : (kTerms - 1) & ~1 };            \
+    type upper = coefficients[0], sum = coefficients[1];                                                            \
+    _Pragma("unroll") for (int term = 2; term < kPaired; term += 2) {                                               \
+      upper = mad(upper, square, coefficients[term]);                                                               \
+      sum = mad(sum, square, coefficients[term + 1]);                                                               \
+    }                                                                                                               \
+    sum = mad(upper, variable, sum);                                                                                \
+    _Pragma("unroll") for (int term = kPaired; term < kTerms; ++term) sum = mad(sum, variable, coefficients[term]); \
+    sum;                                                                                                            \
   })

@@ -1,4 +1,4 @@
-// sin, cos, tan, atan2 and their pi forms. The only branch is to the reduction of very large arguments.
+// sin, cos, tan and their pi forms. The only branch is to the reduction of very large arguments.
 #include "real.h"
 
 ulong __clc_mul_hi_i64(ulong a, ulong b, int is_signed);
@@ -173,48 +173,27 @@ Real VARIANT(native_tan)(Real x) { return tangent(reduce(fabs(x), kNearest, true
 Real2 VARIANT(sincos)(Real x) { return sine_and_cosine(reduce(fabs(x), kNearest, false), x); }
 
 #ifndef UNFUSED
+// x less an even number: from -1 to 1, and exact.
+static Real within_a_turn(Real x) { return x - 2 * rint(0.5f * x); }
+
 // The angle of |x| * pi. Only the last step rounds.
 static Angle reduce_half_turns(Real x) {
-  const Real a = fabs(x) - 2 * rint(0.5f * fabs(x));
+  const Real a = within_a_turn(fabs(x));
   const Real rounded = mad(a, 2, ROUNDER);
   return (Angle){as_bits(rounded), mad(rounded - ROUNDER, -REAL(0.5), a) * PI};
 }
 
 Real FUNCTION(sinpi)(Real x) {
-  const Real result = sine_and_cosine(reduce_half_turns(x), x).x;
-  return result == 0 ? copysign((Real)0, x) : result;
+  const Real turn = within_a_turn(x), a = fabs(turn), folded = at_most(a, 1 - a);
+  const Real result = bounded_sin(folded * PI, as_bits(turn));
+  return folded == 0 ? copysign((Real)0, x) : result;
 }
 
-// Adding zero makes every zero positive.
-Real FUNCTION(cospi)(Real x) { return sine_and_cosine(reduce_half_turns(x), x).y + 0; }
+Real FUNCTION(cospi)(Real x) { return bounded_sin((0.5f - fabs(within_a_turn(x))) * PI, 0); }
 
 // Quadrants 0 to 3 start at +0, +infinity, -0 and -infinity.
 Real FUNCTION(tanpi)(Real x) {
   const Angle angle = reduce_half_turns(x);
   return tangent((Angle){angle.n, angle.r == 0 ? flip_sign(0, second_bit_as_sign(angle.n + 1)) : angle.r}, x);
 }
-
-#if REAL_BITS == 64
-// The angle of (x, y), in units of which `half_turn` make pi. It is folded to within pi / 8 of an axis or a diagonal.
-static double direction(double y, double x, double half_turn) {
-  const bool is_steep = fabs(y) > fabs(x);
-  const double larger = is_steep ? fabs(y) : fabs(x), smaller = is_steep ? fabs(x) : fabs(y);
-  const double factor = larger > 0x1p100 ? 0.5 : 0x1p60;  // Keeps the sum finite, and the comparison precise.
-  const double far = larger * factor, near = smaller * factor;
-  const bool is_diagonal = near > far * 0.41421356237309503 || near == INFINITY;
-  const double ratio = (is_diagonal ? near - far : near) / (is_diagonal ? near + far : far);
-  const double t = near == far ? 0 : ratio, z = t * t;
-  const double radians = mad(t * z,
-                             HORNER(double, z, -0.017907353362968066, 0.03806496385239725, -0.05039331190292763,
-                                    0.05847897475285302, -0.0666310546767259, 0.0769206036291332, -0.09090897767148068,
-                                    0.11111110783817107, -0.14285714280204082, 0.19999999999953663, -0.333333333333332),
-                             t);
-  double angle = mad(radians, half_turn / PI, is_diagonal ? half_turn / 4 : 0);
-  angle = is_steep ? half_turn / 2 - angle : angle;
-  return copysign(as_long(x) < 0 ? half_turn - angle : angle, y);
-}
-
-double __clc_atan2_f64(double y, double x) { return direction(y, x, PI); }
-double __clc_atan2pi_f64(double y, double x) { return direction(y, x, 1); }
-#endif
 #endif
