@@ -69,6 +69,7 @@ void drop_unsafe_hints(llvm::Function& kernel) {
 // Gives the function of one block of items.
 llvm::Function* run_in_lanes(llvm::Function& item, const LaneLayout& lanes) {
   outline_retry_loops(item);
+  split_off_full_rounds(item, lanes);
   llvm::Function* block = widen_interior_apart(item, lanes, [](llvm::Function& function, const LaneLayout& layout) {
     keep_memory_order(function, layout);
     verify_after(function, "preparing to widen");

@@ -95,6 +95,9 @@ void resolve_pointer_values(llvm::Function& item, const KernelInfo& info, unsign
 // Turns each loop that retries a compare-and-exchange into a call, which widening makes for one lane after another.
 void outline_retry_loops(llvm::Function& item);
 
+// Where a loop's items leave it by their position, runs the rounds that they all take in a copy without masks.
+void split_off_full_rounds(llvm::Function& item, const LaneLayout& lanes);
+
 // Gives the function of one block. If guards or clamps keep the items within an edge, it calls a copy without them
 // where all its items are within, and otherwise the original, a row at a time. `widen_item` replaces a function as
 // widen() does.

@@ -1,6 +1,6 @@
 #include "compiler/passes/shape.h"
 
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
@@ -11,6 +11,8 @@ namespace teracl::compiler {
 namespace {
 
 using llvm::Instruction;
+
+constexpr llvm::StringLiteral kHoldsForAll = "teracl.holds_for_all";
 
 // More than any lane offset needs. The cap bounds how often a loop's analysis repeats.
 constexpr unsigned kMostZeroBits = 16;
@@ -126,8 +128,23 @@ Shape constant_shape(const llvm::Constant& constant) {
   return {.zero_bits = integer != nullptr ? std::min(integer->getValue().countr_zero(), kMostZeroBits) : 0};
 }
 
+llvm::Value* holds_for_all(llvm::IRBuilderBase& builder, llvm::Value* condition) {
+  llvm::Module& module = *builder.GetInsertBlock()->getModule();
+  llvm::CallInst* call =
+      builder.CreateCall(module.getOrInsertFunction(kHoldsForAll, builder.getInt1Ty(), builder.getInt1Ty()), condition);
+  call->setDoesNotAccessMemory();
+  call->setConvergent();
+  return call;
+}
+
+bool is_holds_for_all(const Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call != nullptr && call->getCalledOperand()->getName() == kHoldsForAll;
+}
+
 Shape result_shape(const Instruction& instruction, unsigned width,
                    llvm::function_ref<Shape(const llvm::Value*)> shape_of) {
+  if (is_holds_for_all(instruction)) return {};
   if (is_per_item(instruction)) return kVarying;
   llvm::SmallVector<Shape, 4> operands;
   for (const llvm::Value* operand : instruction.operands()) operands.push_back(shape_of(operand));

@@ -7,6 +7,7 @@
 namespace llvm {
 class Constant;
 class Instruction;
+class IRBuilderBase;
 class Value;
 }  // namespace llvm
 
@@ -29,6 +30,10 @@ inline constexpr Shape kVarying{.varying = true, .per_row = true};
 
 // What holds of a value that has either shape.
 [[nodiscard]] Shape either(const Shape& a, const Shape& b);
+
+// Whether `condition` holds for every active item of the block. The answer is uniform, and only widen() can compute it.
+[[nodiscard]] llvm::Value* holds_for_all(llvm::IRBuilderBase& builder, llvm::Value* condition);
+[[nodiscard]] bool is_holds_for_all(const llvm::Instruction& instruction);
 
 [[nodiscard]] Shape constant_shape(const llvm::Constant& constant);
 

@@ -24,7 +24,7 @@ constexpr std::uint64_t kLargestArrayBytes = 512;
 // Whether the address is in a small private array, at an index that unrolling makes constant.
 bool steps_through_private_array(llvm::Value& address, const llvm::Loop& loop, llvm::ScalarEvolution& evolution) {
   const auto* array = llvm::dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(&address));
-  if (array == nullptr || loop.isLoopInvariant(&address)) return false;
+  if (array == nullptr || evolution.isLoopInvariant(evolution.getSCEV(&address), &loop)) return false;
   const std::optional<llvm::TypeSize> size = array->getAllocationSize(array->getDataLayout());
   if (!size || *size > kLargestArrayBytes) return false;
   return !llvm::SCEVExprContains(evolution.removePointerBase(evolution.getSCEV(&address)), [](const llvm::SCEV* term) {

@@ -51,7 +51,9 @@ class Widener final : public LockStepRows {
     builder_.set_masks(masks, divergence_.route(index).has_all_lanes);
     for (llvm::Instruction& instruction : llvm::make_range(block.getFirstNonPHIIt(), std::prev(block.end()))) {
       for (unsigned row = 0; row < builder_.rows_of(&instruction); ++row) {
-        builder_.define(&instruction, row, widen_instruction(instruction, row));
+        builder_.define(&instruction, row,
+                        is_holds_for_all(instruction) ? Components{none_fails(instruction.getOperand(0), masks)}
+                                                      : widen_instruction(instruction, row));
       }
     }
   }
@@ -84,6 +86,13 @@ class Widener final : public LockStepRows {
   [[nodiscard]] bool sets_phis_early() const override { return true; }
 
  private:
+  Value* none_fails(Value* condition, const Values& masks) {
+    Values failures;
+    for (const auto [row, mask] : llvm::enumerate(masks))
+      failures.push_back(builder_.CreateAnd(mask, builder_.CreateNot(row_condition(condition, row))));
+    return builder_.CreateNot(any(failures));
+  }
+
   Components widen_instruction(llvm::Instruction& instruction, unsigned row) {
     if (llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction)) {
       return widen_memory_access(builder_, instruction, row);

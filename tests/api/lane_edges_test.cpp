@@ -45,6 +45,10 @@ constexpr std::array kBodies {
       TERACL_BODY(result = (x > 0 ? in[x - 1] : m) + (x + 1 < w ? in[x + 1] : -m) + (y == h - 1 ? 1000 : 0)),
       TERACL_BODY(result = x >= m && x < w - m && (unsigned)(y - 1) < (unsigned)h ? in[x + y] : -1),
       TERACL_BODY(if (m > 2 && w - x > 3) for (int k = 0; k < in[x] % 4; ++k) result += in[k + y] + h; else result = 7),
+      TERACL_BODY(for (int k = x; k < 2 * w; k += h + m) result = (3 * (result % 1000)) + in[k] + y),
+      TERACL_BODY(int k = x + y; for (; k > h; k -= 7 + m) if (in[k] % 3 != 0) result += in[k]; result += w * k),
+      TERACL_BODY(if (in[x] % 4 != 0) for (int j = 0; j < m; ++j) for (int k = j; k <= y + x - w; ++k) result +=
+                  in[k] + h),
 };
 
 TEST_F(LaneEdges, ItemsOnEitherSideOfAnEdgeGetTheirOwnResults) {
