@@ -28,6 +28,16 @@ void gemv_double(Job& job) {
              static_cast<cl_int>(columns));
 }
 
+void dot_double(Job& job) {
+  constexpr int kPairsPerGroup = 1000;
+  std::vector<double> sums(job.pick(6, 96, 500));
+  const auto a = random_doubles(2 * kPairsPerGroup * sums.size(), 1);
+  const auto b = random_doubles(a.size(), 2);
+  for (std::size_t i = 0; i < a.size(); ++i) sums[i / 2 / kPairsPerGroup] += a[i] * b[i];
+  job.launch("dot_double", {sums.size() * 128}, {128}, job.input(a), job.input(b),
+             job.output(sums, double_sum_tolerance(2 * kPairsPerGroup)), kPairsPerGroup);
+}
+
 void spmv(Job& job) {
   constexpr cl_uint kLongestRow = 24;
   constexpr cl_uint kBand = 4000;
@@ -125,6 +135,7 @@ void tridiagonal(Job& job) {
 std::vector<Workload> algebra_workloads() {
   return {{"gemm_naive", gemm_naive},
           {"gemv_double", gemv_double, Need::Doubles},
+          {"dot_double", dot_double, Need::Doubles},
           {"tridiagonal", tridiagonal, Need::Doubles},
           {"spmv", spmv},
           {"transpose", transpose},

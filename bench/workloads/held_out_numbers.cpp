@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "bench/job.h"
@@ -45,14 +46,30 @@ void moments_double(Job& job) {
              job.output(moments, double_sum_tolerance(rows), 1), rows, columns);
 }
 
-void dot_double(Job& job) {
-  constexpr int kPairsPerGroup = 1000;
-  std::vector<double> sums(job.pick(6, 96, 500));
-  const auto a = random_doubles(2 * kPairsPerGroup * sums.size(), 1);
-  const auto b = random_doubles(a.size(), 2);
-  for (std::size_t i = 0; i < a.size(); ++i) sums[i / 2 / kPairsPerGroup] += a[i] * b[i];
-  job.launch("dot_double", {sums.size() * 128}, {128}, job.input(a), job.input(b),
-             job.output(sums, double_sum_tolerance(2 * kPairsPerGroup)), kPairsPerGroup);
+void nearest_station(Job& job) {
+  constexpr int kStations = 11;
+  constexpr double kRadian = std::numbers::pi / 180;
+  const int count = job.pick(700, 20011, 100003);
+  const auto in_degrees = [](int points, unsigned seed) {
+    auto angles = random_floats(2 * points, seed);
+    for (float& angle : angles) angle = 20 + 40 * angle;
+    return angles;
+  };
+  const auto places = in_degrees(count, 1);
+  const auto stations = in_degrees(kStations, 2);
+  const auto haversine = [&](double degrees) { return std::pow(std::sin(degrees * kRadian / 2), 2); };
+  std::vector<float> kilometres;
+  for (std::size_t i = 0; i < places.size(); i += 2) {
+    double least = 1;
+    for (std::size_t k = 0; k < stations.size(); k += 2) {
+      const double widths = std::cos(places[i] * kRadian) * std::cos(stations[k] * kRadian);
+      least = std::min(least, haversine(stations[k] - places[i]) + widths * haversine(stations[k + 1] - places[i + 1]));
+    }
+    kilometres.push_back(12742 * std::asin(std::sqrt(least)));
+  }
+  // Angles of about a radian are rounded before they are subtracted, so the error is relative to the Earth's size.
+  job.launch("nearest_station", {round_up(count, 128)}, {128}, job.input(places), count, job.input(stations), kStations,
+             job.output(kilometres, 1e-6, 12742));
 }
 
 void softmax(Job& job) {
@@ -124,7 +141,7 @@ std::vector<Workload> held_out_number_workloads() {
   return {{"gemm_blocked", gemm_blocked},
           {"syrk_double", syrk_double, Need::Doubles},
           {"moments_double", moments_double, Need::Doubles},
-          {"dot_double", dot_double, Need::Doubles},
+          {"nearest_station", nearest_station},
           {"softmax", softmax},
           {"lennard_jones", lennard_jones},
           {"particles", particles}};
