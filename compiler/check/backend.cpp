@@ -84,7 +84,6 @@ llvm::Function& lower(llvm::Module& module, const Module& executable, const Kern
   };
   passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
   if (checks) step("watch_operations", [&] { watch_operations(entry, hooks); });
-  passes.run("define_unspecified_results", define_unspecified_results);
   step("lower_builtins", [&] {
     lower_builtins(entry,
                    {.has_fused_multiply_add = cpu::host().has_fused_multiply_add,

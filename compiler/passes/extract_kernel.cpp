@@ -29,6 +29,7 @@ void prepare_functions(llvm::Function& kernel) {
     // Inlining would turn noalias into metadata that lets accesses cross a barrier.
     for (llvm::Argument& argument : function.args()) argument.removeAttr(llvm::Attribute::NoAlias);
     soften_poison_lanes(function);
+    define_unspecified_results(function);
     narrow_component_stores(function);
     copy_large_aggregates(function);
     for (const llvm::CallBase* call : instructions_of<llvm::CallBase>(function)) {

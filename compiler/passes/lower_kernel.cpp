@@ -94,7 +94,6 @@ void lower(LoweredKernel& lowered, const Module& executable, const KernelInfo& k
   PassRunner passes(entry);
   check_loop_depth(passes);
   passes.run(llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
-  passes.run("define_unspecified_results", define_unspecified_results);
   passes.run("lower_builtins", [&](llvm::Function&) {
     lower_builtins(entry, options,
                    {hidden_parameter(entry, kernel, Parameter::Source::PrintfBuffer), executable.printf_strings});

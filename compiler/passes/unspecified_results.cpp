@@ -12,7 +12,7 @@ using llvm::Value;
 
 // A freeze would not do: LLVM takes it that a division which runs gives no poison, and moves the freeze to its
 // operands.
-bool define_division(Instruction& division) {
+void define_division(Instruction& division) {
   Value* const divisor = division.getOperand(1);
   Value* const one = llvm::ConstantInt::get(division.getType(), 1);
   const llvm::KnownBits known = llvm::computeKnownBits(divisor, division.getDataLayout());
@@ -20,14 +20,27 @@ bool define_division(Instruction& division) {
   if (!known.isNonZero()) division.setOperand(1, builder.CreateBinaryIntrinsic(llvm::Intrinsic::umax, divisor, one));
 
   const bool is_signed = division.getOpcode() == Instruction::SDiv || division.getOpcode() == Instruction::SRem;
-  if (!is_signed || !known.Zero.isZero()) return !known.isNonZero();
+  if (!is_signed || !known.Zero.isZero()) return;
   Value* negates = builder.CreateICmpEQ(divisor, llvm::Constant::getAllOnesValue(division.getType()));
   division.setOperand(1, builder.CreateSelect(negates, one, division.getOperand(1)));
   if (division.getOpcode() == Instruction::SDiv) {
     replace_and_erase(division, builder.CreateSelect(negates, builder.CreateNeg(division.getOperand(0)),
                                                      builder.Insert(division.clone())));
   }
-  return true;
+}
+
+// The front end has already folded such operations on constants. A vector that is still to be filled may stay poison.
+void replace_poison(Instruction& user) {
+  if (llvm::isa<llvm::InsertValueInst, llvm::ShuffleVectorInst>(user)) return;
+  for (llvm::Use& operand : llvm::drop_begin(user.operands(), llvm::isa<llvm::InsertElementInst>(user) ? 1 : 0)) {
+    auto* constant = llvm::dyn_cast<llvm::Constant>(operand);
+    if (constant == nullptr || !(llvm::isa<llvm::PoisonValue>(constant) || constant->containsPoisonElement())) continue;
+    llvm::Type* element = constant->getType()->getScalarType();
+    if (!element->isIntegerTy() && !element->isFloatingPointTy()) continue;
+    operand = llvm::isa<llvm::PoisonValue>(constant)
+                  ? llvm::Constant::getNullValue(constant->getType())
+                  : llvm::Constant::replaceUndefsWith(constant, llvm::Constant::getNullValue(element));
+  }
 }
 
 bool may_be_out_of_range(const Instruction& instruction) {
@@ -39,18 +52,16 @@ bool may_be_out_of_range(const Instruction& instruction) {
 
 }  // namespace
 
-bool define_unspecified_results(llvm::Function& function) {
-  bool changed = false;
+void define_unspecified_results(llvm::Function& function) {
   for (Instruction* instruction : instructions_of<Instruction>(function)) {
+    replace_poison(*instruction);
     if (instruction->isIntDivRem()) {
-      changed |= define_division(*instruction);
+      define_division(*instruction);
     } else if (may_be_out_of_range(*instruction)) {
       llvm::IRBuilder<> builder(instruction);
       replace_and_erase(*instruction, builder.CreateFreeze(builder.Insert(instruction->clone())));
-      changed = true;
     }
   }
-  return changed;
 }
 
 }  // namespace teracl::compiler

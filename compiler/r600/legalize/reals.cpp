@@ -63,6 +63,7 @@ Val scale_for_division(Val a, Val b) {
   constexpr std::uint32_t kExponent = 0x7FF00000;
   constexpr auto kField = [](std::uint32_t exponent) { return exponent << 20; };
   const Val exponent = high_word(b) & kExponent;
+  // The fields of 2^e and 2^-e add up to 2046. The limits keep that of the result from 1 to 2046.
   const Val clamped =
       min_unsigned(intrinsic(llvm::Intrinsic::umax, {exponent, exponent.like(kField(54))}), kField(2044));
   const Val sum = select(less(high_word(a) & kExponent, exponent), kField(2046 + 54), kField(2046 - 1));
@@ -80,7 +81,8 @@ Val low_reciprocal(Val x) {
 
 // Half as long as a quotient: it never ties, and is so far from a midpoint that one exact remainder decides it.
 Val double_reciprocal(Val x) {
-  // Inverting the top four bits of the exponent gives a power of two that brings x between 2^-64 and 2^66.
+  // Inverting the top four bits of the exponent gives a power of two that brings x between 2^-64 and 2^66. The
+  // next bit is always set, which keeps it normal.
   const auto inverted = [&](std::uint32_t where_set, std::uint32_t where_clear) {
     return x.emitter().op(LegalOp::BitSelect, {high_word(x), where_set, where_clear});
   };

@@ -71,7 +71,8 @@ llvm::SmallPtrSet<const llvm::Use*, 4> loaded_indices(const llvm::BasicBlock& bo
 }
 
 // A loop that changes no memory can run on past its end. It tests once for several rounds, and selects the results of
-// the round in which it should have left. Past the end it gathers from index 0, which spares the caches.
+// the round in which it should have left. Past the end it gathers from index 0, which spares the caches. Those
+// rounds may divide by zero or load from anywhere: harmless on the chip, but no pass that exploits it may follow.
 void unroll_past_the_end(llvm::Loop& loop, unsigned copies) {
   llvm::BasicBlock& block = *loop.getHeader();
   auto& branch = llvm::cast<llvm::BranchInst>(*block.getTerminator());

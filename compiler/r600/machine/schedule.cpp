@@ -325,7 +325,8 @@ class BlockScheduler {
     return true;
   }
 
-  // Loads from one address register share cache lines, which others between them could evict.
+  // Loads from one address register share cache lines, which others between them could evict. The clause is in
+  // ascending order, so the load that opens it stays first.
   void gather_by_address(std::span<unsigned> clause) {
     const std::vector<unsigned> before(clause.begin(), clause.end());
     const auto address = [&](unsigned node) -> const auto& { return instructions_[node].sources; };
