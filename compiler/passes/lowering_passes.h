@@ -74,7 +74,7 @@ bool unroll_loops(PassRunner& passes, const LoweringOptions& options);
 // OpenCL gives some value to a division by zero or of the least integer by -1, to a cast of a real that is out of
 // range, and to a shift that is too long. LLVM would instead delete the paths that lead to one, or that use it in an
 // address.
-// It must precede inlining, which folds constants.
+// This must precede inlining, which folds constants.
 void define_unspecified_results(llvm::Function& function);
 
 // peepholes.cpp

@@ -29,10 +29,9 @@ void define_division(Instruction& division) {
   }
 }
 
-// The front end has already folded such operations on constants. A vector that is still to be filled may stay poison.
+// The front end has already folded such operations on constants.
 void replace_poison(Instruction& user) {
-  if (llvm::isa<llvm::InsertValueInst, llvm::ShuffleVectorInst>(user)) return;
-  for (llvm::Use& operand : llvm::drop_begin(user.operands(), llvm::isa<llvm::InsertElementInst>(user) ? 1 : 0)) {
+  for (llvm::Use& operand : user.operands()) {
     auto* constant = llvm::dyn_cast<llvm::Constant>(operand);
     if (constant == nullptr || !(llvm::isa<llvm::PoisonValue>(constant) || constant->containsPoisonElement())) continue;
     llvm::Type* element = constant->getType()->getScalarType();

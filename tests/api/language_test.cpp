@@ -73,8 +73,8 @@ TEST_F(Language, AnUnspecifiedValueMayPickAnElement) {
   for (const std::string_view index :
        {"(int)PICK(1e30f)", "(uchar)PICK(-1.0f)", "(ulong)PICK(NAN)", "convert_int(PICK(1e30f))",
         "PICK(INT_MIN) / PICK(-1)", "PICK(INT_MIN) % PICK(-1)", "PICK(LONG_MIN) / PICK(-1L)", "7 / PICK(0)",
-        "x / PICK(0)", "(int)(float)(7 / PICK(0))", "over(x, 1) + over(x, PICK(0))", "whole(0) + whole(PICK(1e30f))",
-        "((int2)7 / (int2)(1, PICK(0))).y", "((int2)PICK(INT_MIN) / PICK(-1)).y"}) {
+        "x / PICK(0)", "((int2)(7 / PICK(0), x)).x", "(int)(float)(7 / PICK(0))", "over(x, 1) + over(x, PICK(0))",
+        "whole(0) + whole(PICK(1e30f))", "((int2)7 / (int2)(1, PICK(0))).y", "((int2)PICK(INT_MIN) / PICK(-1)).y"}) {
     for (const std::string_view pick : {"(v)", "same(v)", "(x > 0 ? v : out[x])", "(x == n ? out[x] : v)"}) {
       const std::string source = "#define PICK(v) " + std::string(pick) + "\n#define INDEX " + std::string(index) + R"(
         int over(int a, int b) { return a / b; }

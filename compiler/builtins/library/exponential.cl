@@ -209,7 +209,7 @@ Real FUNCTION(erfc)(Real x) {
 float FUNCTION(erf)(float x) {
   const float a = at_most(fabs(x), 4.0f);
   const float small =
-      a * HORNER(float, a* a, -0.000566015777f, 0.00492479f, -0.0267177075f, 0.112804115f, -0.376123548f, 1.12837911f);
+      a * HORNER(float, (a * a), -0.000566015777f, 0.00492479f, -0.0267177075f, 0.112804115f, -0.376123548f, 1.12837911f);
   const float log2_erfc = HORNER(float, a, 0.000267723779f, -0.00424092822f, 0.0314583108f, -0.148651257f,
                                  -0.920765281f, -1.62597489f, -0.000510348997f);
   const float k = round_product(log2_erfc, 1), large = mad(small_exp2(log2_erfc - k), -whole_exp2(k), 1);

@@ -183,13 +183,15 @@ static Angle reduce_half_turns(Real x) {
   return (Angle){as_bits(rounded), mad(rounded - ROUNDER, -REAL(0.5), a) * PI};
 }
 
+// For |r| <= 1/2. The polynomial alone may fall short of 1 at the ends.
+static Real sin_of_half_turns(Real r) { return fabs(r) == 0.5f ? 2 * r : bounded_sin(r * PI, 0); }
+
 Real FUNCTION(sinpi)(Real x) {
   const Real turn = within_a_turn(x), a = fabs(turn), folded = at_most(a, 1 - a);
-  const Real result = bounded_sin(folded * PI, as_bits(turn));
-  return folded == 0 ? copysign((Real)0, x) : result;
+  return flip_sign(sin_of_half_turns(folded), as_bits(folded == 0 ? x : turn));
 }
 
-Real FUNCTION(cospi)(Real x) { return bounded_sin((0.5f - fabs(within_a_turn(x))) * PI, 0); }
+Real FUNCTION(cospi)(Real x) { return sin_of_half_turns(0.5f - fabs(within_a_turn(x))); }
 
 // Quadrants 0 to 3 start at +0, +infinity, -0 and -infinity.
 Real FUNCTION(tanpi)(Real x) {

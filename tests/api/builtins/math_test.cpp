@@ -284,6 +284,13 @@ TEST_F(Math, LgammaIsClose) {
   EXPECT_LE(worst_error({"lgamma", exact_lgamma, 0}, kFloat, {uniform(kFloat, 256, 2.5, 1000)}, 1, where), 16) << where;
 }
 
+TEST_F(Math, HalfTurnsAreExactAtEachQuarter) {
+  const Column x{kFloat, kFloat.from_doubles({0, -0.0, 0.5, -0.5, 1, -1, 1.5, -1000, 1e30})};
+  const auto results = evaluate_all({{kFloat, "sinpi(a)"}, {kFloat, "cospi(a)"}}, {x});
+  EXPECT_EQ(results[0], kFloat.from_doubles({0, -0.0, 1, -1, 0, -0.0, -1, -0.0, 0}));
+  EXPECT_EQ(results[1], kFloat.from_doubles({1, 1, 0, 0, -1, -1, 0, 1, 1}));
+}
+
 TEST_F(Math, FractStaysBelowOne) {
   const Column x{kFloat, kFloat.from_doubles({2.75, -0.25, -1e-20, -3, -0.0, INFINITY, -INFINITY})};
   const auto results = evaluate_all({{kFloat, "fract(a, &t)"}, {kFloat, "(fract(a, &t), t)"}}, {x});
