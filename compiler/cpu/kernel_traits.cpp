@@ -93,6 +93,11 @@ bool steps_by_item_count(const Instruction& counter) {
          });
 }
 
+bool is_narrow_store(const Instruction& instruction) {
+  const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+  return store != nullptr && (store->getAccessType()->isIntegerTy(8) || store->getAccessType()->isIntegerTy(16));
+}
+
 std::uint64_t private_bytes(const llvm::Function& kernel) {
   std::uint64_t total = 0;
   for (const Instruction& instruction : kernel.getEntryBlock()) {
@@ -109,6 +114,7 @@ KernelTraits find_traits(const llvm::Function& kernel, const KernelInfo& info) {
                       .has_loops = has_loops(kernel),
                       .strides_over_items = llvm::any_of(llvm::instructions(kernel), steps_by_item_count),
                       .has_long_arithmetic = has_long_arithmetic(kernel),
+                      .stores_narrow_values = llvm::any_of(llvm::instructions(kernel), is_narrow_store),
                       .has_global_atomics = llvm::any_of(llvm::instructions(kernel), is_global_atomic),
                       .has_output = llvm::any_of(kernel.args(), is_output),
                       .private_bytes = private_bytes(kernel),

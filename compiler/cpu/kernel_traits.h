@@ -31,6 +31,7 @@ struct KernelTraits {
   bool has_loops = false;
   bool strides_over_items = false;  // A loop steps by the size of the launch or of a group.
   bool has_long_arithmetic = false;
+  bool stores_narrow_values = false;  // Bytes or shorts, of which a register holds more than it has lanes.
   // Its results would be the same one item at a time, which relaxed arithmetic does not promise.
   bool may_have_rival = false;
   // Whole vectors give the results that their components would, which contraction does not promise.

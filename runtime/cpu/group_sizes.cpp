@@ -59,7 +59,8 @@ Extent free_group_size(const Extent& items, const compiler::cpu::KernelTraits& k
   // Items that are neighbours in two dimensions tend to read the same data, or the same cache lines.
   if ((kernel.has_loops || kernel.axes.at(axis).scatters) && items[1] >= kRows) {
     size[1] = std::clamp(std::bit_floor(std::min(items[1], spare_rows) / 4), kRows, 4 * kRows);
-  } else if ((kernel.has_loops || kernel.has_long_arithmetic) && items[0] >= kRows * width) {
+  } else if ((kernel.has_loops || kernel.has_long_arithmetic || kernel.stores_narrow_values) &&
+             items[0] >= kRows * width) {
     size[0] *= kernel.has_loops && items[0] >= 64 * kRows * width ? 2 * kRows : kRows;
   }
   return size;

@@ -98,6 +98,35 @@ TEST_F(LaneEdges, APositionMayWrapWithinABlock) {
             expected);
 }
 
+TEST_F(LaneEdges, BytesAndShortsEndAnywhereInAWideRow) {
+  const auto check = [&]<typename T>(std::string_view type, T) {
+    std::mt19937 random(sizeof(T));
+    std::vector<T> in(4200);
+    std::ranges::generate(in, std::ref(random));
+    const Kernel compiled = kernel(fmt::format(R"(
+      kernel void k(global {0}* out, global const {0}* in, int n) {{
+        const int i = get_global_id(0);
+        if (i < n && in[i] != 7) out[i] = in[i] > in[i + 1] ? in[i] ^ in[i + 2] : min(in[i + 3], ({0})(i + n));
+      }}
+      )",
+                                               type));
+    for (const Range& range : {Range{{4096}}, Range{{4099}}, Range{{4096}, {64}}, Range{{4080}, {48}, {5}}}) {
+      for (const int n : {4200, 4001, 33}) {
+        std::vector<T> expected(in.size());
+        const int first = range.offset.empty() ? 0 : static_cast<int>(range.offset[0]);
+        for (int i = first; i < std::min<int>(n, first + range.global[0]); ++i) {
+          if (in[i] != 7) expected[i] = in[i] > in[i + 1] ? in[i] ^ in[i + 2] : std::min<T>(in[i + 3], i + n);
+        }
+        const Buffer out = zeros(in.size() * sizeof(T));
+        launch(compiled, range, out, buffer(in), n);
+        ASSERT_EQ(read<T>(out), expected) << type << " up to " << n;
+      }
+    }
+  };
+  check("uchar", cl_uchar{});
+  check("short", cl_short{});
+}
+
 TEST_F(LaneEdges, PrivateArraysAndAtomicsServeBothCopies) {
   constexpr cl_int kItems = 333;
   Ints expected(513);
