@@ -183,6 +183,7 @@ CompiledKernel KernelCompiler::generate(LoweredKernel lowered, const Variant& va
   drop_unsafe_hints(*function);
   if (variant.private_tallies) make_tallies_private(*function, tallies_);
   if (variant.footprint == Footprint::Streamed) stream_outputs(*function);
+  if (!is_reference()) load_late_components_after_loops(*function);
   mark_unchanging_loads(*function);
   narrow_addresses(*function, variant.small_buffers);
   remove_sub_group_barriers(*function);

@@ -36,6 +36,9 @@ enum ItemArgument : unsigned {
 // Where a phi's pointers all lie in one object, makes it a phi of offsets, as a loop that counts would have.
 void index_pointer_phis(llvm::Function& kernel);
 
+// Where a loop that only reads needs one component of a vector, loads the others once it has ended.
+void load_late_components_after_loops(llvm::Function& kernel);
+
 // Rewrites each address as a root, an i32 index and a constant, so that an index which counts up through the items is
 // seen to do so whatever integer types it passed through. That is exact for objects of up to kSmallBufferBytes;
 // `small_buffers` says that global memory is among them. Other indices are made 64 bits wide.
