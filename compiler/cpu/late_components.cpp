@@ -34,8 +34,7 @@ void load_alone(ExtractElementInst& component, const llvm::LoadInst& whole, Valu
                 llvm::IRBuilderBase& builder) {
   const std::uint64_t offset = llvm::cast<llvm::ConstantInt>(component.getIndexOperand())->getZExtValue() *
                                whole.getDataLayout().getTypeAllocSize(component.getType());
-  replace_and_erase(
-      component,
+  component.replaceAllUsesWith(
       builder.CreateAlignedLoad(component.getType(), builder.CreateConstGEP1_64(builder.getInt8Ty(), address, offset),
                                 llvm::commonAlignment(whole.getAlign(), offset)));
 }
@@ -46,7 +45,9 @@ void split_load(llvm::LoadInst& load, const llvm::Loop& loop) {
   const auto is_inside = [&](const llvm::User* user) { return loop.contains(llvm::cast<Instruction>(user)); };
   for (llvm::User* user : load.users()) {
     auto* component = llvm::dyn_cast<ExtractElementInst>(user);
-    if (component == nullptr || !llvm::isa<llvm::ConstantInt>(component->getIndexOperand())) return;
+    const auto* index =
+        component != nullptr ? llvm::dyn_cast<llvm::ConstantInt>(component->getIndexOperand()) : nullptr;
+    if (index == nullptr || index->uge(llvm::cast<llvm::FixedVectorType>(load.getType())->getNumElements())) return;
     (llvm::any_of(component->users(), is_inside) ? needed : late).push_back(component);
   }
   if (needed.size() != 1 || late.empty()) return;
@@ -57,6 +58,9 @@ void split_load(llvm::LoadInst& load, const llvm::Loop& loop) {
   for (ExtractElementInst* component : late) load_alone(*component, load, address, builder);
   builder.SetInsertPoint(&load);
   load_alone(*needed.front(), load, load.getPointerOperand(), builder);
+  // Only now, since one of them may have been the place to insert at.
+  for (llvm::User* component : llvm::make_early_inc_range(load.users()))
+    llvm::cast<Instruction>(component)->eraseFromParent();
   load.eraseFromParent();
 }
 
