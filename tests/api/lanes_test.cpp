@@ -96,8 +96,8 @@ TEST_F(Lanes, EachKeepsTheRestOfTheRecordThatItsSearchEndedAt) {
   constexpr cl_int kItems = 200;
   std::vector<cl_int> records;
   for (cl_int place = 0; place < 2 * kItems; ++place) records.insert(records.end(), {place % 7, place, 0, 3 * place});
-  std::vector<cl_int> expected;
-  for (cl_int item = 0; item < kItems; ++item) expected.push_back(4 * ((item + 6) / 7 * 7));
+  std::vector<cl_int> expected(kItems);
+  for (cl_int item = 0; item < kItems; ++item) expected[item] = 4 * ((item + 6) / 7 * 7);
   EXPECT_EQ(run<cl_int>(R"(
     kernel void k(global int* out, global const int4* records) {
       int place = get_global_id(0);
