@@ -167,7 +167,6 @@ Val not_equal(Val a, Operand b) { return compare(is_real(a) ? CmpInst::FCMP_UNE 
 Val less(Val a, Operand b) { return compare(is_real(a) ? CmpInst::FCMP_OLT : CmpInst::ICMP_ULT, a, b); }
 Val greater(Val a, Operand b) { return compare(is_real(a) ? CmpInst::FCMP_OGT : CmpInst::ICMP_UGT, a, b); }
 Val at_least(Val a, Operand b) { return compare(is_real(a) ? CmpInst::FCMP_OGE : CmpInst::ICMP_UGE, a, b); }
-Val less_signed(Val a, Operand b) { return compare(CmpInst::ICMP_SLT, a, b); }
 
 Val select(Val condition, Operand if_true, Operand if_false) {
   Emitter& emitter = condition.emitter();

@@ -106,7 +106,6 @@ Val operator>>(Val a, Operand count);
 Val shift_signed(Val a, Operand count);
 // The low word of high:low, shifted right by the low five bits of `count`.
 Val funnel_right(Val high, Val low, Operand count);
-Val less_signed(Val a, Operand b);
 Val min_unsigned(Val a, Operand b);
 Val compare(llvm::CmpInst::Predicate predicate, Val a, Operand b);
 Val intrinsic(llvm::Intrinsic::ID id, std::initializer_list<Val> operands);
