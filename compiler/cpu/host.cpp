@@ -34,7 +34,9 @@ Host detect_host() {
                    .narrowest_masked_element = 1};
   } else if (available["avx2"]) {
     result.width = 8;
-    result.unit = {.has_gather = true, .narrowest_masked_element = 4};
+    result.unit = {.has_gather = true,
+                   .narrowest_masked_element = 4,
+                   .has_slow_masked_stores = available["sse4a"]};  // Only AMD has that.
     features.AddFeature("fast-gather");
   }
   result.has_fused_multiply_add = available["fma"];

@@ -41,6 +41,11 @@ std::optional<ArrayUses> find_uses(llvm::AllocaInst& array) {
   return uses;
 }
 
+Instruction* mark_interleaved(Instruction* access) {
+  access->setMetadata(kInterleaved, llvm::MDNode::get(access->getContext(), {}));
+  return access;
+}
+
 // Replaces a wider access by one for each element, `pitch` bytes apart.
 void split_access(Instruction& access, std::uint64_t element_bytes, std::uint64_t pitch) {
   llvm::Type* type = llvm::getLoadStoreType(&access);
@@ -55,12 +60,13 @@ void split_access(Instruction& access, std::uint64_t element_bytes, std::uint64_
   if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&access)) {
     Value* elements = builder.CreateBitCast(store->getValueOperand(), elements_type);
     for (std::uint64_t index = 0; index < count; ++index) {
-      builder.CreateStore(builder.CreateExtractElement(elements, index), address(index));
+      mark_interleaved(builder.CreateStore(builder.CreateExtractElement(elements, index), address(index)));
     }
   } else {
     Value* elements = llvm::PoisonValue::get(elements_type);
     for (std::uint64_t index = 0; index < count; ++index) {
-      elements = builder.CreateInsertElement(elements, builder.CreateLoad(element, address(index)), index);
+      elements =
+          builder.CreateInsertElement(elements, mark_interleaved(builder.CreateLoad(element, address(index))), index);
     }
     access.replaceAllUsesWith(builder.CreateBitCast(elements, type));
   }
@@ -79,7 +85,7 @@ void interleave(const ArrayUses& uses, unsigned width) {
     if (access->getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(access)) > uses.element_bytes) {
       split_access(*access, uses.element_bytes, uses.element_bytes * width);
     } else {
-      llvm::setLoadStoreAlignment(access, llvm::Align(uses.element_bytes));
+      llvm::setLoadStoreAlignment(mark_interleaved(access), llvm::Align(uses.element_bytes));
     }
   }
 }

@@ -11,6 +11,7 @@ struct VectorUnit {
   bool has_scatter = false;
   bool converts_longs = false;                 // Between 64-bit integers and doubles.
   std::int64_t narrowest_masked_element = 16;  // In bytes, for a load or a store under a mask.
+  bool has_slow_masked_stores = false;         // One takes as long as a plain store for each lane.
 };
 
 }  // namespace teracl::compiler

@@ -18,7 +18,8 @@ inline constexpr unsigned kSpareBytes = 128;
 inline constexpr const char* kInMemoryOrder = "teracl.memory_order";
 // Marks a store that should go past the caches where it fills whole lines. Its caller then needs a store fence.
 inline constexpr const char* kPastCaches = "teracl.past_caches";
-
+// Marks an access to an array that only this thread can reach, in which each lane's element lies beside the others'.
+inline constexpr const char* kInterleaved = "teracl.interleaved";
 // Marks a load from memory that nothing writes during the launch. One that all lanes share keeps the mark.
 inline constexpr const char* kUnchanging = "teracl.unchanging";
 

@@ -1,4 +1,4 @@
-// Widens loads and stores. No byte is written on behalf of an inactive lane, and none is read from a page that no
+// Widens loads and stores. No byte is changed on behalf of an inactive lane, and none is read from a page that no
 // active lane reads.
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
@@ -113,6 +113,7 @@ class Access {
   }
 
   Value* each_address(const Addresses& addresses) {
+    if (addresses.first == nullptr) return builder_.lanes(pointer_, row_);
     return builder_.CreatePtrAdd(addresses.first, builder_.steps(builder_.getInt32Ty(), addresses.stride));
   }
 
@@ -140,18 +141,22 @@ class Access {
   }
 
   Components transfer(const Addresses& addresses, llvm::Type* element, unsigned count, const Components& values) {
+    const VectorUnit& unit = builder_.unit();
     if (addresses.first != nullptr && addresses.stride % bytes_of(element) == 0) {
       const std::int64_t stride = addresses.stride / bytes_of(element);
       if (stride == -1 && count == 1) return reversed(addresses.first, element, values);
-      if (stride >= count && stride <= std::max<std::int64_t>(kWidestShuffledStride, 2 * std::int64_t{count})) {
-        return strided(addresses.first, stride, element, count, values);
-      }
+      if (stride == 1 && count == 1 && instruction_.hasMetadata(kInterleaved) && !unit.has_mask_registers)
+        return whole_row(addresses.first, element, values);
+      // A store that leaves gaps needs masks even when every lane is active.
+      const std::int64_t widest = is_store_ && unit.has_slow_masked_stores
+                                      ? count
+                                      : std::max<std::int64_t>(kWidestShuffledStride, 2 * std::int64_t{count});
+      if (stride >= count && stride <= widest) return strided(addresses.first, stride, element, count, values);
     }
-    Value* pointers = addresses.first == nullptr ? builder_.lanes(pointer_, row_) : each_address(addresses);
-    const VectorUnit& unit = builder_.unit();
     if (count > 1 || bytes_of(element) < 4 || !(is_store_ ? unit.has_scatter : unit.has_gather)) {
-      return lane_by_lane(pointers, element, count, values);
+      return lane_by_lane(addresses, element, count, values);
     }
+    Value* pointers = each_address(addresses);
     if (is_store_) {
       builder_.CreateMaskedScatter(values.front(), pointers, alignment_of(element), mask_);
       return {};
@@ -174,6 +179,20 @@ class Access {
       builder_.CreateMaskedStore(value, address, alignment, mask);
     }
     return nullptr;
+  }
+
+  // The idle lanes' elements are there to be read, and to be written back as they were.
+  Components whole_row(Value* first, llvm::Type* element, const Components& values) {
+    if (builder_.may_be_idle(instruction_)) first = spare_if_idle(first);
+    const auto load = [&](bool is_volatile) {
+      return builder_.CreateAlignedLoad(builder_.lanes_of(element), first, alignment_of(element), is_volatile);
+    };
+    if (!is_store_) return {load(instruction_.isVolatile())};
+    Value* row = values.front();
+    // Were this load not volatile, LLVM would make a masked store of it all again.
+    if (!LaneBuilder::is_full(mask_)) row = builder_.CreateSelect(mask_, row, load(/*is_volatile=*/true));
+    builder_.CreateAlignedStore(row, first, alignment_of(element), instruction_.isVolatile());
+    return {};
   }
 
   Value* has_zero_bits(Value* address, std::int64_t bytes) {
@@ -206,7 +225,7 @@ class Access {
       return move([&](Value* address, unsigned, Value* chunk) { return consecutive(address, element, all, chunk); });
     };
     const auto masked = [&] {
-      if (!has_masks) return lane_by_lane(each_address({first, stride * bytes_of(element)}), element, count, values);
+      if (!has_masks) return lane_by_lane({first, stride * bytes_of(element)}, element, count, values);
       return move([&](Value* address, unsigned index, Value* chunk) {
         return consecutive(address, element, chunk_mask(index, stride, count), chunk);
       });
@@ -257,12 +276,30 @@ class Access {
     return is_store_ ? Components{} : Components{builder_.CreateVectorReverse(loaded)};
   }
 
-  // An access of its own for each lane, with no branch: idle lanes use the spare memory.
-  Components lane_by_lane(Value* pointers, llvm::Type* element, unsigned count, Components values) {
+  // Idle lanes get the spare memory.
+  llvm::SmallVector<Value*, 16> address_of_each_lane(const Addresses& addresses) {
+    const unsigned width = builder_.width();
+    llvm::SmallVector<Value*, 16> each;
+    if (addresses.first == nullptr) {
+      Value* pointers =
+          builder_.CreateSelect(mask_, each_address(addresses), builder_.CreateVectorSplat(width, spare_address()));
+      for (unsigned lane = 0; lane < width; ++lane) each.push_back(builder_.CreateExtractElement(pointers, lane));
+      return each;
+    }
+    Value* bits = builder_.CreateZExt(builder_.mask_bits(mask_), builder_.getInt32Ty());
+    for (unsigned lane = 0; lane < width; ++lane) {
+      each.push_back(builder_.CreateSelect(builder_.CreateIsNotNull(builder_.CreateAnd(bits, 1U << lane)),
+                                           advance(addresses.first, lane * addresses.stride), spare_address()));
+    }
+    return each;
+  }
+
+  // An access of its own for each lane, with no branch.
+  Components lane_by_lane(const Addresses& addresses, llvm::Type* element, unsigned count, Components values) {
     const unsigned width = builder_.width();
     const unsigned padded = llvm::PowerOf2Ceil(count);
     const bool is_in_order = in_memory_order_ && padded == count;
-    pointers = builder_.CreateSelect(mask_, pointers, builder_.CreateVectorSplat(width, spare_address()));
+    const auto pointers = address_of_each_lane(addresses);
     if (is_store_) {
       if (in_memory_order_ && !is_in_order) values = builder_.deinterleave(values);
       values.resize(padded, llvm::PoisonValue::get(builder_.lanes_of(element)));
@@ -271,7 +308,7 @@ class Access {
         builder_.CreateAlignedStore(
             count == 1 ? builder_.CreateExtractElement(elements, lane)
                        : builder_.CreateShuffleVector(elements, llvm::createSequentialMask(lane * padded, count, 0)),
-            builder_.CreateExtractElement(pointers, lane), alignment_of(element));
+            pointers[lane], alignment_of(element));
       }
       return {};
     }
@@ -279,7 +316,7 @@ class Access {
     Value* gathered = llvm::PoisonValue::get(builder_.lanes_of(element));
     for (unsigned lane = 0; lane < width; ++lane) {
       Value* item = builder_.CreateAlignedLoad(count == 1 ? element : llvm::FixedVectorType::get(element, count),
-                                               builder_.CreateExtractElement(pointers, lane), alignment_of(element));
+                                               pointers[lane], alignment_of(element));
       if (count == 1) {
         gathered = builder_.CreateInsertElement(gathered, item, lane);
       } else {

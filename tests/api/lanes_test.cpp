@@ -202,6 +202,47 @@ TEST_F(Lanes, AnIdleOneTouchesNothingPastEitherEndOfAMapping) {
   munmap(pages, 3 * kPage);
 }
 
+TEST_F(Lanes, AnIdleOneKeepsItsPrivateArray) {
+  constexpr cl_uint kItems = 77;
+  constexpr cl_uint kLength = 12;
+  Words expected(kItems);
+  for (cl_uint item = 0; item < kItems; ++item) {
+    for (cl_uint i = 0; i < kLength; ++i) expected[item] = expected[item] * 3 + (i < item % 13 ? item + i : i);
+  }
+  for (const std::string type : {"uchar", "ushort", "uint", "ulong"}) {
+    EXPECT_EQ(run<cl_uint>("typedef " + type + R"( element;
+      kernel void k(global uint* out, uint length, uint far) {
+        const uint item = get_global_id(0);
+        element array[40];
+        for (uint i = 0; i < length; ++i) array[i] = i;
+        for (uint i = 0; i < item % 13; ++i) array[i] += item;
+        if (item > far) array[far] = 0;
+        uint folded = 0;
+        for (uint i = 0; i < length; ++i) folded = folded * 3 + array[i];
+        out[item] = folded;
+      })",
+                           kItems, {{kItems}}, kLength, cl_uint{1} << 28),
+              expected)
+        << type;
+  }
+}
+
+TEST_F(Lanes, AStoreWithGapsLeavesThemAndTheIdleOnesPlaces) {
+  constexpr cl_uint kItems = 45;
+  for (const cl_uint stride : {2, 3, 4, 9}) {
+    Words expected(std::size_t{kItems} * stride);
+    for (std::size_t item = 0; item < kItems; ++item) expected[item * stride + 1] = item % 5 != 0 ? item : 0;
+    EXPECT_EQ(run<cl_uint>("#define STRIDE " + std::to_string(stride) + R"(
+      kernel void k(global uint* out) {
+        const uint item = get_global_id(0);
+        if (item % 5 != 0) out[item * STRIDE + 1] = item;
+      })",
+                           expected.size(), {{kItems}}),
+              expected)
+        << stride;
+  }
+}
+
 TEST_F(Lanes, ThatUpdateOneWordEachSeeADifferentValue) {
   const Buffer counters = buffer(Words{0, 1000, 0});
   Words tickets = run<cl_uint>(R"(

@@ -88,6 +88,20 @@ TEST(Widening, MasksOnlyWhatADivergentBranchGuards) {
   EXPECT_THAT(guarded("7"), Not(HasSubstr("masked")));
 }
 
+TEST(Widening, StoresWithGapsLaneByLaneWhereMasksAreSlow) {
+  const std::string body = "%a = getelementptr [2 x i32], ptr %p, i32 %x\nstore i32 %x, ptr %a";
+  EXPECT_THAT(widened(body, {.narrowest_masked_element = 4}), HasSubstr("masked.store"));
+  EXPECT_THAT(widened(body, {.narrowest_masked_element = 4, .has_slow_masked_stores = true}), Not(HasSubstr("masked")));
+}
+
+TEST(Widening, BlendsIntoAnInterleavedArrayWithoutMaskRegisters) {
+  const std::string body =
+      "%a = getelementptr i32, ptr %p, i32 %x\n%c = icmp slt i32 %x, %n\nbr i1 %c, label %t, label %j\n"
+      "t: store i32 1, ptr %a, !teracl.interleaved !{}\nbr label %j\nj:";
+  EXPECT_THAT(widened(body), HasSubstr("masked.store"));
+  EXPECT_THAT(widened(body, {.narrowest_masked_element = 4}), Not(HasSubstr("masked")));
+}
+
 TEST(Widening, GathersWhatItCannotProveConsecutive) {
   EXPECT_THAT(widened("%i = mul i32 %x, %n\n%a = getelementptr i32, ptr %p, i32 %i\n%v = load i32, ptr %a"),
               HasSubstr("masked.gather"));
