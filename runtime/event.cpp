@@ -34,6 +34,14 @@ Event::Event(Queue& queue, cl_command_type type)
 
 Event::~Event() = default;
 
+void Event::time_start() {
+  if (is_timed_) times_.started = now_nanoseconds();
+}
+
+void Event::time_end() {
+  if (is_timed_) times_.ended = now_nanoseconds();
+}
+
 void Event::when(cl_int trigger, Callback callback) {
   {
     const std::lock_guard lock(mutex_);
@@ -46,7 +54,6 @@ void Event::when(cl_int trigger, Callback callback) {
 }
 
 bool Event::set_status(cl_int status) {
-  if (is_timed_) (status == CL_RUNNING ? times_.started : times_.ended) = now_nanoseconds();
   for (cl_int old = this->status(); old > CL_COMPLETE;) {
     if (!status_.compare_exchange_weak(old, status)) continue;
     if (!queue_) status_.notify_all();

@@ -35,6 +35,10 @@ class Event : public Object<Event, _cl_event, HandleKind::Event> {
   // Valid once the event is complete.
   [[nodiscard]] const Times& times() const { return times_; }
 
+  // These enclose the command's own work, and neither the host's callbacks nor the release of what it used.
+  void time_start();
+  void time_end();
+
   // Calls back once the status has reached `trigger`, at once if it has already.
   void when(cl_int trigger, Callback callback);
   // Returns false, and changes nothing, if the event had finished. run_callbacks() must follow.

@@ -30,7 +30,8 @@ Kernel::Kernel(Program& program, std::string_view name)
     if (info_ == nullptr) info_ = &*found;
     require(same_arguments(*info_, *found), CL_INVALID_KERNEL_DEFINITION,
             "the arguments of kernel '{}' differ between the devices", name);
-    instances_[device->index()] = {executable, &*found, &executable->kernel(found - kernels.begin())};
+    instances_[device->index()] = {executable, &*found, &executable->kernel(found - kernels.begin()),
+                                   launch_count_of(device->info().name, found->name)};
   }
   require(info_ != nullptr, CL_INVALID_KERNEL_NAME, "the program has no kernel '{}'", name);
   require(!is_missing_somewhere, CL_INVALID_KERNEL_DEFINITION, "only some of the devices have a kernel '{}'", name);

@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "compiler/sizes.h"
+#include "runtime/launch_count.h"
 #include "runtime/memory_object.h"
 #include "runtime/program.h"
 
@@ -17,6 +18,7 @@ class Kernel : public Object<Kernel, _cl_kernel, HandleKind::Kernel> {
     std::shared_ptr<Executable> executable;
     const compiler::KernelInfo* info = nullptr;
     DeviceKernel* code = nullptr;
+    LaunchCount* launches = nullptr;
 
     [[nodiscard]] std::uint64_t max_group_size() const {
       const Extent required = info->required_group_size.value_or(Extent{code->max_group_size(), 1, 1});

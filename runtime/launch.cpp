@@ -4,7 +4,6 @@
 #include <cstdio>
 
 #include "compiler/builtins/printf_buffer.h"
-#include "runtime/launch_count.h"
 
 namespace teracl::runtime {
 namespace {
@@ -55,7 +54,7 @@ class Launch final : public Command {
 
   void run(ContextDevice& device, Stream& stream) override {
     acquire_buffers(device);
-    count_launch(device.info().name, bindings_->instance().info->name);
+    if (LaunchCount* launches = bindings_->instance().launches) ++*launches;
     if (!bindings_->printf_parameter()) return launch(stream, bindings_->values());
     printf_buffer_ = device.backend().allocate(compiler::kPrintfBufferBytes);
     std::vector<ParameterValue> values = bindings_->values();

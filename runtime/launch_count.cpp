@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <map>
 #include <mutex>
-#include <set>
 
 #include "compiler/debug.h"
 
@@ -14,13 +13,9 @@ namespace teracl::runtime {
 namespace {
 
 struct Tally {
-  struct Device {
-    std::uint64_t launches = 0;
-    std::set<std::string> kernels;
-  };
   pid_t process = getpid();
   std::mutex mutex;
-  std::map<std::string, Device> devices;
+  std::map<std::string, std::map<std::string, LaunchCount>> by_device_and_kernel;
 };
 
 // Null unless launches are counted. Never destroyed, since the driver's threads may outlive the host's static objects.
@@ -31,12 +26,19 @@ Tally* tally = nullptr;
   // A forked child inherits the counts, and a mutex that may be locked.
   if (tally == nullptr || getpid() != tally->process) return;
   const std::lock_guard lock(tally->mutex);
-  std::string text = tally->devices.empty() ? "TeraCL: no kernel was launched\n" : "";
-  for (const auto& [name, device] : tally->devices) {
-    text += fmt::format("TeraCL: {} launch{} of {} kernel{} on {}\n", device.launches, device.launches == 1 ? "" : "es",
-                        device.kernels.size(), device.kernels.size() == 1 ? "" : "s", name);
+  std::string text;
+  for (const auto& [device, counts] : tally->by_device_and_kernel) {
+    std::uint64_t launches = 0;
+    std::uint64_t kernels = 0;
+    for (const auto& [kernel, count] : counts) {
+      launches += count;
+      kernels += count != 0 ? 1 : 0;
+    }
+    if (launches == 0) continue;
+    text += fmt::format("TeraCL: {} launch{} of {} kernel{} on {}\n", launches, launches == 1 ? "" : "es", kernels,
+                        kernels == 1 ? "" : "s", device);
   }
-  std::fputs(text.c_str(), stderr);
+  std::fputs(text.empty() ? "TeraCL: no kernel was launched\n" : text.c_str(), stderr);
 }
 
 }  // namespace
@@ -45,12 +47,10 @@ void start_counting_launches() {
   if (debug_enabled("errors")) tally = new Tally;
 }
 
-void count_launch(const std::string& device, const std::string& kernel) {
-  if (tally == nullptr) return;
+LaunchCount* launch_count_of(const std::string& device, const std::string& kernel) {
+  if (tally == nullptr || getpid() != tally->process) return nullptr;
   const std::lock_guard lock(tally->mutex);
-  Tally::Device& counted = tally->devices[device];
-  ++counted.launches;
-  counted.kernels.insert(kernel);
+  return &tally->by_device_and_kernel[device][kernel];
 }
 
 }  // namespace teracl::runtime

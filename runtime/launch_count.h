@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <string>
 
 namespace teracl::runtime {
@@ -7,6 +9,9 @@ namespace teracl::runtime {
 // Under TERACL_DEBUG=errors, a process that has looked for devices prints at its exit how many kernels each one ran.
 // That shows whether a program used the driver or quietly did without it.
 void start_counting_launches();
-void count_launch(const std::string& device, const std::string& kernel);
+
+using LaunchCount = std::atomic<std::uint64_t>;
+// Null unless launches are counted. It lasts as long as the process.
+[[nodiscard]] LaunchCount* launch_count_of(const std::string& device, const std::string& kernel);
 
 }  // namespace teracl::runtime

@@ -264,10 +264,13 @@ cl_int Queue::execute_batch() noexcept {
         if (command->event->is_timed()) command->prepare(device_);
         command->event->set_status(CL_RUNNING);
         command->event->run_callbacks();
+        command->event->time_start();
       }
       command->run(device_, *stream_);
     }
     stream_->finish();
+    // A timed command has a batch to itself.
+    if (const Ref<Event>& event = batch_.back()->event) event->time_end();
     return CL_COMPLETE;
   } catch (...) {
     const Failure failure = current_failure();
