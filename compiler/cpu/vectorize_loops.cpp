@@ -7,7 +7,9 @@
 #include <llvm/Transforms/Scalar/LICM.h>
 #include <llvm/Transforms/Scalar/LoopPassManager.h>
 #include <llvm/Transforms/Scalar/MergedLoadStoreMotion.h>
+#include <llvm/Transforms/Scalar/SimpleLoopUnswitch.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Vectorize/LoopVectorize.h>
 #include <llvm/Transforms/Vectorize/SLPVectorizer.h>
 
@@ -64,12 +66,19 @@ void vectorize_loops(llvm::Function& item) {
   passes.run(llvm::MergedLoadStoreMotionPass());
   passes.run(llvm::SimplifyCFGPass());
   passes.run(llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true));
+  // An item may take a copy of its own of a loop, unless it must meet the others at the same barriers.
+  const bool has_barriers = !barriers_of(item).empty();
+  if (!has_barriers && passes.run(llvm::createFunctionToLoopPassAdaptor(
+                           llvm::SimpleLoopUnswitchPass(/*NonTrivial=*/true), /*UseMemorySSA=*/true))) {
+    passes.run(llvm::SimplifyCFGPass());
+    passes.run(llvm::LoopSimplifyPass());
+  }
   passes.run("widen_counters", [&](llvm::Function&) { return widen_counters(passes); });
   passes.run(llvm::LoopVectorizePass());
   passes.run("fetch_for_updates", [&](llvm::Function&) { return fetch_for_updates(passes); });
   passes.run("extend_indices_with_zeros", extend_indices_with_zeros);
   // Barriers need a BlockOrder, and SimplifyCFG can give a loop a second entry.
-  if (!barriers_of(item).empty()) normalize_flow(passes);
+  if (has_barriers) normalize_flow(passes);
 }
 
 }  // namespace teracl::compiler::cpu

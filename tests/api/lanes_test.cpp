@@ -92,6 +92,27 @@ TEST_F(Lanes, EachWalksItsOwnRowOfAnyLength) {
   }
 }
 
+TEST_F(Lanes, OnlyTheItemThatALoopsFixedTestPicksStoresInIt) {
+  constexpr cl_uint kLength = 301;
+  const Words in = counting(std::size_t{2} * kLength);
+  Words expected(kLength + 2);
+  std::partial_sum(in.begin(), in.begin() + kLength, expected.begin());
+  expected[kLength] = expected[kLength - 1];
+  expected[kLength + 1] = std::reduce(in.begin() + kLength, in.end());
+  EXPECT_EQ(run<cl_uint>(R"(
+    kernel void k(global uint* out, global const uint* in, uint length) {
+      const uint item = get_global_id(0);
+      uint sum = 0;
+      for (uint i = item * length; i < (item + 1) * length; ++i) {
+        sum += in[i];
+        if (item == 0) out[i] = sum;
+      }
+      out[length + item] = sum;
+    })",
+                         expected.size(), {{2}, {1}}, buffer(in), kLength),
+            expected);
+}
+
 TEST_F(Lanes, EachKeepsTheRestOfTheRecordThatItsSearchEndedAt) {
   constexpr cl_int kItems = 200;
   std::vector<cl_int> records;
