@@ -88,6 +88,16 @@ abi::Footprint footprint_of(std::span<const ParameterValue> values, std::uint64_
   return bytes > cache_bytes() / kSmallPartOfCache ? abi::Footprint::Large : abi::Footprint::Small;
 }
 
+// Only those that the launch has enough items to fill, since pages that nothing touches should cost nothing.
+void populate_new_buffers(std::span<const ParameterValue> values, std::uint64_t items, WorkerPool& pool) {
+  constexpr std::uint64_t kMostBytesPerItem = 16;
+  for (const ParameterValue& value : values) {
+    const auto* buffer = std::get_if<BufferValue>(&value);
+    auto* memory = buffer != nullptr ? static_cast<HostMemory*>(buffer->memory) : nullptr;
+    if (memory != nullptr && memory->size() / kMostBytesPerItem <= items) memory->populate_if_new(pool);
+  }
+}
+
 // The host may then wait for an atomic, or rely on one to publish the stores before it.
 bool host_may_watch(std::span<const ParameterValue> values) {
   return std::ranges::any_of(values, [](const ParameterValue& value) {
@@ -222,6 +232,7 @@ std::uint64_t Kernel::write_parameters(std::span<const ParameterValue> values, s
 void Kernel::run(const Grid& grid, std::span<const ParameterValue> values, ZeroedBytes& launch_block) {
   abi::LaunchHeader header = header_for(grid);
   const std::shared_ptr<Code> code = code_for(grid, header, values);
+  populate_new_buffers(values, volume(header.item_count), pool_);
 
   if (code->variant.lane_axis != 0) put_lanes_first(header, code->variant.lane_axis);
   if (launch_block.size() < layout_.size) launch_block = ZeroedBytes(layout_.size);

@@ -92,6 +92,14 @@ std::uint64_t cache_bytes() {
   return bytes;
 }
 
+// Linux sets this order when a balloon device asks for "free page reporting".
+bool gives_up_free_huge_pages() {
+  constexpr std::string_view kOrderOfHugePage = "9";
+  static const bool does =
+      find_line("/sys/module/page_reporting/parameters/page_reporting_order", "") == kOrderOfHugePage;
+  return does;
+}
+
 DeviceInfo describe_machine() {
   const compiler::cpu::Host& host = compiler::cpu::host();
   const bool is_amd = __builtin_cpu_is("amd");

@@ -14,6 +14,9 @@ namespace teracl::runtime::cpu {
 // Of all the last-level caches that the usable cores have between them.
 [[nodiscard]] std::uint64_t cache_bytes();
 
+// Whether this is a guest that hands each free huge page, but no smaller block, back to its hypervisor.
+[[nodiscard]] bool gives_up_free_huge_pages();
+
 [[nodiscard]] DeviceInfo describe_machine();
 
 }  // namespace teracl::runtime::cpu

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "runtime/cpu/spare_memory.h"
+#include "runtime/cpu/worker_pool.h"
 #include "runtime/device.h"
 
 namespace teracl::runtime::cpu {
@@ -31,11 +32,15 @@ class HostMemory final : public Memory {
   [[nodiscard]] std::uint64_t device_address(unsigned address_bits) override;
   [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
 
+  // Gets all the pages of a large buffer, unless it has been written or this has been called before.
+  void populate_if_new(WorkerPool& pool);
+
  private:
   AddressSpace32& space_;
   SpareMemory* spare_ = nullptr;  // Null where the bytes are borrowed.
   ZeroedBytes owned_;
   std::span<std::byte> bytes_;
+  std::atomic<bool> is_new_ = true;
   std::atomic<std::uint64_t> address32_ = 0;  // Reserved when first needed.
 };
 

@@ -1,7 +1,5 @@
 #include "runtime/cpu/spare_memory.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -10,15 +8,6 @@ namespace {
 
 // The heap reuses smaller blocks by itself.
 constexpr std::uint64_t kLeastBytes = std::uint64_t{1} << 20;
-
-// Judges by the page in the middle. Clearing a block that nothing touched would cost what mapping a new one does not.
-bool was_used(const ZeroedBytes& bytes) {
-  constexpr std::uintptr_t kPage = 4096;
-  std::byte* middle = bytes.data() + bytes.size() / 2;
-  unsigned char is_resident = 0;
-  return mincore(middle - reinterpret_cast<std::uintptr_t>(middle) % kPage, 1, &is_resident) == 0 &&
-         (is_resident & 1) != 0;
-}
 
 }  // namespace
 
@@ -44,7 +33,8 @@ ZeroedBytes SpareMemory::take_kept(std::uint64_t size) {
 
 void SpareMemory::give_back(ZeroedBytes bytes) noexcept {
   const std::uint64_t size = bytes.size();
-  if (size < kLeastBytes || size > kMostBytesKept || !was_used(bytes)) return;
+  // Clearing a block that nothing touched would cost what mapping a new one does not.
+  if (size < kLeastBytes || size > kMostBytesKept || !bytes.was_touched()) return;
   const std::lock_guard lock(mutex_);
   for (; bytes_kept_ + size > kMostBytesKept; kept_.pop_front()) bytes_kept_ -= kept_.front().size();
   try {

@@ -8,41 +8,58 @@
 #include <new>
 #include <utility>
 
+#include "runtime/cpu/machine.h"
 #include "runtime/device.h"
 
 namespace teracl::runtime::cpu {
 namespace {
 
+constexpr std::uint64_t kPage = 4096;
 constexpr std::uint64_t kHugePage = std::uint64_t{2} << 20;
+constexpr std::uint64_t kLargestHeapBlock = std::uint64_t{32} << 20;  // The C library maps anything larger afresh.
+constexpr std::uint64_t kStaggerStep = kPage + 5 * kMemoryAlignment;
+constexpr unsigned kStaggers = 16;
 
 // Arrays that start at the same offset in their pages compete for the same cache sets, and make a load from one wait
 // for a store to another. Successive ones therefore start further and further in.
 std::uint64_t next_stagger() {
-  constexpr std::uint64_t kStep = 4096 + 5 * kMemoryAlignment;
   static std::atomic<unsigned> count = 0;
-  return count.fetch_add(1, std::memory_order_relaxed) % 16 * kStep;
+  return count.fetch_add(1, std::memory_order_relaxed) % kStaggers * kStaggerStep;
 }
 
 std::byte* align_up(void* address, std::uint64_t alignment) {
   return static_cast<std::byte*>(address) + (-reinterpret_cast<std::uintptr_t>(address) & (alignment - 1));
 }
 
+std::byte* page_of(std::byte* address) { return address - reinterpret_cast<std::uintptr_t>(address) % kPage; }
+
 }  // namespace
 
 ZeroedBytes::ZeroedBytes(std::uint64_t size) : size_(size) {
   if (size < kHugePage / 2) {
     // Kernels that run a little past a buffer do no harm on a GPU, so they exist. The slack keeps them off the heap.
-    block_ = std::calloc(size + (2 * kMemoryAlignment), 1);
-    if (block_ == nullptr) throw std::bad_alloc();
-    data_ = align_up(block_, kMemoryAlignment);
+    data_ = take_from_heap(size + 2 * kMemoryAlignment, kMemoryAlignment);
     return;
   }
   const std::uint64_t stagger = next_stagger();
+  // A huge page that a hypervisor has taken back costs several times as much at its first touch as small ones do, and
+  // the heap may have pages that need no first touch at all.
+  const bool wants_huge_pages = !gives_up_free_huge_pages();
+  if (!wants_huge_pages && size < kLargestHeapBlock) {
+    data_ = take_from_heap(size + stagger + kStaggers * kStaggerStep, kPage) + stagger;
+    return;
+  }
   mapped_bytes_ = size + stagger + kHugePage;
   block_ = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block_ == MAP_FAILED) throw std::bad_alloc();
-  madvise(block_, mapped_bytes_, MADV_HUGEPAGE);
+  if (wants_huge_pages) madvise(block_, mapped_bytes_, MADV_HUGEPAGE);
   data_ = align_up(block_, kHugePage) + stagger;
+}
+
+std::byte* ZeroedBytes::take_from_heap(std::uint64_t size, std::uint64_t alignment) {
+  block_ = std::calloc(size, 1);
+  if (block_ == nullptr) throw std::bad_alloc();
+  return align_up(block_, alignment);
 }
 
 ZeroedBytes::~ZeroedBytes() {
@@ -51,6 +68,17 @@ ZeroedBytes::~ZeroedBytes() {
   } else {
     std::free(block_);
   }
+}
+
+bool ZeroedBytes::was_touched() const {
+  unsigned char is_resident = 0;
+  return mincore(page_of(data_ + size_ / 2), 1, &is_resident) == 0 && (is_resident & 1) != 0;
+}
+
+// Where this fails, as it does before Linux 5.14, the faults do the same work.
+void ZeroedBytes::populate(std::uint64_t begin, std::uint64_t end) const {
+  std::byte* first = page_of(data_ + begin);
+  madvise(first, data_ + end - first, MADV_POPULATE_WRITE);
 }
 
 void ZeroedBytes::swap(ZeroedBytes& other) noexcept {

@@ -21,7 +21,14 @@ class ZeroedBytes {
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
+  // Judges by the page in the middle.
+  [[nodiscard]] bool was_touched() const;
+  // Gets the pages of this part from the system at once, which is quicker than a fault for each. No byte changes.
+  void populate(std::uint64_t begin, std::uint64_t end) const;
+
  private:
+  // `size` includes what the alignment may skip.
+  std::byte* take_from_heap(std::uint64_t size, std::uint64_t alignment);
   void swap(ZeroedBytes& other) noexcept;
 
   std::byte* data_ = nullptr;

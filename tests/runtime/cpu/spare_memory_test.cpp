@@ -15,6 +15,16 @@ ZeroedBytes used(ZeroedBytes bytes) {
   return bytes;
 }
 
+TEST(ZeroedBytes, PopulatingTouchesPagesAndChangesNoByte) {
+  const ZeroedBytes bytes(40 * kMiB + 5);
+  bytes.data()[7] = std::byte{9};
+  EXPECT_FALSE(bytes.was_touched());
+  bytes.populate(3, bytes.size());
+  EXPECT_TRUE(bytes.was_touched());
+  EXPECT_EQ(bytes.data()[7], std::byte{9});
+  EXPECT_EQ(std::count(bytes.data(), bytes.data() + bytes.size(), std::byte{0}), bytes.size() - 1);
+}
+
 TEST(SpareMemory, ClearsWhatItReuses) {
   SpareMemory spare;
   ZeroedBytes first = spare.take(3 * kMiB);
