@@ -176,32 +176,33 @@ bool may_be_quicker_alone(const LoopProfile& loop) {
 }
 
 // Straight code that moves along bytes or shorts, and computes nothing wider, can fill the registers with them.
-unsigned width_for_narrow_values(llvm::Function& item, const Divergence& divergence, const LaneLayout& lanes) {
-  constexpr unsigned kWidest = 32;
+bool fills_registers_with_narrow_values(llvm::Function& item, const Divergence& divergence, unsigned width) {
   // A block at an edge moves each lane by itself.
   constexpr unsigned kMostLaneAccesses = 512;
-  unsigned bits = 8;
   unsigned accesses = 0;
   for (llvm::Instruction& instruction : llvm::instructions(item)) {
-    if (is_barrier(instruction) || instruction.isAtomic() || llvm::isa<llvm::AllocaInst>(instruction))
-      return lanes.width;
+    if (is_barrier(instruction) || instruction.isAtomic() || llvm::isa<llvm::AllocaInst>(instruction)) return false;
     const llvm::Value* address = llvm::getLoadStorePointerOperand(&instruction);
     const bool moves = address != nullptr && !divergence.shape_of(address).same_in_lanes();
     const llvm::Type* type = moves ? llvm::getLoadStoreType(&instruction) : instruction.getType();
     if (!moves && (type->isVoidTy() || !divergence.shape_of(&instruction).varying)) continue;
-    if (!type->isIntegerTy()) return lanes.width;
-    bits = std::max(bits, type->getIntegerBitWidth());
+    if (!type->isIntegerTy() || width * type->getIntegerBitWidth() > 32 * host().width) return false;
     if (!moves) continue;
     const Shape place = divergence.shape_of(address);
-    if (place.varying || place.stride * 8 != type->getIntegerBitWidth()) return lanes.width;
+    if (place.varying || place.stride * 8 != type->getIntegerBitWidth()) return false;
     ++accesses;
   }
-  unsigned width = lanes.width;
-  while (2 * width <= kWidest && 2 * width * bits <= 32 * host().width && lanes.lane_limit % (2 * width) == 0 &&
-         2 * width * accesses <= kMostLaneAccesses) {
-    width *= 2;
+  return width * accesses <= kMostLaneAccesses;
+}
+
+// Each width needs an analysis of its own: `i & 15` counts up through 16 lanes, and not through 32.
+unsigned width_for_narrow_values(llvm::Function& item, const BlockOrder& order, LaneLayout lanes) {
+  const unsigned widest = 4 * host().width;
+  for (lanes.width *= 2; lanes.width <= widest && lanes.lane_limit % lanes.width == 0; lanes.width *= 2) {
+    const Divergence divergence(order, argument_shapes(item, lanes), lanes.width);
+    if (!fills_registers_with_narrow_values(item, divergence, lanes.width)) break;
   }
-  return width;
+  return lanes.width / 2;
 }
 
 void refine(llvm::Function& item, BlockShape& shape, const Extent& local_size, Lanes lanes) {
@@ -226,7 +227,7 @@ void refine(llvm::Function& item, BlockShape& shape, const Extent& local_size, L
     return;
   }
   if (lanes != Lanes::Always && !has_loops && !host().unit.has_mask_registers)
-    shape.lanes.width = width_for_narrow_values(item, divergence_for(shape.lanes), shape.lanes);
+    shape.lanes.width = width_for_narrow_values(item, order, shape.lanes);
   const auto pays = [&](const LaneLayout& layout) {
     if (!has_loops) return rows_pay_without_loops(item, layout.rows);
     if (item.getInstructionCount() * layout.rows > (layout.rows == kMostRows ? kSmallGainBudget : kInstructionBudget))

@@ -62,7 +62,9 @@ class Stretch {
 }  // namespace
 
 std::uint64_t longest_lookup(const LaneBuilder& builder) {
-  if (!builder.unit().has_gather || builder.width() < 8) return 0;
+  // The permutes take a row of words in one register.
+  const bool has_permute = builder.width() == 8 || (builder.width() == 16 && builder.unit().has_mask_registers);
+  if (!builder.unit().has_gather || !has_permute) return 0;
   // Each register of a stretch adds instructions, and a large function may well have many lookups to compile.
   constexpr std::uint64_t kSizeTimesRegisters = 3000;
   const std::uint64_t registers =

@@ -24,6 +24,28 @@ std::vector<T> random_integers(std::size_t count, unsigned seed) {
 
 class LaneChoices : public ApiTest {
  protected:
+  // Such kernels may get more lanes than a register has words, and some of the indices count up only through fewer.
+  template <typename T>
+  void expect_narrow_lookups(const std::string& type) const {
+    constexpr std::size_t kItems = 4096;
+    const std::vector<T> in = random_integers<T>(2 * kItems, 11);
+    for (const std::size_t mask : {7, 15, 31, 1023}) {
+      for (const unsigned shift : {0, 3, 4}) {
+        std::vector<T> expected(kItems);
+        for (std::size_t i = 0; i < kItems; ++i) expected[i] = in[i] ^ in[kItems + (i >> shift & mask)];
+        EXPECT_EQ(run<T>(fmt::format(R"(
+          kernel void k(global {0}* out, global const {0}* in) {{
+            const size_t i = get_global_id(0);
+            out[i] = in[i] ^ in[{1} + (i >> {2} & {3})];
+          }})",
+                                     type, kItems, shift, mask),
+                         kItems, {{kItems}}, buffer(in)),
+                  expected)
+            << type << " " << mask << " " << shift;
+      }
+    }
+  }
+
   // Dividends lie on and beside multiples of the divisors, where a rounded quotient would go wrong.
   template <typename T>
   void expect_exact_division(const std::string& type) const {
@@ -394,6 +416,11 @@ TEST_F(LaneChoices, ScatteredBytesAreReadUpToBothEndsOfAMapping) {
                          create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, kPage, bytes), buffer(places)),
             expected);
   munmap(pages, 3 * std::size_t{kPage});
+}
+
+TEST_F(LaneChoices, BytesAndShortsAreLookedUpByAnyPartOfTheId) {
+  expect_narrow_lookups<cl_uchar>("uchar");
+  expect_narrow_lookups<cl_ushort>("ushort");
 }
 
 TEST_F(LaneChoices, BothWaysOfRunningALongLaunchGiveItsResults) {
