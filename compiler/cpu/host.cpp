@@ -19,7 +19,7 @@ Host detect_host() {
     available.clear();
   } else if (debug_enabled("cpu-avx2") && available["avx2"]) {
     result.cpu = "x86-64-v3";
-    available = {{"avx2", true}, {"fma", true}};
+    available = {{"avx2", true}, {"fma", true}, {"sse4a", available["sse4a"]}};
   }
 
   llvm::SubtargetFeatures features;

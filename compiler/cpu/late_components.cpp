@@ -73,7 +73,7 @@ void load_late_components_after_loops(llvm::Function& kernel) {
   for (llvm::LoadInst* load : instructions_of<llvm::LoadInst>(kernel)) {
     const llvm::Loop* loop = loops.getLoopFor(load->getParent());
     if (loop == nullptr || !load->isSimple() || !load->getType()->isVectorTy() ||
-        load->getType()->getScalarSizeInBits() < 32 || loop->getExitBlock() == nullptr ||
+        load->getType()->getScalarSizeInBits() < 32 || loop->getExitBlock() == nullptr || !loop->hasDedicatedExits() ||
         loop->getExitingBlock() != load->getParent() || !changes_no_memory(*loop)) {
       continue;
     }

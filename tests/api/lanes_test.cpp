@@ -224,11 +224,14 @@ TEST_F(Lanes, AnIdleOneTouchesNothingPastEitherEndOfAMapping) {
 }
 
 TEST_F(Lanes, AnIdleOneKeepsItsPrivateArray) {
-  constexpr cl_uint kItems = 77;
+  constexpr cl_uint kItems = 1024;
   constexpr cl_uint kLength = 12;
   Words expected(kItems);
   for (cl_uint item = 0; item < kItems; ++item) {
-    for (cl_uint i = 0; i < kLength; ++i) expected[item] = expected[item] * 3 + (i < item % 13 ? item + i : i);
+    for (cl_uint i = 0; i < kLength; ++i) {
+      const cl_uint flipped = i == 1 && item % 32 < 8 && item % 2 == 0 ? 1 : 0;
+      expected[item] = expected[item] * 3 + ((i < item % 13 ? item % 100 + i : i) ^ flipped);
+    }
   }
   for (const std::string type : {"uchar", "ushort", "uint", "ulong"}) {
     EXPECT_EQ(run<cl_uint>("typedef " + type + R"( element;
@@ -236,13 +239,13 @@ TEST_F(Lanes, AnIdleOneKeepsItsPrivateArray) {
         const uint item = get_global_id(0);
         element array[40];
         for (uint i = 0; i < length; ++i) array[i] = i;
-        for (uint i = 0; i < item % 13; ++i) array[i] += item;
-        if (item > far) array[far] = 0;
+        for (uint i = 0; i < item % 13; ++i) array[i] += item % 100;
+        if (item % 32 < 8 && item % 2 == 0) array[item / 8 % 4 * far + 1] ^= 1;  // Far out in rows that are idle.
         uint folded = 0;
         for (uint i = 0; i < length; ++i) folded = folded * 3 + array[i];
         out[item] = folded;
       })",
-                           kItems, {{kItems}}, kLength, cl_uint{1} << 28),
+                           kItems, {{kItems}}, kLength, cl_uint{1} << 22),
               expected)
         << type;
   }
@@ -251,16 +254,16 @@ TEST_F(Lanes, AnIdleOneKeepsItsPrivateArray) {
 TEST_F(Lanes, AStoreWithGapsLeavesThemAndTheIdleOnesPlaces) {
   constexpr cl_uint kItems = 45;
   for (const cl_uint stride : {2, 3, 4, 9}) {
-    Words expected(std::size_t{kItems} * stride);
-    for (std::size_t item = 0; item < kItems; ++item) expected[item * stride + 1] = item % 5 != 0 ? item : 0;
-    EXPECT_EQ(run<cl_uint>("#define STRIDE " + std::to_string(stride) + R"(
+    Words expected(std::size_t{kItems} * stride, ~0U);
+    const Buffer out = buffer(expected);
+    for (std::size_t item = 0; item < kItems; ++item) expected[item * stride + 1] = item % 5 != 0 ? item : ~0U;
+    launch(kernel("#define STRIDE " + std::to_string(stride) + R"(
       kernel void k(global uint* out) {
         const uint item = get_global_id(0);
         if (item % 5 != 0) out[item * STRIDE + 1] = item;
-      })",
-                           expected.size(), {{kItems}}),
-              expected)
-        << stride;
+      })"),
+           {{kItems}}, out);
+    EXPECT_EQ(read<cl_uint>(out), expected) << stride;
   }
 }
 

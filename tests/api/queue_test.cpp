@@ -198,6 +198,25 @@ TEST_F(Queues, ProfilingTimesAscendOnTheTimersClock) {
   EXPECT_LT(times[3], times[4]);
 }
 
+TEST_F(Queues, AProfiledCommandStartsAfterTheCallbacksOfItsRunningStatus) {
+  struct Seen {
+    cl_device_id device;
+    cl_ulong time = 0;
+  } seen{device_};
+  const Queue timed = make_queue(CL_QUEUE_PROFILING_ENABLE);
+  const Event gate = user_event();
+  const Event event = append(timed, 2, {gate});
+  const auto read_clock = [](cl_event, cl_int, void* data) {
+    auto& [device, time] = *static_cast<Seen*>(data);
+    clGetHostTimer(device, &time);
+  };
+  check(clSetEventCallback(event, CL_RUNNING, read_clock, &seen));
+  check(clSetUserEventStatus(gate, CL_COMPLETE));
+  check(clFinish(timed));
+  EXPECT_NE(seen.time, 0U);
+  EXPECT_GE(query<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START), seen.time);
+}
+
 TEST_F(Queues, ANativeKernelSeesBuffersAndNeverRunsWithinItsEnqueue) {
   struct Arguments {
     void* digits;

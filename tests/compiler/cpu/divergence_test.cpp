@@ -99,7 +99,9 @@ TEST(Widening, BlendsIntoAnInterleavedArrayWithoutMaskRegisters) {
       "%a = getelementptr i32, ptr %p, i32 %x\n%c = icmp slt i32 %x, %n\nbr i1 %c, label %t, label %j\n"
       "t: store i32 1, ptr %a, !teracl.interleaved !{}\nbr label %j\nj:";
   EXPECT_THAT(widened(body), HasSubstr("masked.store"));
-  EXPECT_THAT(widened(body, {.narrowest_masked_element = 4}), Not(HasSubstr("masked")));
+  EXPECT_THAT(
+      widened(body, {.narrowest_masked_element = 4}),
+      testing::AllOf(Not(HasSubstr("masked")), HasSubstr("load volatile <16 x i32>"), HasSubstr("select <16 x i1>")));
 }
 
 TEST(Widening, GathersWhatItCannotProveConsecutive) {
