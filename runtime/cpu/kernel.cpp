@@ -6,9 +6,12 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <system_error>
+#include <thread>
 
 #include "compiler/cpu/host.h"
 #include "compiler/sizes.h"
+#include "runtime/blocked_signals.h"
 #include "runtime/cpu/group_sizes.h"
 #include "runtime/cpu/machine.h"
 #include "runtime/cpu/memory.h"
@@ -76,26 +79,40 @@ bool buffers_overlap(std::span<const ParameterValue> values) {
   return false;
 }
 
+// A launch that has only a few items for its buffers may well touch only a part of them.
+bool likely_covers(std::uint64_t items, std::uint64_t bytes) {
+  constexpr std::uint64_t kMostBytesPerItem = 64;
+  return bytes / kMostBytesPerItem <= items;
+}
+
+// Gets the pages of the launch's new buffers, for as long as the result lives.
+std::jthread populate_new_buffers(std::span<const ParameterValue> values, std::uint64_t items) {
+  std::vector<const HostMemory*> untouched;
+  for (const ParameterValue& value : values) {
+    const auto* buffer = std::get_if<BufferValue>(&value);
+    auto* memory = buffer != nullptr ? static_cast<HostMemory*>(buffer->memory) : nullptr;
+    if (memory != nullptr && likely_covers(items, memory->size()) && memory->claim_untouched())
+      untouched.push_back(memory);
+  }
+  if (untouched.empty()) return {};
+  const BlockedSignals blocked;
+  try {
+    return std::jthread([untouched = std::move(untouched)](const std::stop_token& stop) {
+      for (const HostMemory* memory : untouched) memory->populate(stop);
+    });
+  } catch (const std::system_error&) {
+    return {};
+  }
+}
+
 abi::Footprint footprint_of(std::span<const ParameterValue> values, std::uint64_t items, bool may_stream) {
   constexpr std::uint64_t kSmallPartOfCache = 8;
-  // A launch that has only a few items for its buffers may well touch only a part of them.
-  constexpr std::uint64_t kMostBytesPerItem = 64;
   std::uint64_t bytes = 0;
   for (const ParameterValue& value : values) {
     if (const auto* buffer = std::get_if<BufferValue>(&value)) bytes += buffer->size;
   }
-  if (may_stream && bytes > cache_bytes() && bytes / kMostBytesPerItem <= items) return abi::Footprint::Streamed;
+  if (may_stream && bytes > cache_bytes() && likely_covers(items, bytes)) return abi::Footprint::Streamed;
   return bytes > cache_bytes() / kSmallPartOfCache ? abi::Footprint::Large : abi::Footprint::Small;
-}
-
-// Only those that the launch has enough items to fill, since pages that nothing touches should cost nothing.
-void populate_new_buffers(std::span<const ParameterValue> values, std::uint64_t items, WorkerPool& pool) {
-  constexpr std::uint64_t kMostBytesPerItem = 16;
-  for (const ParameterValue& value : values) {
-    const auto* buffer = std::get_if<BufferValue>(&value);
-    auto* memory = buffer != nullptr ? static_cast<HostMemory*>(buffer->memory) : nullptr;
-    if (memory != nullptr && memory->size() / kMostBytesPerItem <= items) memory->populate_if_new(pool);
-  }
 }
 
 // The host may then wait for an atomic, or rely on one to publish the stores before it.
@@ -192,6 +209,9 @@ Extent Kernel::suggest_local_size(const Extent& global_size) {
 
 std::shared_ptr<Code> Kernel::code_for(const Grid& grid, const abi::LaunchHeader& header,
                                        std::span<const ParameterValue> values) {
+  // The other cores would be idle while the code is compiled or loaded.
+  std::jthread populating;
+  if (pool_.cores() > 1) populating = populate_new_buffers(values, volume(header.item_count));
   abi::Assumptions assumptions{.disjoint_buffers = !buffers_overlap(values)};
   for (std::size_t index = 0; index < values.size(); ++index) {
     if (const auto* bytes = std::get_if<std::span<const std::byte>>(&values[index])) {
@@ -232,7 +252,6 @@ std::uint64_t Kernel::write_parameters(std::span<const ParameterValue> values, s
 void Kernel::run(const Grid& grid, std::span<const ParameterValue> values, ZeroedBytes& launch_block) {
   abi::LaunchHeader header = header_for(grid);
   const std::shared_ptr<Code> code = code_for(grid, header, values);
-  populate_new_buffers(values, volume(header.item_count), pool_);
 
   if (code->variant.lane_axis != 0) put_lanes_first(header, code->variant.lane_axis);
   if (launch_block.size() < layout_.size) launch_block = ZeroedBytes(layout_.size);

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "compiler/cpu/abi.h"
 #include "runtime/error.h"
 
@@ -40,13 +38,9 @@ HostMemory::~HostMemory() {
   if (spare_ != nullptr) spare_->give_back(std::move(owned_));
 }
 
-void HostMemory::populate_if_new(WorkerPool& pool) {
-  constexpr std::uint64_t kPieceBytes = std::uint64_t{512} << 10;
-  if (owned_.size() < 2 * kPieceBytes || !is_new_ || !is_new_.exchange(false) || owned_.was_touched()) return;
-  WorkerPool::Cost unknown;
-  pool.run((size() + kPieceBytes - 1) / kPieceBytes, unknown, [&](std::uint64_t begin, std::uint64_t end, unsigned) {
-    owned_.populate(begin * kPieceBytes, std::min(end * kPieceBytes, size()));
-  });
+bool HostMemory::claim_untouched() {
+  constexpr std::uint64_t kLeastBytes = std::uint64_t{1} << 20;
+  return owned_.size() >= kLeastBytes && is_new_ && is_new_.exchange(false) && !owned_.was_touched();
 }
 
 std::uint64_t HostMemory::device_address(unsigned address_bits) {

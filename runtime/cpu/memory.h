@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "runtime/cpu/spare_memory.h"
-#include "runtime/cpu/worker_pool.h"
 #include "runtime/device.h"
 
 namespace teracl::runtime::cpu {
@@ -32,8 +31,9 @@ class HostMemory final : public Memory {
   [[nodiscard]] std::uint64_t device_address(unsigned address_bits) override;
   [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
 
-  // Gets all the pages of a large buffer, unless it has been written or this has been called before.
-  void populate_if_new(WorkerPool& pool);
+  // True at most once, for a large buffer that nothing has written.
+  [[nodiscard]] bool claim_untouched();
+  void populate(const std::stop_token& stop) const { owned_.populate(stop); }
 
  private:
   AddressSpace32& space_;

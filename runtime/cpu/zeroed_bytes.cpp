@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <memory>
@@ -52,7 +53,7 @@ ZeroedBytes::ZeroedBytes(std::uint64_t size) : size_(size) {
   mapped_bytes_ = size + stagger + kHugePage;
   block_ = mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block_ == MAP_FAILED) throw std::bad_alloc();
-  if (wants_huge_pages) madvise(block_, mapped_bytes_, MADV_HUGEPAGE);
+  madvise(block_, mapped_bytes_, wants_huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   data_ = align_up(block_, kHugePage) + stagger;
 }
 
@@ -76,9 +77,11 @@ bool ZeroedBytes::was_touched() const {
 }
 
 // Where this fails, as it does before Linux 5.14, the faults do the same work.
-void ZeroedBytes::populate(std::uint64_t begin, std::uint64_t end) const {
-  std::byte* first = page_of(data_ + begin);
-  madvise(first, data_ + end - first, MADV_POPULATE_WRITE);
+void ZeroedBytes::populate(const std::stop_token& stop) const {
+  // Other threads cannot map memory during a step.
+  constexpr std::ptrdiff_t kStepBytes = 32 * kPage;
+  for (std::byte* next = page_of(data_); next < data_ + size_ && !stop.stop_requested(); next += kStepBytes)
+    madvise(next, std::min(kStepBytes, data_ + size_ - next), MADV_POPULATE_WRITE);
 }
 
 void ZeroedBytes::swap(ZeroedBytes& other) noexcept {

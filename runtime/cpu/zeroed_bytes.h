@@ -2,10 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <stop_token>
 
 namespace teracl::runtime::cpu {
 
-// Zeroed memory that starts at a multiple of kMemoryAlignment. Large sizes cost nothing until they are touched.
+// Zeroed memory that starts at a multiple of kMemoryAlignment. It gets no new pages until they are touched.
 class ZeroedBytes {
  public:
   ZeroedBytes() = default;
@@ -23,8 +24,8 @@ class ZeroedBytes {
 
   // Judges by the page in the middle.
   [[nodiscard]] bool was_touched() const;
-  // Gets the pages of this part from the system at once, which is quicker than a fault for each. No byte changes.
-  void populate(std::uint64_t begin, std::uint64_t end) const;
+  // Gets its pages from the system ahead of their first touch, until told to stop. No byte changes.
+  void populate(const std::stop_token& stop) const;
 
  private:
   // `size` includes what the alignment may skip.

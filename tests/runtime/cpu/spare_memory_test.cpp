@@ -1,6 +1,7 @@
 #include "runtime/cpu/spare_memory.h"
 
 #include <gtest/gtest.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
@@ -16,10 +17,14 @@ ZeroedBytes used(ZeroedBytes bytes) {
 }
 
 TEST(ZeroedBytes, PopulatingTouchesPagesAndChangesNoByte) {
+  if (madvise(nullptr, 0, MADV_POPULATE_WRITE) != 0) GTEST_SKIP() << "it needs Linux 5.14";
   const ZeroedBytes bytes(40 * kMiB + 5);
   bytes.data()[7] = std::byte{9};
+  std::stop_source stopped;
+  stopped.request_stop();
+  bytes.populate(stopped.get_token());
   EXPECT_FALSE(bytes.was_touched());
-  bytes.populate(3, bytes.size());
+  bytes.populate({});
   EXPECT_TRUE(bytes.was_touched());
   EXPECT_EQ(bytes.data()[7], std::byte{9});
   EXPECT_EQ(std::count(bytes.data(), bytes.data() + bytes.size(), std::byte{0}), bytes.size() - 1);
