@@ -3,6 +3,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/GlobalVariable.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "compiler/passes/widen_lookups.h"
 
@@ -68,7 +69,8 @@ class IndexedAccess {
 
   Components widen() {
     const IndexKind kind = kind_of_index(builder_, address_.index);
-    if (kind == IndexKind::Irregular) return may_read_more_ ? from_table() : gather();
+    if (may_read_more_ && (kind == IndexKind::Irregular || fits_a_register())) return from_table();
+    if (kind == IndexKind::Irregular) return gather();
     const auto apart = [&] {
       return may_read_more_ && kind != IndexKind::Clamped ? from_window(kind == IndexKind::Scaled ? 4 : 2) : gather();
     };
@@ -118,7 +120,35 @@ class IndexedAccess {
 
   [[nodiscard]] bool is_short(std::uint64_t bytes) const { return bytes <= longest_lookup(builder_); }
 
-  // For a small constant array, or an index that is known to be small.
+  struct IndexParts {
+    Value* shared;  // By the lanes. It may be null.
+    Value* own;
+  };
+
+  [[nodiscard]] IndexParts split_index() const {
+    using namespace llvm::PatternMatch;
+    Value* left = nullptr;
+    Value* right = nullptr;
+    if (match(address_.index, m_AddLike(m_Value(left), m_Value(right)))) {
+      if (builder_.shape_of(left).same_in_lanes()) return {left, right};
+      if (builder_.shape_of(right).same_in_lanes()) return {right, left};
+    }
+    return {nullptr, address_.index};
+  }
+
+  // How far the lanes' own parts can reach.
+  [[nodiscard]] std::uint64_t table_bytes(const IndexParts& parts) const {
+    const std::uint64_t most = llvm::computeKnownBits(parts.own, access_.getDataLayout()).getMaxValue().getZExtValue();
+    return llvm::alignTo(most * address_.scale + bytes_, kWordBytes);
+  }
+
+  // One permute then does it, which is quicker than testing what the indices do.
+  [[nodiscard]] bool fits_a_register() const {
+    const std::uint64_t bytes = table_bytes(split_index());
+    return address_.scale % bytes_ == 0 && bytes <= builder_.width() * std::uint64_t{kWordBytes} && is_short(bytes);
+  }
+
+  // For a small constant array, or lanes whose indices are known to differ by little.
   Components from_table() {
     if (address_.scale % bytes_ != 0) return gather();
     const llvm::DataLayout& layout = access_.getDataLayout();
@@ -128,12 +158,15 @@ class IndexedAccess {
         return looked_up(base_, bytes, builder_.CreateAdd(offsets_of(indices_), constant(address_.displacement)));
       }
     }
-    const std::int64_t most = llvm::computeKnownBits(address_.index, layout).getMaxValue().getZExtValue();
-    const std::int64_t bytes = llvm::alignTo(most * address_.scale + bytes_, kWordBytes);
+    const IndexParts parts = split_index();
+    const std::int64_t bytes = table_bytes(parts);
     if (!is_short(bytes)) return gather();
-    Value* start = displaced(base_);
+    Value* shared =
+        parts.shared != nullptr ? builder_.CreateFreeze(builder_.lane_zero(parts.shared, row_)) : builder_.getInt32(0);
+    Value* start = displaced(builder_.CreateGEP(address_.unit, base_, shared));
+    Value* offsets = offsets_of(builder_.CreateFreeze(builder_.lanes(parts.own, row_)));
     return builder_.branch(
-        may_read(builder_, access_, row_, start, bytes), [&] { return looked_up(start, bytes, offsets_of(indices_)); },
+        may_read(builder_, access_, row_, start, bytes), [&] { return looked_up(start, bytes, offsets); },
         [&] { return gather(); });
   }
 

@@ -423,6 +423,32 @@ TEST_F(LaneChoices, BytesAndShortsAreLookedUpByAnyPartOfTheId) {
   expect_narrow_lookups<cl_ushort>("ushort");
 }
 
+TEST_F(LaneChoices, ShortRowsOfATableAreReadUpToBothEndsOfAMapping) {
+  constexpr cl_uint kPage = 4096;
+  constexpr cl_int kWords = kPage / sizeof(cl_uint);
+  auto* pages =
+      static_cast<cl_uint*>(mmap(nullptr, 3 * std::size_t{kPage}, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  cl_uint* table = pages + kWords;
+  ASSERT_EQ(mprotect(table, kPage, PROT_READ | PROT_WRITE), 0);
+  std::ranges::copy(random_integers<cl_uint>(kWords, 12), table);
+  const Kernel look_up = kernel(R"(
+    kernel void k(global uint* out, global const uint* table, int row) {
+      const int i = get_global_id(0), column = i * 3 & 7;
+      if (row + column >= 0 && row + column < 1024) out[i] = table[row + column];
+    })");
+  for (const cl_int row : {-8, -3, 0, 501, kWords - 8, kWords - 2, kWords}) {
+    Words expected(100);
+    for (cl_int i = 0; i < 100; ++i) {
+      if (const cl_int at = row + (i * 3 & 7); at >= 0 && at < kWords) expected[i] = table[at];
+    }
+    const Buffer out = zeros(expected.size() * sizeof(cl_uint));
+    launch(look_up, {{expected.size()}}, out,
+           create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, kPage, table), row);
+    EXPECT_EQ(read<cl_uint>(out), expected) << row;
+  }
+  munmap(pages, 3 * std::size_t{kPage});
+}
+
 TEST_F(LaneChoices, BothWaysOfRunningALongLaunchGiveItsResults) {
   if (on_gpu()) GTEST_SKIP() << "only the CPU times its choices";
   constexpr cl_uint kItems = 4096;
