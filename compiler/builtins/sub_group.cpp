@@ -35,12 +35,11 @@ Value* count(const Call& c) {
 }
 
 // This sub-group's slots. Whatever their type, they lie apart from those of the others, which may be at another call.
-// A sub-group's width before them may be read, and kReducers from their start.
+// kReducers may be read from their start.
 Value* own_slots(const Call& c) {
-  const std::uint64_t count = width(c) + llvm::alignTo(known_items(c, kGroupChunk), width(c)) + kReducers;
-  Value* index = c.ir.CreateNUWAdd(first_item(c), c.ir.getInt32(width(c)));
+  const std::uint64_t count = llvm::alignTo(known_items(c, kGroupChunk), width(c)) + kReducers;
   return c.ir.CreateGEP(llvm::ArrayType::get(c.ir.getInt8Ty(), kSlotBytes), scratch(c, "teracl.sub_group", count),
-                        index);
+                        first_item(c));
 }
 
 // The first operand of another lane. A lane that does not exist gives an arbitrary value.

@@ -99,11 +99,11 @@ Element COMBINE(work_group)(Element value, enum GroupOperation operation, enum G
   return value;
 }
 
-// `source` may lie up to a sub-group's width before the slots, which keeps neighbouring lanes' reads contiguous.
-static Element exchange(Element value, local Element* slots, int lane, long source) {
+// A read that stays within the slots just written gets their values from the store, and does not wait for the cache.
+static Element exchange(Element value, local Element* slots, int lane, int source, int width) {
   slots[lane] = value;
   __teracl_sub_group_barrier(CLK_LOCAL_MEM_FENCE);
-  const Element result = slots[source];
+  const Element result = slots[source & (width - 1)];
   __teracl_sub_group_barrier(CLK_LOCAL_MEM_FENCE);
   return result;
 }
@@ -119,10 +119,10 @@ Element COMBINE(sub_group)(Element value, enum GroupOperation operation, enum Gr
     return value;
   }
   for (int distance = 1; distance < width; distance *= 2) {
-    const Element earlier = exchange(value, slots, lane, (long)lane - distance);
+    const Element earlier = exchange(value, slots, lane, lane - distance, width);
     value = lane >= distance ? apply(earlier, value, operation, is_signed) : value;
   }
   if (wanted == kGroupInclusive) return value;
-  const Element other = exchange(value, slots, lane, wanted == kGroupTotal ? lanes - 1 : lane - 1L);
+  const Element other = exchange(value, slots, lane, wanted == kGroupTotal ? lanes - 1 : lane - 1, width);
   return wanted == kGroupTotal || lane != 0 ? other : identity(operation, is_signed);
 }
