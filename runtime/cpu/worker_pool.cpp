@@ -34,6 +34,8 @@ bool spin_until(const Condition& condition) {
 
 // Work shorter than this gains less from a second core than sharing it costs.
 constexpr std::uint64_t kWorthSharingPicoseconds = 5'000'000;
+// Taking a shorter part costs more than evening out the cores' work gains, since it brings another core's cache lines.
+constexpr std::uint64_t kWorthTakingPicoseconds = 3'000'000;
 
 // Times `work`, which returns how many numbers it did.
 template <typename Timed>
@@ -102,7 +104,9 @@ void WorkerPool::run_on_all_cores(std::uint64_t begin, std::uint64_t end, Cost& 
     share.end = begin = std::min(begin + share_size, end);
   }
   work_ = &work;
-  least_part_ = std::max<std::uint64_t>(share_size / 64, 1);
+  const std::uint64_t worth_taking = kWorthTakingPicoseconds / cost.picoseconds.load(std::memory_order_relaxed);
+  // The cost is that of the last run, so whatever it says, a share is left in parts that others can take.
+  least_part_ = std::clamp<std::uint64_t>(std::max(share_size / 64, worth_taking), 1, (share_size + 1) / 2);
 
   ++generation_;
   if (sleepers_ != 0) generation_.notify_all();
