@@ -209,18 +209,22 @@ Extent Kernel::suggest_local_size(const Extent& global_size) {
 
 std::shared_ptr<Code> Kernel::code_for(const Grid& grid, const abi::LaunchHeader& header,
                                        std::span<const ParameterValue> values) {
-  // The other cores would be idle while the code is compiled or loaded.
-  std::jthread populating;
-  if (pool_.cores() > 1) populating = populate_new_buffers(values, volume(header.item_count));
   abi::Assumptions assumptions{.disjoint_buffers = !buffers_overlap(values)};
   for (std::size_t index = 0; index < values.size(); ++index) {
     if (const auto* bytes = std::get_if<std::span<const std::byte>>(&values[index])) {
       compiler::append_image_words(info_, index, *bytes, assumptions.known_words);
     }
   }
-  return variants_.code_for(assumptions, [&](const abi::KernelTraits& traits, std::span<const abi::Tally> tallies) {
+  const auto choose = [&](const abi::KernelTraits& traits, std::span<const abi::Tally> tallies) {
     return variant_for(traits, tallies, grid, header, values, pool_.cores());
-  });
+  };
+  // The other cores would be idle while the code is compiled or loaded.
+  std::jthread populating;
+  const auto populate = [&] {
+    if (pool_.cores() > 1 && !populating.joinable())
+      populating = populate_new_buffers(values, volume(header.item_count));
+  };
+  return variants_.code_for(assumptions, choose, std::cref(populate));
 }
 
 void Kernel::prepare(const Grid& grid, std::span<const ParameterValue> values) {

@@ -67,13 +67,17 @@ void Variants::serve_trial(Code& code, Trial::Duty duty) noexcept {
   }
 }
 
-Variants::Family& Variants::family_for(const Assumptions& assumptions) {
-  return *use(families_, kMostFamilies, assumptions, &Family::assumptions,
-              [&] { return std::unique_ptr<Family>(new Family{assumptions, {program_, info_, assumptions}}); });
+Variants::Family& Variants::family_for(const Assumptions& assumptions, const Notice& before_compiling) {
+  return *use(families_, kMostFamilies, assumptions, &Family::assumptions, [&] {
+    before_compiling();
+    return std::unique_ptr<Family>(new Family{assumptions, {program_, info_, assumptions}});
+  });
 }
 
-std::shared_ptr<Code> Variants::code_in(Family& family, const compiler::cpu::Variant& variant) const {
+std::shared_ptr<Code> Variants::code_in(Family& family, const compiler::cpu::Variant& variant,
+                                        const Notice& before_compiling) const {
   return use(family.codes, kMostVariants, variant, &Code::variant, [&] {
+    before_compiling();
     const auto start = std::chrono::steady_clock::now();
     compiler::cpu::CompiledKernel compiled = family.compiler.compile(variant, Choice::Likelier);
     const auto compile_time =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -44,6 +45,7 @@ struct Code {
 class Variants {
  public:
   using Assumptions = compiler::cpu::Assumptions;
+  using Notice = std::function<void()>;
 
   Variants(const compiler::cpu::Program& program, const compiler::KernelInfo& info) : program_(program), info_(info) {}
 
@@ -52,12 +54,14 @@ class Variants {
     return family_for(assumptions).compiler.traits();
   }
 
-  // `choose` turns the kernel's traits and tallies under those assumptions into the variant.
+  // `choose` turns the kernel's traits and tallies under those assumptions into the variant. `before_compiling` is
+  // called ahead of each step that needs the compiler or its cache.
   template <typename Choose>
-  [[nodiscard]] std::shared_ptr<Code> code_for(const Assumptions& assumptions, const Choose& choose) {
+  [[nodiscard]] std::shared_ptr<Code> code_for(const Assumptions& assumptions, const Choose& choose,
+                                               const Notice& before_compiling) {
     const std::scoped_lock lock(mutex_);
-    Family& family = family_for(assumptions);
-    return code_in(family, choose(family.compiler.traits(), family.compiler.tallies()));
+    Family& family = family_for(assumptions, before_compiling);
+    return code_in(family, choose(family.compiler.traits(), family.compiler.tallies()), before_compiling);
   }
 
   // Throws nothing: the first routine can always go on.
@@ -70,8 +74,9 @@ class Variants {
     std::vector<std::shared_ptr<Code>> codes{};
   };
 
-  [[nodiscard]] Family& family_for(const Assumptions& assumptions);
-  [[nodiscard]] std::shared_ptr<Code> code_in(Family& family, const compiler::cpu::Variant& variant) const;
+  [[nodiscard]] Family& family_for(const Assumptions& assumptions, const Notice& before_compiling = [] {});
+  [[nodiscard]] std::shared_ptr<Code> code_in(Family& family, const compiler::cpu::Variant& variant,
+                                              const Notice& before_compiling) const;
 
   const compiler::cpu::Program& program_;
   const compiler::KernelInfo& info_;

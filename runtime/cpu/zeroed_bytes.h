@@ -6,7 +6,7 @@
 
 namespace teracl::runtime::cpu {
 
-// Zeroed memory that starts at a multiple of kMemoryAlignment. It gets no new pages until they are touched.
+// Zeroed memory that starts at a multiple of kMemoryAlignment. From 32 MiB on, it has no pages until they are touched.
 class ZeroedBytes {
  public:
   ZeroedBytes() = default;
