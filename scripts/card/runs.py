@@ -66,12 +66,15 @@ def teracl_programs(quick: bool = False) -> list[Program]:
             Program("teracl", "selftest", (str(BUILD / "bin/teracl"), "selftest")), *workload_programs("teracl"), *piglit]
 
 
-def judge(log: str, status: int, dispatched: bool) -> str:
+def judge(driver: str, log: str, status: int, dispatched: bool) -> str:
     verdict = verdict_in(log)
     # Mesa carries on after a refusal, and a test may then pass by luck.
     if REFUSAL.search(log):
         return "fail"
     if status == 0 and verdict == "skip":
+        return "skip"
+    # Clover reports no images.
+    if driver == "clover" and log.startswith("error the device lacks a feature"):
         return "skip"
     if status == 0 and verdict in (None, "pass"):
         return "pass" if dispatched else "idle"
@@ -101,7 +104,8 @@ def run(program: Program, chip: str, relaxed: Iterable[str] = (), corrupt: str =
         status = subprocess.run(command, env=environment, cwd=log_file.parent, stdin=subprocess.DEVNULL, stdout=output,
                                 stderr=subprocess.STDOUT, check=False).returncode
     dispatched = coverage.exists() and "packet.DISPATCH_DIRECT" in coverage.read_text().split()
-    outcome = Outcome(judge(log_file.read_text(errors="replace"), status, dispatched), time.monotonic() - start)
+    result = judge(program.driver, log_file.read_text(errors="replace"), status, dispatched)
+    outcome = Outcome(result, time.monotonic() - start)
     if corrupt:
         coverage.unlink(missing_ok=True)
     else:
