@@ -36,7 +36,9 @@ static Real arctangent(Real x, Real half_turn) {
        0.0467394822194964, -0.052392324646983346, 0.05877307613022904, -0.06665860328248994, 0.07692212924923034,
        -0.09090901234756076, 0.11111110678700589, -0.14285714271332575, 0.19999999999754967, -0.3333333333333186));
   const Real angle = mad(t * z, tail, t) * (half_turn / PI);
-  return copysign(a > 1 ? half_turn / 2 - angle : angle, x);
+  // What a right angle in radians gained by rounding. It is over a third of the result's last place in floats.
+  const Real excess = half_turn != PI ? 0 : REAL_BITS == 32 ? REAL(4.371139e-8) : -REAL(6.123233995736766e-17);
+  return copysign(a > 1 ? half_turn / 2 - (angle + excess) : angle, x);
 }
 
 Real FUNCTION(asin)(Real x) { return arcsine(x, PI); }

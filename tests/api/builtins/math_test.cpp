@@ -278,6 +278,13 @@ TEST_F(Math, AnglesOfDenormalDoublesKeepTheirPrecision) {
   EXPECT_LE(worst_error({"atan2", binary(mpfr_atan2), 0}, kDouble, columns, 1, where), 6) << where;
 }
 
+// The standard allows 5, but PyOpenCL's tests allow only one place of difference from NumPy.
+TEST_F(Math, ArctangentsOfLargeFloatsAreWithinOnePlace) {
+  if (on_gpu()) GTEST_SKIP() << "its quotients are less exact";
+  std::string where;
+  EXPECT_LE(worst_error({"atan", unary(mpfr_atan), 0}, kFloat, {uniform(kFloat, 4096, 2, 10)}, 1, where), 1) << where;
+}
+
 // The standard gives lgamma no bound.
 TEST_F(Math, LgammaIsClose) {
   std::string where;
