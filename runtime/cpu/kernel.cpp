@@ -91,7 +91,7 @@ std::jthread populate_new_buffers(std::span<const ParameterValue> values, std::u
   for (const ParameterValue& value : values) {
     const auto* buffer = std::get_if<BufferValue>(&value);
     auto* memory = buffer != nullptr ? static_cast<HostMemory*>(buffer->memory) : nullptr;
-    if (memory != nullptr && likely_covers(items, memory->size()) && memory->claim_untouched())
+    if (memory != nullptr && likely_covers(items, memory->size()) && memory->is_large_and_untouched())
       untouched.push_back(memory);
   }
   if (untouched.empty()) return {};

@@ -38,9 +38,9 @@ HostMemory::~HostMemory() {
   if (spare_ != nullptr) spare_->give_back(std::move(owned_));
 }
 
-bool HostMemory::claim_untouched() {
+bool HostMemory::is_large_and_untouched() const {
   constexpr std::uint64_t kLeastBytes = std::uint64_t{1} << 20;
-  return owned_.size() >= kLeastBytes && is_new_ && is_new_.exchange(false) && !owned_.was_touched();
+  return owned_.size() >= kLeastBytes && !owned_.was_touched();
 }
 
 std::uint64_t HostMemory::device_address(unsigned address_bits) {

@@ -31,8 +31,7 @@ class HostMemory final : public Memory {
   [[nodiscard]] std::uint64_t device_address(unsigned address_bits) override;
   [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
 
-  // True at most once, for a large buffer that nothing has written.
-  [[nodiscard]] bool claim_untouched();
+  [[nodiscard]] bool is_large_and_untouched() const;
   void populate(const std::stop_token& stop) const { owned_.populate(stop); }
 
  private:
@@ -40,7 +39,6 @@ class HostMemory final : public Memory {
   SpareMemory* spare_ = nullptr;  // Null where the bytes are borrowed.
   ZeroedBytes owned_;
   std::span<std::byte> bytes_;
-  std::atomic<bool> is_new_ = true;
   std::atomic<std::uint64_t> address32_ = 0;  // Reserved when first needed.
 };
 
