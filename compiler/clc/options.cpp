@@ -1,8 +1,10 @@
 #include "compiler/clc/options.h"
 
 #include <fmt/format.h>
-#include <llvm/Support/CommandLine.h>
-#include <llvm/Support/StringSaver.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <utility>
 
 #include "compiler/error.h"
 
@@ -23,29 +25,56 @@ bool is_unused_permission(llvm::StringRef word) {
   return is_one_of(word, {"-cl-denorms-are-zero", "-cl-no-subgroup-ifp", "-cl-no-signed-zeroes"});
 }
 
-// Standard options that change no result here. Argument information is always kept.
-bool has_no_effect(llvm::StringRef word) {
-  return is_unused_permission(word) ||
-         is_one_of(word, {"-cl-opt-disable", "-cl-strict-aliasing", "-cl-kernel-arg-info"});
-}
-
 // What programs written for these cards pass to AMD's driver, to tune it or to choose what its binaries hold.
 bool is_amd_option(llvm::StringRef word) {
   if (word.size() == 3 && word.starts_with("-O")) return llvm::StringRef("012345s").contains(word.back());
   if (word.starts_with("-save-temps")) return true;
   if (word.consume_front("-fno-") || word.consume_front("-f")) {
-    return is_one_of(word, {"bin-source", "bin-llvmir", "bin-amdil", "bin-hsail", "bin-exe", "bin-encrypt", "alias",
-                            "use-native", "per-pointer-uav", "inline"});
+    return word.starts_with("bin-") || is_one_of(word, {"alias", "use-native", "per-pointer-uav", "inline"});
   }
   return is_one_of(word, {"-O", "-legacy"});
 }
 
-std::vector<std::string> split(std::string_view text) {
-  llvm::BumpPtrAllocator allocator;
-  llvm::StringSaver saver(allocator);
-  llvm::SmallVector<const char*> words;
-  llvm::cl::TokenizeGNUCommandLine(text, saver, words);
-  return {words.begin(), words.end()};
+// Options that change no compiled code here. Argument information is always kept.
+bool has_no_effect(llvm::StringRef word) {
+  return word.empty() || is_unused_permission(word) || is_amd_option(word) ||
+         is_one_of(word, {"-cl-opt-disable", "-cl-strict-aliasing", "-cl-kernel-arg-info"});
+}
+
+// Takes what follows an opening quote from `rest`, up to and with the closing one.
+std::string take_quoted(char quote, llvm::StringRef& rest) {
+  const llvm::StringRef start = rest;
+  std::string text;
+  for (; !rest.consume_front({&quote, 1}); rest = rest.drop_front()) {
+    if (rest.empty())
+      throw InvalidOptions(fmt::format("a quote in the options is not closed: {}{}", quote, start.str()));
+    if (quote == '"' && (rest.starts_with(R"(\")") || rest.starts_with(R"(\\)"))) rest = rest.drop_front();
+    text += rest.front();
+  }
+  return text;
+}
+
+// As a POSIX shell does, without its expansions. LLVM's tokenisers drop empty words, and backslashes inside quotes.
+std::vector<std::string> split(llvm::StringRef rest) {
+  std::vector<std::string> words;
+  bool is_in_word = false;
+  while (!rest.empty()) {
+    if (rest.consume_front("\\\n") || rest.consume_front("\\\r\n")) continue;
+    const char first = rest.front();
+    rest = rest.drop_front();
+    const bool was_in_word = std::exchange(is_in_word, !llvm::isSpace(first));
+    if (!is_in_word) continue;
+    std::string& word = was_in_word ? words.back() : words.emplace_back();
+    if (first == '"' || first == '\'') {
+      word += take_quoted(first, rest);
+    } else if (first == '\\' && !rest.empty()) {
+      word += rest.front();
+      rest = rest.drop_front();
+    } else {
+      word += first;
+    }
+  }
+  return words;
 }
 
 std::string checked_standard(llvm::StringRef name) {
@@ -85,7 +114,7 @@ CompileOptions parse_compile_options(std::string_view text) {
     } else if ((word.starts_with("-W") && word.size() > 2 && !word.contains(',')) ||
                is_one_of(word, {"-w", "-cl-single-precision-constant", "-cl-fp32-correctly-rounded-divide-sqrt"})) {
       arguments.emplace_back(word);
-    } else if (!has_no_effect(word) && !is_amd_option(word)) {
+    } else if (!has_no_effect(word)) {
       throw InvalidOptions(fmt::format("unknown build option '{}'", word.str()));
     }
   }

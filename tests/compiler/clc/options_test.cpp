@@ -18,13 +18,21 @@ TEST(BuildOptions, SplitsAsAShellDoes) {
               ElementsAre("-I", "a folder", "-I", "b/c d", "-D", "X=1 + 2"));
   EXPECT_THAT(arguments_of("\t-D XM2S(x)=#x\r\n-D S=\\\"text\\\" "),
               ElementsAre("-D", "XM2S(x)=#x", "-D", "S=\"text\""));
+  EXPECT_THAT(arguments_of(R"(-DA='"a\n"' -DB="'\n'" -DC="\"\\" -DD=a\ b)"),
+              ElementsAre("-D", R"(A="a\n")", "-D", R"(B='\n')", "-D", R"(C="\)", "-D", "D=a b"));
+  EXPECT_THAT(arguments_of("-I '' \\\n -DX=5 \"\""), ElementsAre("-I", "", "-D", "X=5"));
   EXPECT_THAT(arguments_of("  "), IsEmpty());
+}
+
+TEST(BuildOptions, AQuoteMustBeClosed) {
+  EXPECT_THAT(failure_of<InvalidOptions>([] { return arguments_of("-I o'brien -DX=5"); }),
+              HasSubstr("not closed: 'brien -DX=5"));
 }
 
 TEST(BuildOptions, AValueIsNeverTakenForAnOption) { EXPECT_THAT(arguments_of("-I -load"), ElementsAre("-I", "-load")); }
 
 TEST(BuildOptions, AcceptsWhatProgramsPassToAmdsDriver) {
-  EXPECT_THAT(arguments_of("-O3 -fno-bin-source -fbin-exe -fno-alias -save-temps=x -legacy"), IsEmpty());
+  EXPECT_THAT(arguments_of("-O3 -fno-bin-source -fbin-exe -fbin-bif30 -fno-alias -save-temps=x -legacy"), IsEmpty());
 }
 
 TEST(BuildOptions, TakesTheStandardInEitherCase) {
