@@ -48,14 +48,6 @@ BinaryHeader checked_header(std::span<const std::byte> binary) {
   return header;
 }
 
-// A binary belongs to no device, so loading refuses nothing that some device could run.
-constexpr Features kEveryFeature{.doubles = true,
-                                 .halves = true,
-                                 .images = true,
-                                 .int64_atomics = true,
-                                 .generic_address_space = true,
-                                 .program_variables = true};
-
 }  // namespace
 
 bool is_binary(std::span<const std::byte> bytes) {
@@ -88,7 +80,7 @@ Module load_binary(std::span<const std::byte> binary) {
     const std::span code = binary.subspan(sizeof header + header.bitcode_size);
     module.machine_code =
         std::make_shared<ProgramEntries>(std::string_view(reinterpret_cast<const char*>(code.data()), code.size()));
-    return link(std::array<const Module*, 1>{&module}, "", kEveryFeature);
+    return link(std::array<const Module*, 1>{&module}, "", /*device=*/std::nullopt);
   });
 }
 

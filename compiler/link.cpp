@@ -30,21 +30,18 @@ constexpr auto kOptionalFeatures = std::to_array<OptionalFeature>({
     {kNeedsProgramVariables, &Features::program_variables, "program-scope global variables"},
 });
 
-void check_features(const llvm::Function& kernel, const Reach& reach, const Features& features) {
+void check_features(const KernelInfo& kernel, const Reach& reach, const Features& features) {
   for (const OptionalFeature& feature : kOptionalFeatures) {
     if ((reach.needs & feature.need) == 0 || features.*feature.supported) continue;
     throw CompileError(
-        fmt::format("kernel '{}' uses {}, which this device does not support", kernel.getName().str(), feature.name));
+        fmt::format("kernel '{}' uses {}, which this device does not support", kernel.name, feature.name));
   }
-}
-
-void check_sub_group_size(const KernelInfo& kernel, const Features& features) {
   if (kernel.required_sub_group_size == 0 || kernel.required_sub_group_size == features.sub_group_size) return;
   throw CompileError(fmt::format("kernel '{}' requires sub-groups of {} items, and this device's have {}", kernel.name,
                                  kernel.required_sub_group_size, features.sub_group_size));
 }
 
-void describe_executable(const llvm::Module& linked, const Features& features, Module& executable) {
+void describe_executable(const llvm::Module& linked, const std::optional<Features>& device, Module& executable) {
   if (linked.getNamedGlobal("llvm.global_ctors") != nullptr) {
     throw CompileError("program-scope variables with constructors are not supported");
   }
@@ -53,12 +50,20 @@ void describe_executable(const llvm::Module& linked, const Features& features, M
   for (const llvm::Function& function : linked) {
     if (function.isDeclaration() || function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL) continue;
     const Reach reach = calls.reach_of(function);
-    check_features(function, reach, features);
     executable.kernels.push_back(describe_kernel(function, reach, block));
-    check_sub_group_size(executable.kernels.back(), features);
+    if (device) check_features(executable.kernels.back(), reach, *device);
   }
   executable.data = make_program_data(block);
   executable.printf_strings = collect_printf_strings(linked);
+}
+
+// Two objects may define different inline functions of one name. The linker would keep only the earlier one.
+void keep_own_inline_functions(llvm::Module& later, const llvm::Module& earlier) {
+  for (llvm::Function& function : later) {
+    if (!function.hasWeakODRLinkage() || function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL) continue;
+    const llvm::Function* namesake = earlier.getFunction(function.getName());
+    if (namesake != nullptr && namesake->hasWeakODRLinkage()) function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
 }
 
 std::unique_ptr<llvm::Module> merge(std::span<const Module* const> modules, llvm::LLVMContext& context) {
@@ -69,14 +74,16 @@ std::unique_ptr<llvm::Module> merge(std::span<const Module* const> modules, llvm
     if (module->address_bits != modules.front()->address_bits) {
       throw CompileError("modules with 32-bit and 64-bit addresses cannot be linked together");
     }
-    if (linker.linkInModule(read_bitcode(module->bitcode, context))) throw CompileError("the modules cannot be linked");
+    std::unique_ptr<llvm::Module> next = read_bitcode(module->bitcode, context);
+    keep_own_inline_functions(*next, *merged);
+    if (linker.linkInModule(std::move(next))) throw CompileError("the modules cannot be linked");
   }
   return merged;
 }
 
 }  // namespace
 
-Module link(std::span<const Module* const> modules, std::string_view options, const Features& features) {
+Module link(std::span<const Module* const> modules, std::string_view options, const std::optional<Features>& device) {
   const clc::LinkOptions parsed = clc::parse_link_options(options);
   if (modules.empty()) throw CompileError("there is nothing to link");
   return with_large_stack([&] {
@@ -87,7 +94,7 @@ Module link(std::span<const Module* const> modules, std::string_view options, co
     result.address_bits = modules.front()->address_bits;
     result.bitcode = modules.size() == 1 ? modules.front()->bitcode : write_bitcode(*linked);
     if (parsed.create_library) return result;
-    describe_executable(*linked, features, result);
+    describe_executable(*linked, device, result);
     result.machine_code = modules.size() == 1 ? modules.front()->machine_code : nullptr;
     if (!result.machine_code) result.machine_code = std::make_shared<ProgramEntries>();
     return result;

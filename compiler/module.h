@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -65,8 +66,9 @@ using SpecializationValues = std::map<std::uint32_t, std::vector<std::byte>>;
 [[nodiscard]] std::map<std::uint32_t, std::size_t> check_spirv(std::span<const std::byte> spirv);
 
 // Gives a Library under -create-library and otherwise an Executable, in which every import resolves, nothing recurses
-// and no kernel needs more than `features`. `options` are clLinkProgram's; clBuildProgram passes none.
-[[nodiscard]] Module link(std::span<const Module* const> modules, std::string_view options, const Features& features);
+// and no kernel needs more than `device` has, if one is given. `options` are clLinkProgram's; clBuildProgram has none.
+[[nodiscard]] Module link(std::span<const Module* const> modules, std::string_view options,
+                          const std::optional<Features>& device);
 
 // The program binary format. Loading throws InvalidInput. Linking a loaded executable checks it against a device.
 [[nodiscard]] bool is_binary(std::span<const std::byte> bytes);

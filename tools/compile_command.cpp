@@ -88,8 +88,11 @@ Module load(const std::string& path, std::span<const std::byte> file, const Comp
     return compiler::compile_spirv(spirv, {}, options.build_options);
   }
   const std::string_view text = as_text(file);
-  if (text.substr(0, text.find_last_not_of('\0')).find('\0') != std::string_view::npos) {
-    throw InvalidInput("it has neither the magic number of SPIR-V nor that of a program binary, and is not UTF-8 text");
+  if (const std::size_t nul = text.substr(0, text.find_last_not_of('\0')).find('\0'); nul != std::string_view::npos) {
+    throw InvalidInput(
+        fmt::format("it has neither the magic number of SPIR-V nor that of a program binary, and is not UTF-8 text: "
+                    "line {} has a NUL",
+                    1 + std::ranges::count(text.substr(0, nul), '\n')));
   }
   return is_llvm_ir(text) ? compiler::compile_ir(text) : compile_opencl_c(path, text, options, features);
 }
@@ -167,13 +170,14 @@ void compile_file(const std::string& path, std::span<const std::byte> file, cons
   if (kernels.empty()) {
     const compiler::Features features = r600::features(chip);
     const Module object = load(path, file, options, features);
-    const Module executable = compiler::link(std::array{&object}, "", features);
+    Module executable = compiler::link(std::array{&object}, "", features);
     for (const StatusLine status; const compiler::KernelInfo& kernel : executable.kernels) {
       status.show(
           fmt::format("Compiling kernel {} of {}: {}", kernels.size() + 1, executable.kernels.size(), kernel.name));
       kernels.push_back(r600::compile_kernel(executable, kernel, chip, variant_for(kernel, sizes)));
     }
     if (kernels.empty()) fmt::print(stderr, "teracl: {}: warning: it has no kernel\n", path);
+    executable.machine_code = nullptr;  // The driver takes only the code that its own build made.
     if (!options.output.empty()) write_file(options.output, compiler::save_binary(executable));
   } else if (!options.output.empty()) {
     throw compiler::CompileError("a program binary cannot hold a graphics shader; -S prints its code");
