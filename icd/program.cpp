@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/byte_order_mark.h"
 #include "compiler/clc/options.h"
 #include "compiler/error.h"
 #include "icd/api.h"
@@ -107,7 +108,9 @@ cl_program clCreateProgramWithSource(cl_context handle, cl_uint count, const cha
       require(part != nullptr, CL_INVALID_VALUE, "a string is null");
       const std::size_t length = lengths != nullptr ? lengths[&part - strings] : 0;
       // A length often counts the terminator.
-      source.append(part, length != 0 ? strnlen(part, length) : std::strlen(part));
+      const std::string_view text(part, length != 0 ? strnlen(part, length) : std::strlen(part));
+      // The compiler finds a file's mark only at the start of a line.
+      source += source.empty() || source.ends_with('\n') ? text : compiler::without_byte_order_mark(text);
     }
     return create_from_text(context, Program::Origin::Source, std::move(source));
   });

@@ -68,7 +68,7 @@ std::shared_ptr<clang::CompilerInvocation> make_invocation(std::span<const std::
 void add_file(clang::CompilerInvocation& invocation, const std::string& path, llvm::StringRef text) {
   // A length may count the terminating NUL, and Clang would count a byte-order mark as three columns.
   invocation.getPreprocessorOpts().addRemappedFile(
-      path, llvm::MemoryBuffer::getMemBufferCopy(without_byte_order_mark(text.rtrim('\0')), path).release());
+      path, llvm::MemoryBuffer::getMemBufferCopy(without_byte_order_marks(text.rtrim('\0')), path).release());
 }
 
 // Declares a built-in's overloads at file scope when its name is first looked up. -fdeclare-opencl-builtins alone would

@@ -13,8 +13,8 @@ constexpr llvm::StringLiteral kContentsPrefix = "contents ";
 // Clang gets the very bytes that were hashed, whatever happens to the file meanwhile.
 class FileCopy : public llvm::vfs::File {
  public:
-  FileCopy(const llvm::vfs::Status& status, std::string_view text)
-      : status_(llvm::vfs::Status::copyWithNewSize(status, text.size())), text_(text) {}
+  FileCopy(const llvm::vfs::Status& status, std::string text)
+      : status_(llvm::vfs::Status::copyWithNewSize(status, text.size())), text_(std::move(text)) {}
 
   llvm::ErrorOr<llvm::vfs::Status> status() override { return status_; }
   llvm::ErrorOr<std::unique_ptr<llvm::MemoryBuffer>> getBuffer(const llvm::Twine& name, int64_t, bool, bool) override {
@@ -36,6 +36,14 @@ llvm::ErrorOr<llvm::vfs::Status> IncludedFiles::status(const llvm::Twine& path) 
 }
 
 llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> IncludedFiles::openFileForRead(const llvm::Twine& path) {
+  return open(path, /*is_text=*/true);
+}
+
+llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> IncludedFiles::openFileForReadBinary(const llvm::Twine& path) {
+  return open(path, /*is_text=*/false);
+}
+
+llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> IncludedFiles::open(const llvm::Twine& path, bool is_text) {
   const llvm::ErrorOr<llvm::vfs::Status> found = status(path);
   if (!found) return found.getError();
   if (found->isDirectory()) return std::make_error_code(std::errc::is_a_directory);
@@ -43,9 +51,10 @@ llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> IncludedFiles::openFileForRead(c
   if (!found->isRegularFile()) return std::make_error_code(std::errc::not_supported);
   auto contents = getUnderlyingFS().getBufferForFile(path, -1, /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
   if (!contents) return contents.getError();
-  const std::string_view text = without_byte_order_mark((*contents)->getBuffer());
-  findings_[path.str()] = kContentsPrefix.str() + CacheKey{"file", text}.digest();
-  return std::unique_ptr<llvm::vfs::File>(std::make_unique<FileCopy>(*found, text));
+  const std::string_view bytes = (*contents)->getBuffer();
+  findings_[path.str()] = kContentsPrefix.str() + CacheKey{"file", bytes}.digest();
+  return std::unique_ptr<llvm::vfs::File>(
+      std::make_unique<FileCopy>(*found, is_text ? without_byte_order_marks(bytes) : std::string(bytes)));
 }
 
 std::vector<std::string> IncludedFiles::findings() const {

@@ -17,12 +17,15 @@ class IncludedFiles : public llvm::vfs::ProxyFileSystem {
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override;
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override;
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForReadBinary(const llvm::Twine& path) override;
 
   // Each path, followed by what was found there.
   [[nodiscard]] std::vector<std::string> findings() const;
   [[nodiscard]] static bool still_hold(std::span<const std::string> findings);
 
  private:
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> open(const llvm::Twine& path, bool is_text);
+
   std::map<std::string, std::string> findings_;
 };
 

@@ -43,9 +43,9 @@ TEST(Frontend, CompilesAtTheDevicesAddressWidth) {
 
 TEST(Frontend, GivesTheSameResultHoweverTheFileWasSaved) {
   const std::string expected = ir_of(kKernel);
-  for (const std::string& source :
-       {"\xEF\xBB\xBF"s + kKernel, kKernel + "\n\0"s, "// gr\xFC\xDF\n"s + kKernel, "/* \xE2\x82\xAC */"s + kKernel,
-        "kernel void k(global \\\r\nint* p) {\r\n  p[0] = 41;\r\n}\r\n"s}) {
+  for (const std::string& source : {"\xEF\xBB\xBF"s + kKernel, "#define A\r\n\xEF\xBB\xBF#define B\n"s + kKernel,
+                                    kKernel + "\n\0"s, "// gr\xFC\xDF\n"s + kKernel, "/* \xE2\x82\xAC */"s + kKernel,
+                                    "kernel void k(global \\\r\nint* p) {\r\n  p[0] = 41;\r\n}\r\n"s}) {
     EXPECT_EQ(ir_of(source, "-Werror"), expected);
   }
 }
@@ -58,6 +58,15 @@ TEST(Frontend, ReportsTheSamePlaceAfterAByteOrderMark) {
   };
   EXPECT_THAT(log_of(""), testing::AllOf(HasSubstr("<source>:1:9"), HasSubstr("bad.h:1:9")));
   EXPECT_EQ(log_of("\xEF\xBB\xBF"), log_of(""));
+}
+
+TEST(Frontend, KeepsAByteOrderMarkThatIsData) {
+  const TemporaryFolder folder;
+  folder.write("data", "\xEF\xBB\xBFxy");
+  EXPECT_THAT(
+      ir_of("constant uchar d[] = {\n#embed \"" + folder.path() + "/data\"\n}; constant int n = sizeof d;", "-I ''"),
+      HasSubstr("constant i32 5"));
+  EXPECT_THAT(ir_of("constant int n = sizeof \"\\\n\xEF\xBB\xBF\";"), HasSubstr("constant i32 4"));
 }
 
 TEST(Frontend, DefinesOnlyWhatTheDeviceHas) {
