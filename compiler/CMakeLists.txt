@@ -6,19 +6,20 @@ add_subdirectory(passes)
 add_subdirectory(r600)
 add_subdirectory(spirv)
 
+teracl_library(teracl_allocation_limit SOURCES allocation_limit.cpp)
+target_link_options(teracl_allocation_limit INTERFACE
+  LINKER:--wrap=malloc,--wrap=realloc,--wrap=_Znwm,--wrap=_ZnwmSt11align_val_tRKSt9nothrow_t)
 teracl_library(teracl_debug SOURCES debug.cpp)
-teracl_library(teracl_cache LLVM SOURCES build_id.cpp cache.cpp)
+teracl_library(teracl_cache LLVM SOURCES build_id.cpp cache.cpp LINK teracl_debug)
 target_link_options(teracl_cache INTERFACE LINKER:--build-id)
 teracl_library(teracl_features SOURCES features.cpp)
 teracl_library(teracl_compiler LLVM
-  SOURCES allocation_limit.cpp binary.cpp bitcode.cpp call_graph.cpp compile.cpp describe_kernel.cpp large_stack.cpp
+  SOURCES binary.cpp bitcode.cpp call_graph.cpp compile.cpp describe_kernel.cpp large_stack.cpp
           link.cpp program_data.cpp program_parts.cpp
           passes/check_contract.cpp passes/expand_aggregates.cpp passes/expand_intrinsics.cpp
           passes/extract_kernel.cpp passes/freeze_layouts.cpp passes/known_grid.cpp passes/known_words.cpp
           passes/lower_kernel.cpp passes/normalize_flow.cpp
           passes/optimize.cpp passes/pass_runner.cpp passes/peepholes.cpp passes/rejoin_loops.cpp passes/unroll_loops.cpp
           passes/unspecified_results.cpp
-  LINK teracl_builtins teracl_cache teracl_clc teracl_debug teracl_features teracl_primitives teracl_spirv)
-# For allocation_limit.cpp.
-target_link_options(teracl_compiler INTERFACE
-  LINKER:--wrap=malloc,--wrap=realloc,--wrap=_Znwm,--wrap=_ZnwmSt11align_val_tRKSt9nothrow_t)
+  LINK teracl_allocation_limit teracl_builtins teracl_cache teracl_clc teracl_debug teracl_features teracl_primitives
+       teracl_spirv)

@@ -13,6 +13,7 @@
 #include <cstdlib>
 
 #include "compiler/build_id.h"
+#include "compiler/debug.h"
 
 namespace teracl::compiler {
 namespace {
@@ -57,11 +58,7 @@ std::optional<CacheEntry> decode(const CacheKey& key, llvm::StringRef bytes) {
 
 llvm::StringRef variable(const char* name) { return secure_getenv(name); }
 
-// Only the word that tells why a program fell back leaves the program's runs as they are without it.
-bool is_bypassed() {
-  const llvm::StringRef words = variable("TERACL_DEBUG");
-  return (!words.empty() && words != "errors") || build_id().empty();
-}
+bool is_bypassed() { return debug_bypasses_cache() || build_id().empty(); }
 
 std::string default_folder() {
   if (is_bypassed()) return "";
@@ -96,8 +93,7 @@ CacheKey::CacheKey(std::span<const std::string_view> parts) {
 // They are saved as one entry, whose fields are a digest and an encoded entry by turns.
 ProgramEntries::ProgramEntries(std::string_view saved) {
   const CacheEntry fields = decode(CacheKey{"program-entries"}, saved).value_or(CacheEntry{});
-  for (std::size_t index = 0; index + 1 < fields.size(); index += 2) encoded_.emplace(fields[index], fields[index + 1]);
-  bytes_ = saved.size();
+  for (std::size_t index = 0; index + 1 < fields.size(); index += 2) keep(fields[index], fields[index + 1]);
 }
 
 std::optional<CacheEntry> ProgramEntries::find(const CacheKey& key) const {
@@ -106,10 +102,12 @@ std::optional<CacheEntry> ProgramEntries::find(const CacheKey& key) const {
   return found != encoded_.end() ? decode(key, found->second) : std::nullopt;
 }
 
-void ProgramEntries::add(const CacheKey& key, const CacheEntry& entry) {
-  constexpr std::size_t kMostBytes = std::size_t{16} << 20;
+void ProgramEntries::add(const CacheKey& key, const CacheEntry& entry) { keep(key.digest(), encode(key, entry)); }
+
+void ProgramEntries::keep(const std::string& digest, std::string encoded) {
+  const std::size_t size = encoded.size();
   const std::scoped_lock lock(mutex_);
-  if (bytes_ < kMostBytes) bytes_ += (encoded_[key.digest()] = encode(key, entry)).size();
+  if (bytes_ + size <= kMostBytes && encoded_.try_emplace(digest, std::move(encoded)).second) bytes_ += size;
 }
 
 std::string ProgramEntries::save() const {
@@ -153,6 +151,9 @@ std::optional<CacheEntry> Cache::find(const CacheKey& key) const {
 std::optional<CacheEntry> Cache::find_file(const CacheKey& key) const {
   if (!is_private()) return std::nullopt;
   const std::string path = folder_ + "/" + key.digest();
+  fs::file_status status;
+  if (fs::status(path, status) || !fs::is_regular_file(status) || status.getSize() > largest_entry_bytes())
+    return std::nullopt;
   // Read rather than mapped: touching a mapped file that has shrunk raises a signal.
   const auto file =
       llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
@@ -166,7 +167,7 @@ void Cache::store(const CacheKey& key, const CacheEntry& entry) const {
   if (folder_.empty() || fs::create_directories(folder_, /*IgnoreExisting=*/true, fs::owner_all) || !is_private())
     return;
   const std::string bytes = encode(key, entry);
-  if (bytes.size() > capacity_bytes_ / 4) return;
+  if (bytes.size() > largest_entry_bytes()) return;
   // A reader sees all of an entry or none. What a killed writer leaves behind is evicted in its turn.
   const std::string path = folder_ + "/" + key.digest();
   std::string temporary = path + ".XXXXXX";

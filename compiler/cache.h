@@ -51,6 +51,8 @@ void assign_bytes(Field& field, std::string_view bytes) {
 // The entries that one program has used, which its binary carries to the next process. Thread-safe.
 class ProgramEntries {
  public:
+  static constexpr std::size_t kMostBytes = std::size_t{16} << 20;  // An entry that would pass this is left out.
+
   ProgramEntries() = default;
   // Takes nothing from bytes that are damaged, or that another build of the driver saved.
   explicit ProgramEntries(std::string_view saved);
@@ -65,6 +67,8 @@ class ProgramEntries {
   [[nodiscard]] std::string_view remember(const std::string& name, const std::function<std::string()>& make);
 
  private:
+  void keep(const std::string& digest, std::string encoded);
+
   mutable std::mutex mutex_;
   std::map<std::string, std::string> encoded_;  // By digest.
   std::size_t bytes_ = 0;
@@ -99,6 +103,7 @@ class Cache {
 
  private:
   [[nodiscard]] bool is_private() const;
+  [[nodiscard]] std::uint64_t largest_entry_bytes() const { return capacity_bytes_ / 4; }
   [[nodiscard]] std::optional<CacheEntry> find_file(const CacheKey& key) const;
   void evict() const;
 

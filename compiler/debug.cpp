@@ -78,12 +78,18 @@ std::vector<std::string_view> read_words() {
   return words;
 }
 
+// Never destroyed: the driver's threads may still be compiling while the host exits.
+const std::vector<std::string_view>& enabled_words() {
+  static const auto& words = *new std::vector<std::string_view>(read_words());
+  return words;
+}
+
 }  // namespace
 
-bool debug_enabled(std::string_view word) {
-  // Never destroyed: the driver's threads may still be compiling while the host exits.
-  static const auto& words = *new std::vector<std::string_view>(read_words());
-  return std::ranges::find(words, word) != words.end();
+bool debug_enabled(std::string_view word) { return std::ranges::count(enabled_words(), word) != 0; }
+
+bool debug_bypasses_cache() {
+  return std::ranges::any_of(enabled_words(), [](std::string_view word) { return word != "errors"; });
 }
 
 }  // namespace teracl

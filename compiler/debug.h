@@ -8,4 +8,7 @@ namespace teracl {
 // unknown word in it prints the table.
 [[nodiscard]] bool debug_enabled(std::string_view word);
 
+// Only the word that tells why a program fell back leaves the program's runs as they are without it.
+[[nodiscard]] bool debug_bypasses_cache();
+
 }  // namespace teracl

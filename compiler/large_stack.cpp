@@ -40,6 +40,7 @@ void* run_job(void* argument) {
   // A thread inherits its creator's rounding mode, and LLVM folds some constants with the host's arithmetic.
   std::fesetenv(FE_DFL_ENV);
   try {
+    require_spare_memory();
     job.work();
   } catch (...) {
     job.failure = std::current_exception();

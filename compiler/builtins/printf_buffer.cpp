@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "compiler/builtins/printf_format.h"
+#include "compiler/default_floating_point.h"
 
 namespace teracl::compiler {
 namespace {
@@ -145,6 +146,7 @@ void append_record(std::string& text, const std::string& format, std::span<const
 
 std::string format_printf(std::span<const std::byte> records, std::span<const std::string> strings) {
   const PlainLocale locale;
+  const DefaultFloatingPoint mode;
   std::string text;
   while (true) {
     const std::vector<Operand> operands = take_record(records);

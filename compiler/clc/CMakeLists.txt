@@ -12,5 +12,5 @@ set(clang_libraries clangCodeGen clangFrontend clangOptions clangSerialization c
 list(TRANSFORM clang_libraries REPLACE "(.+)" "${LLVM_LIBRARY_DIR}/lib\\1.a")
 
 teracl_library(teracl_clc LLVM SOURCES frontend.cpp included_files.cpp options.cpp source_limits.cpp
-  LINK teracl_cache teracl_features ${clang_libraries})
+  LINK teracl_allocation_limit teracl_cache teracl_features ${clang_libraries})
 target_include_directories(teracl_clc PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")

@@ -3,6 +3,7 @@
 #include <clang/Lex/Preprocessor.h>
 #include <fmt/format.h>
 
+#include "compiler/allocation_limit.h"
 #include "compiler/error.h"
 #include "compiler/limits.h"
 
@@ -66,6 +67,7 @@ class SourceWatcher : public clang::PPCallbacks {
     if (tokens_ > kMaxSourceTokens)
       refuse(token, fmt::format("the source expands to over {} tokens", kMaxSourceTokens));
     if (stack_start_ > stack_position() + kMaxParserStackBytes) refuse(token, "the source is nested too deeply");
+    require_spare_memory();
   }
 
   [[noreturn]] void refuse(const clang::Token& token, const std::string& reason) const {

@@ -1,12 +1,15 @@
 #include "compiler/cpu/object_code.h"
 
 #include <llvm-c/Target.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/OptBisect.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "compiler/allocation_limit.h"
 #include "compiler/cpu/host.h"
 #include "compiler/debug.h"
 #include "compiler/error.h"
@@ -50,7 +53,25 @@ MachinePool& pool() {
   return instance;
 }
 
+// LLVM compares each constant that it hoists out of a loop with all before it, and so many would only be spilled.
+void keep_many_constants_in_place(llvm::Function& function) {
+  struct WithoutHoisting : llvm::OptPassGate {
+    [[nodiscard]] bool isEnabled() const override { return true; }
+    [[nodiscard]] bool shouldRunPass(llvm::StringRef name, llvm::StringRef /*unit*/) const override {
+      return !name.ends_with("machinelicm");
+    }
+  };
+  constexpr std::size_t kManyConstants = 2000;
+  llvm::DenseSet<const llvm::Value*> constants;
+  for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+    constants.insert_range(llvm::make_filter_range(instruction.operand_values(), llvm::IsaPred<llvm::Constant>));
+  }
+  static WithoutHoisting& gate = *new WithoutHoisting;
+  if (constants.size() > kManyConstants) function.getContext().setOptPassGate(gate);
+}
+
 std::string emit(llvm::TargetMachine& machine, llvm::Module& module, llvm::CodeGenFileType type) {
+  require_spare_memory();
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   llvm::legacy::PassManager passes;
@@ -89,6 +110,7 @@ std::string emit_object_code(llvm::Function& entry) {
     entry.addFnAttr("stackrealign");
   }
   entry.addFnAttr("probe-stack", "inline-asm");
+  keep_many_constants_in_place(entry);
 
   const HostMachine machine;
   if (debug_enabled("cpu-asm")) {

@@ -18,6 +18,7 @@
 #include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/Verifier.h>
 
+#include "compiler/allocation_limit.h"
 #include "compiler/debug.h"
 #include "compiler/error.h"
 #include "compiler/kernel_info.h"
@@ -121,6 +122,7 @@ bool PassRunner::run(llvm::StringRef name, llvm::function_ref<bool(llvm::Functio
 bool PassRunner::finish(llvm::StringRef name, const llvm::PreservedAnalyses& preserved) {
   functions_.invalidate(function_, preserved);
   verify_after(function_, name);
+  require_spare_memory();
   return !preserved.areAllPreserved();
 }
 

@@ -6,6 +6,7 @@
 
 #include <unordered_set>
 
+#include "compiler/allocation_limit.h"
 #include "compiler/data_layout.h"
 #include "compiler/error.h"
 #include "compiler/spirv/translation.h"
@@ -85,6 +86,7 @@ void translate_functions(Translation& t, const std::vector<Code>& functions) {
     const Id id = function.front().result;
     t.may_contract = kernels.contains(id) ? !uncontracted.contains(id) : uncontracted.empty() && !kernels.empty();
     define_function(t, function);
+    require_spare_memory();
   }
 }
 

@@ -5,12 +5,16 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <thread>
 
 #include "compiler/build_id.h"
+#include "compiler/debug.h"
+#include "compiler/large_stack.h"
+#include "compiler/limits.h"
 #include "tests/compiler/compile_helpers.h"
 #include "tests/compiler/temporary_folder.h"
 
@@ -41,6 +45,7 @@ TEST_F(CacheTest, GivesBackWhatWasStoredUnderThatKeyOnly) {
   EXPECT_EQ(cache_.find(key_), entry);
   EXPECT_EQ(cache_.find({"testk", "ey"}), std::nullopt);
   EXPECT_EQ(fs::status(path_).permissions(), fs::perms::owner_all);
+  EXPECT_EQ(fs::status(files().at(0)).permissions(), fs::perms::owner_read | fs::perms::owner_write);
 }
 
 // The build id lies in the program's first page, and this test changes it there.
@@ -70,6 +75,16 @@ TEST_F(CacheTest, ADamagedEntryIsAMiss) {
       ASSERT_EQ(cache_.find(key_), std::nullopt) << position;
     }
   }
+}
+
+TEST_F(CacheTest, AHugeFileOrAPipeInAnEntrysPlaceIsAMiss) {
+  cache_.store(key_, {"code"});
+  const fs::path entry = files().at(0);
+  fs::resize_file(entry, 2 * kMaxBlockBytes);
+  EXPECT_EQ(with_large_stack([&] { return cache_.find(key_); }), std::nullopt);
+  fs::remove(entry);
+  ASSERT_EQ(mkfifo(entry.c_str(), S_IRWXU), 0);
+  EXPECT_EQ(cache_.find(key_), std::nullopt);
 }
 
 TEST_F(CacheTest, AnEntryWithOtherFieldsIsAMiss) {
@@ -105,13 +120,31 @@ TEST_F(CacheTest, WritersThatAreKilledLeaveWholeEntries) {
 
 TEST_F(CacheTest, StaysWithinItsCapacityAndLeavesOtherFilesAlone) {
   cache_.store(key_, {"old"});
+  fs::last_write_time(files().at(0), fs::file_time_type::clock::now() - std::chrono::hours(1));
   folder_.write("teracl/notes.txt", "mine");
   for (int i = 0; i < 200; ++i) cache_.store({std::to_string(i)}, {std::string(20000, 'x')});
+  EXPECT_EQ(cache_.find(key_), std::nullopt);
   std::uint64_t total = 0;
   for (const fs::path& file : files()) total += fs::file_size(file);
   EXPECT_LE(total, kCapacity);
   EXPECT_GE(total, kCapacity / 2);
   EXPECT_TRUE(fs::exists(path_ + "/notes.txt"));
+}
+
+TEST_F(CacheTest, ReadingAnEntryCountsAsUsingIt) {
+  cache_.store(key_, {"code"});
+  const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(1);
+  fs::last_write_time(files().at(0), long_ago);
+  ASSERT_TRUE(cache_.find(key_));
+  EXPECT_GT(fs::last_write_time(files()[0]), long_ago + std::chrono::minutes(1));
+}
+
+TEST_F(CacheTest, AProgramCarriesOnlyTheEntriesThatFit) {
+  ProgramEntries entries;
+  for (const char* name : {"a", "a", "b", "c"})
+    entries.add({name}, {std::string(ProgramEntries::kMostBytes * 2 / 5, 'x')});
+  entries.add(key_, {"small"});
+  EXPECT_TRUE(entries.find({"b"}) && !entries.find({"c"}) && entries.find(key_));
 }
 
 TEST_F(CacheTest, DoesNotTrustAFolderThatOthersCanWrite) {
@@ -145,11 +178,11 @@ TEST_F(CacheTest, ReadersSeeWholeEntriesWhileOthersWrite) {
 class SourceCacheTest : public CacheTest {
  protected:
   void SetUp() override {
-    for (const char* name : {"HOME", "XDG_CACHE_HOME", "TERACL_DEBUG"}) {
+    if (debug_bypasses_cache()) GTEST_SKIP() << "TERACL_DEBUG bypasses the cache";
+    for (const char* name : {"HOME", "XDG_CACHE_HOME"}) {
       if (const char* value = std::getenv(name)) saved_[name] = value;
     }
     setenv("XDG_CACHE_HOME", folder_.path().c_str(), 1);
-    unsetenv("TERACL_DEBUG");
   }
 
   void TearDown() override {
@@ -193,6 +226,17 @@ TEST_F(SourceCacheTest, NoticesEverythingThatChangesTheResult) {
   EXPECT_THAT(value("-DM=10"), HasSubstr("i32 318"));
 }
 
+TEST_F(SourceCacheTest, NoticesAChangedEmbeddedHeaderOrDeviceFeature) {
+  const auto value = [](const std::string& header, const Features& features) {
+    std::string log;
+    return print_ir(compile_source("#include <n.h>\n#ifdef cl_khr_fp16\n+ 1\n#endif\n;", "",
+                                   std::array{Header{"n.h", "constant int n = " + header}}, features, log));
+  };
+  EXPECT_THAT(value("10", {}), HasSubstr("i32 10"));
+  EXPECT_THAT(value("20", {}), HasSubstr("i32 20"));
+  EXPECT_THAT(value("20", {.halves = true}), HasSubstr("i32 21"));
+}
+
 TEST_F(SourceCacheTest, AFullDiskCostsOnlyTheEntry) {
   rlimit usual{};
   getrlimit(RLIMIT_FSIZE, &usual);
@@ -204,12 +248,26 @@ TEST_F(SourceCacheTest, AFullDiskCostsOnlyTheEntry) {
   EXPECT_THAT(files(), testing::IsEmpty());
 }
 
-TEST_F(SourceCacheTest, AReadOnlyFolderStillServesWhatItHolds) {
+TEST_F(CacheTest, AReadOnlyFolderStillServesWhatItHolds) {
+  const auto use_as_a_plain_user = [&] {
+    constexpr uid_t kNobody = 65534;
+    // No permission stops root.
+    if (geteuid() == 0 && (chown(folder_.path().c_str(), kNobody, -1) != 0 || seteuid(kNobody) != 0)) _exit(2);
+    cache_.store(key_, {"held"});
+    fs::permissions(path_, fs::perms::owner_read | fs::perms::owner_exec);
+    cache_.store({"other"}, {"lost"});
+    const bool is_right = cache_.find(key_) == CacheEntry{"held"} && !cache_.find({"other"});
+    fs::permissions(path_, fs::perms::owner_all);
+    _exit(is_right ? 0 : 1);
+  };
+  EXPECT_EXIT(use_as_a_plain_user(), testing::ExitedWithCode(0), "");
+}
+
+TEST_F(SourceCacheTest, IsInTheHomeFolderByDefault) {
+  unsetenv("XDG_CACHE_HOME");
+  setenv("HOME", folder_.path().c_str(), 1);
   static_cast<void>(compile_object("constant int n = 41;"));
-  fs::permissions(path_, fs::perms::owner_read | fs::perms::owner_exec);
-  EXPECT_THAT(print_ir(compile_object("constant int n = 41;")), HasSubstr("i32 41"));
-  EXPECT_THAT(print_ir(compile_object("constant int n = 42;")), HasSubstr("i32 42"));
-  fs::permissions(path_, fs::perms::owner_all);
+  EXPECT_FALSE(fs::is_empty(folder_.path() + "/.cache/teracl"));
 }
 
 TEST_F(SourceCacheTest, AMissingHomeIsNotMade) {
@@ -222,7 +280,8 @@ TEST_F(SourceCacheTest, AMissingHomeIsNotMade) {
 }
 
 TEST_F(SourceCacheTest, DoesNotKeepTheTime) {
-  static_cast<void>(compile_object("constant char now[] = __TIME__;"));
+  for (const char* macro : {"__DATE__", "__TIME__", "__TIMESTAMP__"})
+    static_cast<void>(compile_object(fmt::format("constant char now[] = {};", macro)));
   EXPECT_EQ(files().size(), 0U);
 }
 

@@ -6,6 +6,9 @@
 #include <cfenv>
 #include <thread>
 
+#include "compiler/limits.h"
+#include "compiler/passes/lower_kernel.h"
+#include "tests/compiler/address_space_limit.h"
 #include "tests/compiler/compile_helpers.h"
 
 namespace teracl::compiler {
@@ -35,6 +38,22 @@ TEST(LargeStack, RoundsToNearestWhateverTheHostDoes) {
 TEST(LargeStack, AFatalErrorInLlvmIsAFailedBuild) {
   EXPECT_THAT(failure_of([] { run_on_large_stack([] { llvm::reportFatalInternalError("cannot select"); }); }),
               testing::HasSubstr("cannot select"));
+}
+
+// Either job needs far less than is left, so no allocation fails.
+TEST(LargeStack, ACompilationStopsBetweenStepsWhileMemoryIsLeft) {
+  std::string source = "kernel void k(global uint* p) { uint a = *p; // __TIME__ keeps it out of the cache.\n__TIME__;";
+  for (int line = 0; line < 25'000; ++line) source += "a = a * a + p[a];\n";
+  source += "*p = a; }";
+  const Module program = build(source);
+  const auto when_memory_is_short = [](const auto& job) {
+    run_on_large_stack([&] {
+      const AddressSpaceLimit limit(kSpareBytes - (1 << 20));
+      static_cast<void>(job());
+    });
+  };
+  EXPECT_THROW(when_memory_is_short([&] { return compile_object(source); }), std::bad_alloc);
+  EXPECT_THROW(when_memory_is_short([&] { return lower_kernel(program, program.kernels[0], {}); }), std::bad_alloc);
 }
 
 }  // namespace

@@ -64,7 +64,11 @@ void read_binary(Bytes input) {
   std::string binary = std::string(as_text(input.first(kBinaryHeaderBytes))) + bitcode;
   llvm::support::endian::write64le(&binary[kChecksumOffset], llvm::xxh3_64bits(binary.substr(kCoveredOffset)));
   binary += with_entry_checksum(as_text(input.subspan(kBinaryHeaderBytes)), section_key);
-  may_refuse([&] { return save_binary(load_binary(std::as_bytes(std::span(binary)))); });
+  may_refuse([&] {
+    const Module module = load_binary(std::as_bytes(std::span(binary)));
+    if (module.machine_code) static_cast<void>(module.machine_code->find({"kernel"}));
+    return save_binary(module);
+  });
 }
 
 // The input is an entry's file without its checksum.
