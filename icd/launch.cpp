@@ -29,13 +29,11 @@ NDRange global_range(const Kernel::Instance& kernel, const DeviceInfo& device, c
   return range;
 }
 
-bool is_empty(const NDRange& range) { return std::ranges::count(range.global_size, 0) != 0; }
-
 Extent suggested_local_size(const Kernel::Instance& kernel, const DeviceInfo& device, const NDRange& range) {
   if (kernel.info->required_group_size) return *kernel.info->required_group_size;
   if (const std::uint64_t count = kernel.info->required_sub_group_count; count != 0)
     return {count * device.features.sub_group_size, 1, 1};
-  return is_empty(range) ? Extent{1, 1, 1} : kernel.code->suggest_local_size(range.global_size);
+  return range.is_empty() ? Extent{1, 1, 1} : kernel.code->suggest_local_size(range.global_size);
 }
 
 void check_local_size(const Kernel::Instance& kernel, const DeviceInfo& device, const NDRange& range) {
@@ -71,9 +69,8 @@ cl_int enqueue_launch(cl_command_type type, cl_command_queue queue, cl_kernel ha
     } else {
       range.local_size = suggested_local_size(instance, device, range);
     }
-    if (!is_empty(range)) check_local_size(instance, device, range);
-    std::shared_ptr<const Bindings> bindings = kernel.bind(enqueue.device());
-    enqueue.submit(type, is_empty(range) ? make_empty_command() : launch_command(std::move(bindings), range));
+    if (!range.is_empty()) check_local_size(instance, device, range);
+    enqueue.submit(type, launch_command(kernel, enqueue.device(), range));
   };
   return guard(launch, entry_point);
 }
@@ -99,7 +96,7 @@ cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queue, cl_kernel ke
     const Enqueue enqueue(queue, 0, nullptr, nullptr);
     const Kernel::Instance& instance = enqueue.member<Kernel>(kernel).instance(enqueue.device());
     const NDRange range = global_range(instance, enqueue.device().info(), dimensions, offset, global_size);
-    require(!is_empty(range), CL_INVALID_GLOBAL_WORK_SIZE, "the global size is empty");
+    require(!range.is_empty(), CL_INVALID_GLOBAL_WORK_SIZE, "the global size is empty");
     require(local_size != nullptr, CL_INVALID_VALUE, "there is no room for an answer");
     std::copy_n(suggested_local_size(instance, enqueue.device().info(), range).begin(), dimensions, local_size);
   });

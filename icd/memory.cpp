@@ -91,8 +91,9 @@ void* submit_map(Enqueue& enqueue, cl_command_type type, cl_bool blocking, cl_ma
                         : flags == CL_MAP_WRITE_INVALIDATE_REGION ? Access::Overwrite
                                                                   : Access::Update;
   void* pointer = object.storage().host_view() + region.layout.offset;
+  auto record = MemoryObject::record_mapping(pointer, {region.layout, box, access != Access::Read});
   enqueue.submit(type, map_command(region, box, access), blocking);
-  object.add_mapping(pointer, {region.layout, box, access != Access::Read});
+  object.add_mapping(std::move(record));
   return pointer;
 }
 
@@ -138,13 +139,13 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem handle, void* poin
   return guard([&] {
     Enqueue enqueue(queue, wait_count, wait_list, event);
     auto& object = enqueue.member<MemoryObject>(handle);
-    const std::optional<MemoryObject::Mapping> mapping = object.take_mapping(pointer);
-    require(mapping.has_value(), CL_INVALID_VALUE, "the pointer is not from a map of this memory object");
+    MemoryObject::MappingRecord record = object.take_mapping(pointer);
+    require(!record.empty(), CL_INVALID_VALUE, "the pointer is not from a map of this memory object");
     try {
-      enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, unmap_command(object, *mapping));
+      enqueue.submit(CL_COMMAND_UNMAP_MEM_OBJECT, unmap_command(object, record.mapped()));
     } catch (...) {
       // What the host wrote is still in the map, and it may try again.
-      object.add_mapping(pointer, *mapping);
+      object.add_mapping(std::move(record));
       throw;
     }
   });

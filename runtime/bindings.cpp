@@ -1,7 +1,5 @@
 #include "runtime/bindings.h"
 
-#include <algorithm>
-
 #include "runtime/inspect/mode.h"
 
 namespace teracl::runtime {
@@ -32,8 +30,7 @@ Bindings::Bindings(const Kernel& kernel, ContextDevice& device)
 
 bool Bindings::serves(const ContextDevice& device) const {
   // The checker must know what is mapped at each launch.
-  return &device == &device_ && inspect::mode() != inspect::Mode::Check &&
-         std::ranges::none_of(uses_, [](const Use& use) { return use.argument.lifetime.expired(); });
+  return &device == &device_ && inspect::mode() != inspect::Mode::Check;
 }
 
 ParameterValue Bindings::argument_value(const Kernel& kernel, const compiler::Parameter& parameter) {
@@ -51,14 +48,12 @@ ParameterValue Bindings::argument_value(const Kernel& kernel, const compiler::Pa
 
 BufferValue Bindings::memory_value(const Kernel::Memory& argument, std::size_t index) {
   if (argument.object == nullptr) return {};
-  require(!argument.lifetime.expired(), CL_INVALID_KERNEL_ARGS,
-          "the memory object in argument {} of kernel '{}' has been released", index, instance_.info->name);
   const MemoryObject& object = *argument.object;
   const compiler::ArgumentInfo& declared = instance_.info->arguments[index];
   const bool only_reads = (object.flags() & CL_MEM_READ_ONLY) != 0 ||
                           declared.kind == compiler::ArgumentKind::Constant ||
                           declared.access == compiler::ImageAccess::Read;
-  uses_.push_back({argument, only_reads ? Access::Read : Access::Update});
+  uses_.push_back({&object, only_reads ? Access::Read : Access::Update});
   BufferValue value{&object.storage().memory(device_), object.offset(), object.size()};
   if (const void* host = object.host_pointer())
     value.is_shared = object.context().shared_memory().bytes_from(host).has_value();

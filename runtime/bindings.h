@@ -14,7 +14,7 @@ namespace teracl::runtime {
 class Bindings {
  public:
   struct Use {
-    Kernel::Memory argument;
+    const MemoryObject* object;
     Access access;
   };
 

@@ -23,7 +23,8 @@ class Command {
   virtual void run(ContextDevice& device, Stream& stream) = 0;
 
   WaitList wait_list;
-  Ref<Event> event;  // Null unless someone asks for it.
+  Ref<Event> event;           // Null unless someone asks for it.
+  cl_int* outcome = nullptr;  // Receives its final status, for a caller that waits for it without an event.
 };
 
 template <typename Work>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -57,6 +58,9 @@ class Context : public Object<Context, _cl_context, HandleKind::Context> {
   [[nodiscard]] const ErrorCallback& error_callback() const { return on_error_; }
   [[nodiscard]] SharedMemory& shared_memory() { return shared_memory_; }
   [[nodiscard]] DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
+
+  // While there is one, a command may be waiting for the host.
+  std::atomic<std::size_t> unfinished_user_events = 0;
 
  private:
   std::vector<std::unique_ptr<ContextDevice>> owned_devices_;

@@ -21,7 +21,9 @@ void call(const Event::Callback& callback, cl_int trigger, cl_int status) noexce
 bool inside_event_callback() { return callback_depth != 0; }
 
 Event::Event(Context& context)
-    : context_(context), user_context_(&context), type_(CL_COMMAND_USER), status_(CL_SUBMITTED) {}
+    : context_(context), user_context_(&context), type_(CL_COMMAND_USER), status_(CL_SUBMITTED) {
+  ++context.unfinished_user_events;
+}
 
 Event::Event(Queue& queue, cl_command_type type)
     : context_(queue.context()),
@@ -32,7 +34,9 @@ Event::Event(Queue& queue, cl_command_type type)
   if (is_timed_) times_.queued = now_nanoseconds();
 }
 
-Event::~Event() = default;
+Event::~Event() {
+  if (!queue_ && !finished()) --context_.unfinished_user_events;
+}
 
 void Event::time_start() {
   if (is_timed_) times_.started = now_nanoseconds();
@@ -56,7 +60,10 @@ void Event::when(cl_int trigger, Callback callback) {
 bool Event::set_status(cl_int status) {
   for (cl_int old = this->status(); old > CL_COMPLETE;) {
     if (!status_.compare_exchange_weak(old, status)) continue;
-    if (!queue_) status_.notify_all();
+    if (!queue_) {
+      --context_.unfinished_user_events;
+      status_.notify_all();
+    }
     return true;
   }
   return false;

@@ -71,8 +71,8 @@ void Kernel::change(std::size_t index, Argument argument) {
 
 void Kernel::set_memory(std::size_t index, MemoryObject* object) {
   const auto* old = std::get_if<Memory>(&arguments_[index]);
-  if (old != nullptr && old->object == object && (object == nullptr || !old->lifetime.expired())) return;
-  change(index, object != nullptr ? Memory{object, object->lifetime()} : Memory{});
+  if (old != nullptr && old->link.get() == (object != nullptr ? object->link().get() : nullptr)) return;
+  change(index, object != nullptr ? Memory{object, object->link()} : Memory{});
 }
 
 void Kernel::set_local(std::size_t index, std::uint64_t size) {
@@ -86,6 +86,19 @@ void Kernel::set_value(std::size_t index, const void* bytes) {
   if (std::holds_alternative<ByValue>(arguments_[index]) && std::ranges::equal(value, place)) return;
   std::ranges::copy(value, place.begin());
   change(index, ByValue{value_offsets_[index]});
+}
+
+std::vector<Ref<MemoryObject>> Kernel::retain_memory() const {
+  std::vector<Ref<MemoryObject>> objects;
+  for (std::size_t index = 0; index < arguments_.size(); ++index) {
+    const auto* memory = std::get_if<Memory>(&arguments_[index]);
+    if (memory == nullptr || memory->link == nullptr) continue;
+    if (objects.empty()) objects.reserve(arguments_.size() - index);
+    objects.push_back(memory->link->lock());
+    require(objects.back().get() != nullptr, CL_INVALID_KERNEL_ARGS,
+            "the memory object in argument {} of kernel '{}' has been released", index, info_->name);
+  }
+  return objects;
 }
 
 std::shared_ptr<const Bindings> Kernel::bind(ContextDevice& device) {

@@ -36,8 +36,8 @@ class Kernel : public Object<Kernel, _cl_kernel, HandleKind::Kernel> {
   };
   // It may be null. It is not retained, as the standard says, so that releasing it frees it.
   struct Memory {
-    MemoryObject* object = nullptr;
-    std::weak_ptr<void> lifetime{};
+    MemoryObject* object = nullptr;  // To be used only while retain_memory()'s result lives.
+    std::shared_ptr<MemoryObject::Link> link{};
   };
   using Argument = std::variant<Unset, ByValue, LocalValue, Memory, SharedPointer>;
 
@@ -63,7 +63,11 @@ class Kernel : public Object<Kernel, _cl_kernel, HandleKind::Kernel> {
   // Of its variables and of the arguments set so far.
   [[nodiscard]] std::uint64_t local_bytes(const Instance& instance) const;
 
-  // The arguments as they are now. Threads may call this at once, but not set arguments meanwhile.
+  // Threads may call these two at once, but not set arguments meanwhile.
+
+  // The memory objects among the arguments. Throws if one has been released.
+  [[nodiscard]] std::vector<Ref<MemoryObject>> retain_memory() const;
+  // The arguments as they are now. Their memory objects must be retained.
   [[nodiscard]] std::shared_ptr<const Bindings> bind(ContextDevice& device);
 
  private:

@@ -38,13 +38,9 @@ void for_each_grid(const NDRange& range, const Run& run) {
 
 class Launch final : public Command {
  public:
-  Launch(std::shared_ptr<const Bindings> bindings, const NDRange& range)
-      : bindings_(std::move(bindings)), range_(range) {
+  Launch(Kernel& kernel, ContextDevice& device, const NDRange& range)
+      : memory_(kernel.retain_memory()), bindings_(kernel.bind(device)), range_(range) {
     range_.local_size = bindings_->instance().code->regroup(range.global_size, range.local_size);
-    for (const Bindings::Use& use : bindings_->uses()) use.argument.object->retain();
-  }
-  ~Launch() override {
-    for (const Bindings::Use& use : bindings_->uses()) use.argument.object->release();
   }
 
   void prepare(ContextDevice& device) override {
@@ -65,9 +61,8 @@ class Launch final : public Command {
 
  private:
   void acquire_buffers(ContextDevice& device) const {
-    for (const auto& [argument, access] : bindings_->uses()) {
-      const MemoryObject& object = *argument.object;
-      object.storage().acquire(device, {object.offset(), object.size()}, access);
+    for (const auto& [object, access] : bindings_->uses()) {
+      object->storage().acquire(device, {object->offset(), object->size()}, access);
     }
   }
 
@@ -89,6 +84,7 @@ class Launch final : public Command {
     std::fflush(stdout);
   }
 
+  std::vector<Ref<MemoryObject>> memory_;
   std::shared_ptr<const Bindings> bindings_;
   NDRange range_;
   std::unique_ptr<Memory> printf_buffer_;
@@ -96,8 +92,11 @@ class Launch final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> launch_command(std::shared_ptr<const Bindings> bindings, const NDRange& range) {
-  return std::make_unique<Launch>(std::move(bindings), range);
+std::unique_ptr<Command> launch_command(Kernel& kernel, ContextDevice& device, const NDRange& range) {
+  if (!range.is_empty()) return std::make_unique<Launch>(kernel, device, range);
+  const std::vector<Ref<MemoryObject>> memory = kernel.retain_memory();
+  static_cast<void>(kernel.bind(device));
+  return make_empty_command();
 }
 
 }  // namespace teracl::runtime

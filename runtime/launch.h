@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "runtime/bindings.h"
 #include "runtime/command.h"
 
@@ -11,8 +13,11 @@ struct NDRange {
   Extent offset{0, 0, 0};
   Extent global_size{1, 1, 1};
   Extent local_size{1, 1, 1};
+
+  [[nodiscard]] bool is_empty() const { return std::ranges::count(global_size, 0) != 0; }
 };
 
-[[nodiscard]] std::unique_ptr<Command> launch_command(std::shared_ptr<const Bindings> bindings, const NDRange& range);
+// Takes the kernel's arguments as they are now. It throws if they are wrong, even for an empty range.
+[[nodiscard]] std::unique_ptr<Command> launch_command(Kernel& kernel, ContextDevice& device, const NDRange& range);
 
 }  // namespace teracl::runtime

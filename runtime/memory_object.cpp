@@ -16,6 +16,16 @@ std::span<std::byte> host_bytes(const MemoryObject::Description& description, vo
 
 }  // namespace
 
+Ref<MemoryObject> MemoryObject::Link::lock() {
+  const std::lock_guard lock(mutex_);
+  return object_ != nullptr ? Ref<MemoryObject>::unless_dying(*object_) : Ref<MemoryObject>();
+}
+
+void MemoryObject::Link::cut() {
+  const std::lock_guard lock(mutex_);
+  object_ = nullptr;
+}
+
 MemoryObject::MemoryObject(Context& context, Description description, void* host)
     : context_(&context),
       description_(std::move(description)),
@@ -30,6 +40,7 @@ MemoryObject::MemoryObject(MemoryObject& parent, std::uint64_t offset, Descripti
       offset_(parent.offset_ + offset) {}
 
 MemoryObject::~MemoryObject() {
+  link_->cut();
   for (const auto& [pointer, mapping] : mappings_) count_in_parent(mapping, -1);
   destructor_callbacks_.run();
 }
@@ -46,18 +57,21 @@ Memory& MemoryObject::acquire(ContextDevice& device, const BoxLayout& layout, co
   return storage_->memory(device);
 }
 
-void MemoryObject::add_mapping(const void* pointer, const Mapping& mapping) {
-  const std::lock_guard lock(mutex_);
-  mappings_.emplace(pointer, mapping);
-  count_in_parent(mapping, 1);
+MemoryObject::MappingRecord MemoryObject::record_mapping(const void* pointer, const Mapping& mapping) {
+  return std::multimap<const void*, Mapping>{{pointer, mapping}}.extract(pointer);
 }
 
-std::optional<MemoryObject::Mapping> MemoryObject::take_mapping(const void* pointer) {
+void MemoryObject::add_mapping(MappingRecord record) noexcept {
   const std::lock_guard lock(mutex_);
-  const auto found = mappings_.find(pointer);
-  if (found == mappings_.end()) return std::nullopt;
-  count_in_parent(found->second, -1);
-  return mappings_.extract(found).mapped();
+  count_in_parent(record.mapped(), 1);
+  mappings_.insert(std::move(record));
+}
+
+MemoryObject::MappingRecord MemoryObject::take_mapping(const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  MappingRecord record = mappings_.extract(pointer);
+  if (record) count_in_parent(record.mapped(), -1);
+  return record;
 }
 
 cl_uint MemoryObject::mapping_count() {

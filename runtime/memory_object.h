@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -37,6 +38,22 @@ class MemoryObject : public Object<MemoryObject, _cl_mem, HandleKind::Memory> {
     bool writes = false;
   };
 
+  // It has its memory already, so adding it to an object cannot fail.
+  using MappingRecord = std::multimap<const void*, Mapping>::node_type;
+
+  // Refers to the object without keeping it, and may outlive it.
+  class Link {
+   public:
+    explicit Link(MemoryObject& object) : object_(&object) {}
+    // Null once the object's last reference has gone, which may happen on any thread.
+    [[nodiscard]] Ref<MemoryObject> lock();
+    void cut();
+
+   private:
+    std::mutex mutex_;
+    MemoryObject* object_;
+  };
+
   // `host` is what the flags say to use or to copy, and otherwise null.
   MemoryObject(Context& context, Description description, void* host);
   // Shares the bytes of `parent` from `offset` on.
@@ -56,8 +73,7 @@ class MemoryObject : public Object<MemoryObject, _cl_mem, HandleKind::Memory> {
   [[nodiscard]] void* host_pointer() const;
   [[nodiscard]] DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
 
-  // Expires with the object.
-  [[nodiscard]] std::weak_ptr<void> lifetime() const { return lifetime_; }
+  [[nodiscard]] const std::shared_ptr<Link>& link() const { return link_; }
 
   // Brings the bytes of a box, laid out within the storage, up to date on the device.
   Memory& acquire(ContextDevice& device, const BoxLayout& layout, const Extent& box, Access access) const;
@@ -65,8 +81,10 @@ class MemoryObject : public Object<MemoryObject, _cl_mem, HandleKind::Memory> {
     return acquire(device, {offset_}, {size(), 1, 1}, access);
   }
 
-  void add_mapping(const void* pointer, const Mapping& mapping);
-  [[nodiscard]] std::optional<Mapping> take_mapping(const void* pointer);
+  [[nodiscard]] static MappingRecord record_mapping(const void* pointer, const Mapping& mapping);
+  void add_mapping(MappingRecord record) noexcept;
+  // Empty if no map gave that pointer.
+  [[nodiscard]] MappingRecord take_mapping(const void* pointer);
   [[nodiscard]] cl_uint mapping_count();
   // For BufferValue, as things are now.
   [[nodiscard]] std::uint8_t restrictions();
@@ -82,7 +100,7 @@ class MemoryObject : public Object<MemoryObject, _cl_mem, HandleKind::Memory> {
   std::shared_ptr<Storage> storage_;
   std::uint64_t offset_ = 0;
   DestructorCallbacks destructor_callbacks_;
-  std::shared_ptr<void> lifetime_ = std::make_shared<bool>();
+  std::shared_ptr<Link> link_ = std::make_shared<Link>(*this);
 
   std::mutex mutex_;
   std::multimap<const void*, Mapping> mappings_;

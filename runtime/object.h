@@ -75,6 +75,13 @@ class Object : public Base {
   [[nodiscard]] cl_uint host_references() const { return counts_.load(std::memory_order_relaxed) / kHostUnit; }
 
   void retain() { counts_.fetch_add(1, std::memory_order_relaxed); }
+  // Fails once the last reference has gone. The caller must know that the object's memory is still there.
+  [[nodiscard]] bool try_retain() {
+    std::uint64_t counts = counts_.load(std::memory_order_relaxed);
+    while (counts != 0 && !counts_.compare_exchange_weak(counts, counts + 1, std::memory_order_relaxed)) {
+    }
+    return counts != 0;
+  }
   // Returns whether that destroyed the object.
   bool release() { return drop(1); }
   [[nodiscard]] bool has_one_owner() const { return counts_.load(std::memory_order_acquire) == 1; }
@@ -111,6 +118,13 @@ class Ref {
   }
   ~Ref() {
     if (object_ != nullptr) object_->release();
+  }
+
+  // Null if the object is being destroyed.
+  [[nodiscard]] static Ref unless_dying(T& object) {
+    Ref result;
+    if (object.try_retain()) result.object_ = &object;
+    return result;
   }
 
   [[nodiscard]] T* get() const { return object_; }

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "compiler/builtins/image_abi.h"
+#include "compiler/default_floating_point.h"
 
 namespace teracl::runtime {
 namespace {
@@ -104,6 +105,7 @@ std::size_t pixel_bytes(const cl_image_format& format) {
 }
 
 std::vector<std::byte> encode_pixel(const cl_image_format& format, const void* color) {
+  const compiler::DefaultFloatingPoint mode;
   const compiler::ImageDescriptor image = compiler::describe_image(format, {1, 1, 1}, 0, 0);
   const std::size_t channel_bytes = std::min(image.channel_bits / 8, image.pixel_bytes);
   std::vector<std::byte> pixel(image.pixel_bytes);

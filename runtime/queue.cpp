@@ -1,13 +1,11 @@
 #include "runtime/queue.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <chrono>
 #include <new>
 #include <ranges>
 
-#include "runtime/blocked_signals.h"
+#include "runtime/own_threads.h"
 
 namespace teracl::runtime {
 namespace {
@@ -67,12 +65,16 @@ Ref<Event> Queue::submit(Submission submission, std::unique_ptr<Command> command
     event = make<Event>(*this, submission.type);
     command->event = event;
   }
+  cl_int outcome = CL_QUEUED;
+  if (submission.blocking && !event) command->outcome = &outcome;
+  const bool waits_for_all =
+      (submission.type == CL_COMMAND_MARKER || submission.type == CL_COMMAND_BARRIER) && command->wait_list.empty();
 
   Lock lock(mutex_);
-  if (out_of_order) add_out_of_order_dependencies(*command, submission.type);
+  if (out_of_order) add_out_of_order_dependencies(*command, waits_for_all);
   if (!submission.blocking || !command->wait_list.empty()) start_background();
   if (out_of_order && first_unfinished(command->wait_list) != nullptr) {
-    hold(lock, std::move(command));
+    hold(lock, std::move(command), waits_for_all);
   } else {
     join_line(std::move(command));
   }
@@ -85,38 +87,43 @@ Ref<Event> Queue::submit(Submission submission, std::unique_ptr<Command> command
   run_until(lock, [&, position = joined_] { return event ? event->finished() : retired_ >= position; });
   lock.unlock();
   throw_failure();
+  // Another thread may have been told of the failure first.
+  require(event || outcome == CL_COMPLETE, outcome, "this command, or one before it, has failed");
   require(!event || event->status() == CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
           "an event that the command waits for has failed");
   return event;
 }
 
 // What is in the line already runs first anyway, so only the held commands count.
-void Queue::add_out_of_order_dependencies(Command& command, cl_command_type type) {
-  if ((type == CL_COMMAND_MARKER || type == CL_COMMAND_BARRIER) && command.wait_list.empty()) {
-    for (const auto& [event, held] : held_) command.wait_list.emplace_back(event);
+void Queue::add_out_of_order_dependencies(Command& command, bool waits_for_all) {
+  if (waits_for_all) {
+    for (auto held = held_.lower_bound(last_waiter_for_all_); held != held_.end(); ++held)
+      command.wait_list.push_back(held->second->event);
   } else if (held_barrier_) {
     command.wait_list.push_back(held_barrier_);
   }
 }
 
-void Queue::hold(Lock& lock, std::unique_ptr<Command> command) {
-  Event& event = *command->event;
-  held_.emplace(&event, std::move(command));
-  if (event.type() == CL_COMMAND_BARRIER) held_barrier_ = Ref(&event);
+void Queue::hold(Lock& lock, std::unique_ptr<Command> command, bool waits_for_all) {
+  const HeldNumber number = next_held_number_++;
+  const Ref<Event>& event = held_.emplace_hint(held_.end(), number, std::move(command))->second->event;
+  if (event->type() == CL_COMMAND_BARRIER) held_barrier_ = event;
+  if (waits_for_all) last_waiter_for_all_ = number;
   lock.unlock();
-  release_when_ready(event, 0);
+  release_when_ready(number, 0);
   lock.lock();
 }
 
-void Queue::release_when_ready(Event& held, std::size_t next_dependency) noexcept {
+void Queue::release_when_ready(HeldNumber number, std::size_t next_dependency) noexcept {
   const Ref<Queue> self(this);
   try {
-    watch_or_release(held, next_dependency);
+    watch_or_release(number, next_dependency);
   } catch (const std::bad_alloc&) {
     Lock lock(mutex_);
     failure_ = CL_OUT_OF_HOST_MEMORY;
-    if (held_barrier_.get() == &held) held_barrier_ = {};
-    auto dropped = held_.extract(&held);
+    auto dropped = held_.extract(number);
+    if (held_barrier_.get() == dropped.mapped()->event.get()) held_barrier_ = {};
+    last_waiter_for_all_ = 0;
     lock.unlock();
     dropped = {};
     lock.lock();
@@ -124,22 +131,22 @@ void Queue::release_when_ready(Event& held, std::size_t next_dependency) noexcep
   }
 }
 
-void Queue::watch_or_release(Event& held, std::size_t next_dependency) {
+void Queue::watch_or_release(HeldNumber number, std::size_t next_dependency) {
   Lock lock(mutex_);
-  const auto entry = held_.find(&held);
+  const auto entry = held_.find(number);
   const WaitList& wait_list = entry->second->wait_list;
   while (next_dependency < wait_list.size() && wait_list[next_dependency]->finished()) ++next_dependency;
   if (next_dependency < wait_list.size()) {
     const Ref<Event> dependency = wait_list[next_dependency];
     lock.unlock();
     dependency->when(CL_COMPLETE,
-                     [this, &held, next_dependency](cl_int) { release_when_ready(held, next_dependency); });
+                     [this, number, next_dependency](cl_int) { release_when_ready(number, next_dependency); });
     return;
   }
-  if (held_barrier_.get() == &held) held_barrier_ = {};
+  if (held_barrier_.get() == entry->second->event.get()) held_barrier_ = {};
   join_line(std::move(entry->second));
   held_.erase(entry);
-  wake_background(true);
+  hurry_background();
   progress_.notify_all();
 }
 
@@ -156,7 +163,9 @@ void Queue::wait_for_room(Lock& lock) {
 
 bool Queue::has_room_or_stalls() const {
   const bool is_drained = retired_ == joined_ && running_callbacks_ == 0;
-  return line_.size() + held_.size() <= kMaxBacklog / 2 || is_drained || watching_blocker_;
+  // Any other event ends without the host's help.
+  const bool may_wait_for_host = (is_drained || watching_blocker_) && context_->unfinished_user_events != 0;
+  return line_.size() + held_.size() <= kMaxBacklog / 2 || may_wait_for_host;
 }
 
 void Queue::flush() {
@@ -169,7 +178,7 @@ void Queue::finish() {
   Lock lock(mutex_);
   if (!held_.empty()) {
     WaitList held;
-    for (const auto& [event, command] : held_) held.emplace_back(event);
+    for (const auto& [number, command] : held_) held.push_back(command->event);
     for (const Ref<Event>& event : held) run_until(lock, [&] { return event->finished(); });
   }
   run_until(lock, [&, position = joined_] {
@@ -234,6 +243,7 @@ void Queue::run_batch(Lock& lock) {
   const cl_int status = execute_batch();
   EventChain events;
   for (const std::unique_ptr<Command>& command : batch_ | std::views::reverse) {
+    if (command->outcome != nullptr) *command->outcome = status;
     if (command->event) events.push_front(std::move(command->event));
   }
   batch_.clear();
@@ -288,9 +298,7 @@ cl_int Queue::execute_batch() noexcept {
 
 void Queue::start_background() {
   if (background_.joinable()) return;
-  const BlockedSignals blocked;
-  background_ = std::thread([this] { run_background(); });
-  pthread_setname_np(background_.native_handle(), "teracl-queue");
+  background_ = start_own_thread<std::thread>("teracl-queue", [this] { run_background(); });
 }
 
 // Without a background thread, each command in line has a blocked caller of its own to run it.
@@ -300,6 +308,13 @@ void Queue::wake_background(bool urgently) {
   if (background_state_ == Background::Alert || (background_state_ == Background::Napping && !urgently)) return;
   background_state_ = urgently ? Background::Alert : Background::Napping;
   background_wake_.notify_one();
+}
+
+// For a command that an event has let go. Queues that wait for each other would otherwise lose a nap at every step.
+void Queue::hurry_background() {
+  const bool has_runner = claimed_ || running_callbacks_ != 0 || waiters_ != 0;
+  if (!has_runner && background_state_ == Background::Alert) background_wake_.notify_one();
+  wake_background(true);
 }
 
 void Queue::run_background() {
@@ -333,7 +348,7 @@ void Queue::watch_blocker(const Ref<Event>& event) {
   const auto look_again = [self = Ref(this)](cl_int) {
     const Lock lock(self->mutex_);
     self->watching_blocker_ = false;
-    self->wake_background(true);
+    self->hurry_background();
   };
   if (Queue* other = event->queue()) other->flush();
   try {

@@ -3,10 +3,10 @@
 #include <atomic>
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <thread>
-#include <unordered_map>
 #include <vector>
 
 #include "runtime/command.h"
@@ -50,12 +50,13 @@ class Queue : public Object<Queue, _cl_command_queue, HandleKind::Queue> {
 
  private:
   using Lock = std::unique_lock<std::mutex>;
+  using HeldNumber = std::uint64_t;  // Rises with each command that is held.
   enum class Background : std::uint8_t { Asleep, Napping, Alert };
 
-  void add_out_of_order_dependencies(Command& command, cl_command_type type);
-  void hold(Lock& lock, std::unique_ptr<Command> command);
-  void release_when_ready(Event& held, std::size_t next_dependency) noexcept;
-  void watch_or_release(Event& held, std::size_t next_dependency);
+  void add_out_of_order_dependencies(Command& command, bool waits_for_all);
+  void hold(Lock& lock, std::unique_ptr<Command> command, bool waits_for_all);
+  void release_when_ready(HeldNumber number, std::size_t next_dependency) noexcept;
+  void watch_or_release(HeldNumber number, std::size_t next_dependency);
   // Leaves `command` as it was if it throws.
   void join_line(std::unique_ptr<Command>&& command);
   void wait_for_room(Lock& lock);
@@ -70,6 +71,7 @@ class Queue : public Object<Queue, _cl_command_queue, HandleKind::Queue> {
 
   void start_background();
   void wake_background(bool urgently);
+  void hurry_background();
   void run_background();
   void watch_blocker(const Ref<Event>& event);
   [[nodiscard]] bool work_in_background(Lock& lock);
@@ -94,7 +96,9 @@ class Queue : public Object<Queue, _cl_command_queue, HandleKind::Queue> {
   std::condition_variable progress_;
   std::condition_variable room_;
 
-  std::unordered_map<Event*, std::unique_ptr<Command>> held_;
+  std::map<HeldNumber, std::unique_ptr<Command>> held_;
+  HeldNumber next_held_number_ = 0;
+  HeldNumber last_waiter_for_all_ = 0;  // Waiting for that marker or barrier is waiting for all that came before it.
   Ref<Event> held_barrier_;
 
   std::thread background_;

@@ -72,14 +72,13 @@ struct Session {
 
 // ORC does not unwind, so a session in which memory ran out may hold its lock or half an entry. It is then left as it
 // is, with the code that it has loaded, and a new one takes over. None is destroyed: kernels may run as the host exits.
-template <typename Work>
-auto with_session(const Work& work) {
+void with_session(llvm::function_ref<void(Session&)> work) {
   static std::mutex mutex;
   static Session* current = nullptr;
   const std::scoped_lock lock(mutex);
   if (current == nullptr) current = new Session;
   try {
-    return work(*current);
+    work(*current);
   } catch (const std::bad_alloc&) {
     current = nullptr;
     throw;
@@ -112,10 +111,9 @@ LoadedCode::~LoadedCode() {
 }
 
 void* support_function(std::string_view name) {
-  return with_session([&](Session& jit) {
-    const auto found = llvm::expectedToOptional(jit.session.lookup({&jit.support}, name));
-    return found ? found->getAddress().toPtr<void*>() : nullptr;
-  });
+  std::optional<orc::ExecutorSymbolDef> found;
+  with_session([&](Session& jit) { found = llvm::expectedToOptional(jit.session.lookup({&jit.support}, name)); });
+  return found ? found->getAddress().toPtr<void*>() : nullptr;
 }
 
 }  // namespace teracl::runtime::cpu

@@ -11,11 +11,11 @@
 
 #include "compiler/cpu/host.h"
 #include "compiler/sizes.h"
-#include "runtime/blocked_signals.h"
 #include "runtime/cpu/group_sizes.h"
 #include "runtime/cpu/machine.h"
 #include "runtime/cpu/memory.h"
 #include "runtime/cpu/tallies.h"
+#include "runtime/own_threads.h"
 
 namespace teracl::runtime::cpu {
 namespace {
@@ -95,11 +95,11 @@ std::jthread populate_new_buffers(std::span<const ParameterValue> values, std::u
       untouched.push_back(memory);
   }
   if (untouched.empty()) return {};
-  const BlockedSignals blocked;
   try {
-    return std::jthread([untouched = std::move(untouched)](const std::stop_token& stop) {
-      for (const HostMemory* memory : untouched) memory->populate(stop);
-    });
+    return start_own_thread<std::jthread>("teracl-pages",
+                                          [untouched = std::move(untouched)](const std::stop_token& stop) {
+                                            for (const HostMemory* memory : untouched) memory->populate(stop);
+                                          });
   } catch (const std::system_error&) {
     return {};
   }

@@ -1,7 +1,6 @@
 #include "runtime/cpu/worker_pool.h"
 
 #include <immintrin.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "runtime/blocked_signals.h"
+#include "runtime/own_threads.h"
 
 namespace teracl::runtime::cpu {
 namespace {
@@ -97,7 +96,7 @@ std::uint64_t WorkerPool::avoid_contention(std::uint64_t begin, std::uint64_t en
 }
 
 void WorkerPool::run_on_all_cores(std::uint64_t begin, std::uint64_t end, Cost& cost, const Work& work) {
-  if (const pid_t process = getpid(); std::exchange(threads_process_, process) != process) start_threads();
+  start_missing_threads();
   const std::uint64_t share_size = (end - begin + cores() - 1) / cores();
   for (Share& share : shares_) {
     share.next.store(begin, std::memory_order_relaxed);
@@ -119,11 +118,12 @@ void WorkerPool::run_on_all_cores(std::uint64_t begin, std::uint64_t end, Cost& 
   if (failed_.exchange(false)) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
-void WorkerPool::start_threads() {
-  joined_ = sleepers_ = 0;
-  const BlockedSignals blocked;
+void WorkerPool::start_missing_threads() {
+  if (const pid_t process = getpid(); std::exchange(threads_process_, process) != process)
+    threads_ = joined_ = sleepers_ = 0;
   try {
-    for (unsigned index = 1; index < cores(); ++index) std::thread([this, index] { serve(index); }).detach();
+    for (; threads_ + 1 < cores(); ++threads_)
+      start_own_thread<std::thread>("teracl-worker", [this, index = threads_ + 1] { serve(index); }).detach();
   } catch (const std::system_error&) {
     // The threads that did start take the shares of those that did not.
     return;
@@ -131,7 +131,6 @@ void WorkerPool::start_threads() {
 }
 
 void WorkerPool::serve(unsigned index) {
-  pthread_setname_np(pthread_self(), "teracl-worker");
   for (std::uint32_t seen = 0;;) {
     if (!spin_until([&] { return generation_ != seen; })) {
       ++sleepers_;

@@ -45,12 +45,13 @@ class WorkerPool {
   // Does the numbers from `begin` for as long as one thread is quicker than all, and returns where it stopped.
   std::uint64_t avoid_contention(std::uint64_t begin, std::uint64_t end, Cost& cost, const Work& work);
   void run_on_all_cores(std::uint64_t begin, std::uint64_t end, Cost& cost, const Work& work);
-  void start_threads();
+  void start_missing_threads();
   [[noreturn]] void serve(unsigned index);
 
   std::vector<Share> shares_;
   std::mutex owner_;           // Held by the caller whose work the threads have.
   pid_t threads_process_ = 0;  // A child of fork has none of the threads, and starts its own.
+  unsigned threads_ = 0;
   const Work* work_ = nullptr;
   std::uint64_t least_part_ = 1;
   std::atomic<bool> failed_ = false;

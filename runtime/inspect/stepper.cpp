@@ -1,11 +1,10 @@
 #include "runtime/inspect/stepper.h"
 
-#include <llvm/ADT/ScopeExit.h>
 #include <sys/mman.h>
 
-#include <cfenv>
 #include <cstring>
 
+#include "compiler/default_floating_point.h"
 #include "compiler/sizes.h"
 #include "runtime/cpu/kernel.h"
 #include "runtime/error.h"
@@ -83,10 +82,7 @@ void Stepper::write_launch_block(const ItemCodes& kernel, std::span<const Parame
 }
 
 void Stepper::run() {
-  std::fenv_t hosts{};
-  std::fegetenv(&hosts);
-  std::fesetenv(FE_DFL_ENV);
-  const llvm::scope_exit restore([&] { std::fesetenv(&hosts); });
+  const compiler::DefaultFloatingPoint mode;
   current_ = this;
   for (std::uint64_t index = 0; index < volume(grid_.group_count); ++index) {
     group_ = position_in(grid_.group_count, index);

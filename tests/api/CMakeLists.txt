@@ -6,6 +6,7 @@ teracl_test_program(api_test
     device_test.cpp
     fixture.cpp
     host_environment_test.cpp
+    host_memory_test.cpp
     host_process_test.cpp
     image_object_test.cpp
     lane_choices_test.cpp
@@ -21,6 +22,8 @@ teracl_test_program(api_test
   LINK "${TERACL_OPENCL_LOADER}" "${TERACL_SPIRV_TOOLS}" teracl_spirv_test_support)
 target_compile_definitions(api_test PRIVATE CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS
                            CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+set_property(SOURCE program_test.cpp PROPERTY COMPILE_OPTIONS
+             "-DSAVED_BINARIES=\"${PROJECT_SOURCE_DIR}/tests/compiler/saved\"")
 add_dependencies(api_test teracl_icd teracl)
 add_subdirectory(builtins)
 
@@ -65,7 +68,7 @@ endif()
 
 # What CI runs under TSan. The rest of this program adds little but kernels, which TSan cannot see into.
 if(TERACL_SANITIZE STREQUAL thread)
-  set(filter "--gtest_filter=Threads.*:Queues.*:BothDevices.*:Buffers.*:NewHost.*Exit*:HostProcess.*-*Bounded*:*Forks*")
+  set(filter "--gtest_filter=Threads.*:Queues.*:BothDevices.*:Buffers.*:NewHost.*Exit*:HostProcess.*:HostMemory.ComesBack*-*Forks*")
   add_test(NAME threads.cpu COMMAND api_test "${filter}")
   add_test(NAME threads.gpu COMMAND teracl vgpu -- $<TARGET_FILE:api_test> "${filter}")
   add_test(NAME threads.cpu.fork COMMAND api_test --gtest_filter=*Forks*)

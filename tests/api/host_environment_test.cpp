@@ -3,6 +3,8 @@
 #include <sched.h>
 
 #include <clocale>
+#include <filesystem>
+#include <fstream>
 #include <locale>
 #include <thread>
 
@@ -96,6 +98,15 @@ TEST_F(NewHost, GetsOneWorkerIfItMayUseOneCore) {
     CPU_SET(sched_getcpu(), &one);
     ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
     EXPECT_EQ(query<cl_uint>(clGetDeviceInfo, all_devices().front(), CL_DEVICE_MAX_COMPUTE_UNITS), 1);
+    constexpr std::size_t kItems = 1 << 20;
+    EXPECT_EQ(
+        Driver().run<cl_int>("kernel void k(global int* p) { p[get_global_id(0)] = 1; }", kItems, {{kItems}}).back(),
+        1);
+    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+      std::string name;
+      std::ifstream(task.path() / "comm") >> name;
+      EXPECT_NE(name, "teracl-worker");
+    }
   });
 }
 

@@ -1,7 +1,7 @@
 // The driver lives in someone else's process, and must leave it as it was.
-#include <malloc.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
 #include <cfenv>
 #include <csignal>
@@ -20,11 +20,6 @@ using namespace std::chrono_literals;
 using ::testing::ElementsAre;
 
 constexpr const char* kCount = "kernel void k(global uint* n) { ++n[get_global_id(0)]; }";
-
-std::size_t heap_bytes() {
-  const struct mallinfo2 heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
-}
 
 // The value of one line of each other thread's status.
 std::vector<std::string> thread_statuses(std::string_view key) {
@@ -65,18 +60,64 @@ TEST_F(HostProcess, KeepsItsSignalsToItself) {
   for (const std::string& mask : masks) EXPECT_NE(std::stoull(mask, nullptr, 16) & 1U << (SIGINT - 1), 0) << mask;
 }
 
-TEST_F(HostProcess, KeepsItsFloatingPointModeWhichKernelsIgnore) {
-  const Kernel add = kernel("kernel void k(global float* x) { x[0] += 0x1p-30f; x[1] = x[1] / x[1] > 0; }");
-  const Buffer values = buffer<cl_float>({1, 0});
+TEST_F(HostProcess, KeepsItsFloatingPointModeWhichTheDriverIgnores) {
+  const Kernel add = kernel(R"(kernel void k(global float* x) {
+      x[0] += 0x1p-30f; x[1] = x[1] / x[1] > 0; x[2] *= 2; printf("%.1f", x[3]); })");
+  const Buffer values = buffer<cl_float>({1, 0, 0x1p-127F, 0.21F});
+  const cl_image_format format{CL_R, CL_UNORM_INT8};
+  cl_image_desc shape{};
+  shape.image_type = CL_MEM_OBJECT_IMAGE1D;
+  shape.image_width = 1;
+  const auto image = create<Image>(clCreateImage, context_, 0, &format, &shape, nullptr);
+  const cl_float4 color{{0x1p127F}};  // Scaling it overflows.
+  const std::array<std::size_t, 3> origin{};
+  const std::array<std::size_t, 3> pixel{1, 1, 1};
+  constexpr int kTraps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+  constexpr unsigned kFlushDenormals = 0x8040;
+
   std::fenv_t saved;
   std::fegetenv(&saved);
   std::fesetround(FE_UPWARD);
-  feenableexcept(FE_INVALID | FE_DIVBYZERO);
+  feenableexcept(kTraps);
+  _mm_setcsr(_mm_getcsr() | kFlushDenormals);
+  ::testing::internal::CaptureStdout();
   launch(add, {{1}}, values);
-  const std::pair mode(std::fegetround(), fegetexcept());
+  check(clEnqueueFillImage(queue_, image, &color, origin.data(), pixel.data(), 0, nullptr, nullptr));
+  const std::tuple mode(std::fegetround(), fegetexcept(), _mm_getcsr() & kFlushDenormals);
   std::fesetenv(&saved);
-  EXPECT_EQ(mode, std::pair(FE_UPWARD, FE_INVALID | FE_DIVBYZERO));
-  EXPECT_THAT(read<cl_float>(values), ElementsAre(1, 0));
+
+  EXPECT_EQ(::testing::internal::GetCapturedStdout(), "0.2");
+  EXPECT_EQ(mode, std::tuple(FE_UPWARD, kTraps, kFlushDenormals));
+  const bool has_denormals =
+      (query<cl_device_fp_config>(clGetDeviceInfo, device_, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) != 0;
+  EXPECT_THAT(read<cl_float>(values), ElementsAre(1, 0, has_denormals ? 0x1p-126F : 0, 0.21F));
+  cl_uchar filled = 0;
+  check(clEnqueueReadImage(queue_, image, CL_TRUE, origin.data(), pixel.data(), 0, 0, &filled, 0, nullptr, nullptr));
+  EXPECT_EQ(filled, 255);
+}
+
+TEST_F(HostProcess, MayPinTheThreadThatStartsTheDriversThreads) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto count_confined_threads = [&] {
+    std::thread([&] {
+      cpu_set_t one{};
+      CPU_SET(sched_getcpu(), &one);
+      sched_setaffinity(0, sizeof one, &one);
+      work_in_background();
+    }).join();
+    cpu_set_t cores{};
+    sched_getaffinity(0, sizeof cores, &cores);
+    int confined = 0;
+    for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+      std::string name;
+      std::ifstream(task.path() / "comm") >> name;
+      cpu_set_t own = cores;
+      sched_getaffinity(std::stoi(task.path().filename()), sizeof own, &own);
+      confined += (name == "teracl-queue" || name == "teracl-worker") && !CPU_EQUAL(&own, &cores) ? 1 : 0;
+    }
+    _exit(confined);
+  };
+  EXPECT_EXIT(count_confined_threads(), ::testing::ExitedWithCode(0), "^$");
 }
 
 TEST_F(HostProcess, IsNotWokenByAnIdleOrABlockedQueue) {
@@ -97,75 +138,6 @@ TEST_F(HostProcess, IsNotWokenByAnIdleOrABlockedQueue) {
   check(clSetUserEventStatus(gate, CL_COMPLETE));
 }
 
-TEST_F(HostProcess, HoldsBoundedMemoryUnderAFloodOfLaunches) {
-  const cl_uint launches = on_gpu() ? 1000 : 1'000'000;
-  const Kernel count = kernel("kernel void k(global uint* n, uint step) { *n += step != 0; }");
-  const Buffer counter = zeros(4);
-  launch(count, {{1}}, counter, 0);
-  const std::size_t before = heap_bytes();
-  std::size_t most = before;
-  const std::size_t one = 1;
-  for (cl_uint step = 1; step <= launches; ++step) {
-    check(clSetKernelArg(count, 1, sizeof step, &step));
-    check(clEnqueueNDRangeKernel(queue_, count, 1, nullptr, &one, &one, 0, nullptr, nullptr));
-    if (step % 50'000 == 0 || step == launches) most = std::max(most, heap_bytes());
-  }
-  EXPECT_THAT(read<cl_uint>(counter), ElementsAre(launches));
-  EXPECT_LT(most - before, 32 << 20);
-}
-
-TEST_F(HostProcess, HoldsBoundedMemoryUnderAChainOfOutOfOrderCommands) {
-  const auto loose = create<Queue>(clCreateCommandQueue, context_, device_, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-  Event last = create<Event>(clCreateUserEvent, context_);
-  cl_event gate = last;
-  check(clRetainEvent(gate));
-  const std::size_t before = heap_bytes();
-  // A stalled queue must take any number, and a moving one must hold the host back.
-  for (int step = 0; step < 150'000; ++step) {
-    if (step == 10'000) check(clSetUserEventStatus(Event(gate), CL_COMPLETE));
-    cl_event previous = last;
-    cl_event next = nullptr;
-    check(clEnqueueMarkerWithWaitList(loose, 1, &previous, &next));
-    last = Event(next);
-  }
-  EXPECT_LT(heap_bytes(), before + (8 << 20));
-  check(clFinish(loose));
-  EXPECT_EQ(query<cl_int>(clGetEventInfo, last, CL_EVENT_COMMAND_EXECUTION_STATUS), CL_COMPLETE);
-}
-
-TEST_F(HostProcess, GetsBackTheMemoryOfReleasedObjects) {
-  const Program program = program_from_source(kCount);
-  build(program);
-  const auto cycle = [&] {
-    const auto queue = create<Queue>(clCreateCommandQueue, context_, device_, 0);
-    const Buffer counter = zeros(256);
-    const Kernel count = kernel_of(program);
-    set_arguments(count, counter);
-    cl_event event = nullptr;
-    check(enqueue(queue, count, {{1}}, {}, &event));
-    check(clReleaseEvent(event));
-    check(clFinish(queue));
-  };
-  for (int round = 0; round < 20; ++round) cycle();
-  const std::size_t before = heap_bytes();
-  for (int round = 0; round < 200; ++round) cycle();
-  // A leak of the smallest of those objects in each cycle would be more.
-  EXPECT_LT(heap_bytes(), before + 200 * 128);
-}
-
-TEST_F(HostProcess, HoldsBoundedMemoryOverAMillionObjects) {
-  const Program program = program_from_source(kCount);
-  build(program);
-  const std::size_t before = heap_bytes();
-  for (int round = 0; round < 1'000'000; ++round) {
-    cl_mem counter = clCreateBuffer(context_, 0, 4, nullptr, nullptr);
-    cl_kernel count = clCreateKernel(program, "k", nullptr);
-    check(clSetKernelArg(count, 0, sizeof(cl_mem), static_cast<void*>(&counter)));
-    check(clReleaseEvent(clCreateUserEvent(context_, nullptr)) | clReleaseKernel(count) | clReleaseMemObject(counter));
-  }
-  EXPECT_LT(heap_bytes(), before + (1 << 20));
-}
-
 TEST_F(HostProcess, SurvivesPrivateArraysThatNoMemoryCouldHold) {
   const Buffer word = zeros(4);
   const Program program = program_from_source(
@@ -184,6 +156,11 @@ TEST_F(HostProcess, SurvivesPrivateArraysThatNoMemoryCouldHold) {
 
 TEST_F(HostProcess, ForksAChildThatCannotUseOldObjectsButCanMakeNewOnes) {
   work_in_background();
+  const Kernel count = kernel(kCount);
+  const Buffer counter = zeros(4);
+  launch(count, {{1}}, counter);
+  const auto gate = create<Event>(clCreateUserEvent, context_);
+  check(enqueue(queue_, count, {{1}}, {gate}));
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child == 0) {
@@ -197,6 +174,8 @@ TEST_F(HostProcess, ForksAChildThatCannotUseOldObjectsButCanMakeNewOnes) {
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
+  check(clSetUserEventStatus(gate, CL_COMPLETE));
+  EXPECT_THAT(read<cl_uint>(counter), ElementsAre(2));
   work_in_background();
 }
 

@@ -1,10 +1,8 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <array>
 #include <numeric>
 
 #include "tests/api/fixture.h"
+#include "tests/api/guarded_page.h"
 
 namespace teracl::test {
 namespace {
@@ -56,14 +54,11 @@ TEST_F(ImageObjects, RefuseBadFormatsShapesAndRegions) {
 }
 
 TEST_F(ImageObjects, TakeHostRowsWithAPitchAndReadNothingPastTheLastPixel) {
-  const std::size_t page = getpagesize();
-  auto* pages =
-      static_cast<cl_uchar*>(mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  ASSERT_EQ(mprotect(pages + page, page, PROT_NONE), 0);
-  const std::span host(pages + page - 7, 7);
+  auto page = std::make_unique<GuardedPage<cl_uchar>>();
+  const std::span host = page->last(7);
   std::ranges::copy(Bytes{1, 2, 0, 0, 0, 3, 4}, host.begin());
   const Image copy = image(kByte, shape(CL_MEM_OBJECT_IMAGE2D, {2, 2}, 5), CL_MEM_COPY_HOST_PTR, host.data());
-  munmap(pages, 2 * page);
+  page.reset();
   EXPECT_THAT(pixels(copy, {2, 2, 1}), ElementsAre(1, 2, 3, 4));
   EXPECT_EQ(query<std::size_t>(clGetImageInfo, copy, CL_IMAGE_ROW_PITCH), 5);
 }

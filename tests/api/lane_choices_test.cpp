@@ -1,12 +1,12 @@
 // The ways of running a kernel that the CPU chooses for speed. Each must give what plain host code gives.
 #include <fmt/format.h>
-#include <sys/mman.h>
 
 #include <limits>
 #include <numeric>
 #include <random>
 
 #include "tests/api/fixture.h"
+#include "tests/api/guarded_page.h"
 
 namespace teracl::test {
 namespace {
@@ -391,19 +391,15 @@ TEST_F(LaneChoices, SmallTablesAndNearbyElementsAreReadExactly) {
 }
 
 TEST_F(LaneChoices, ScatteredBytesAreReadUpToBothEndsOfAMapping) {
-  constexpr cl_uint kPage = 4096;
-  auto* pages =
-      static_cast<cl_uchar*>(mmap(nullptr, 3 * std::size_t{kPage}, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  cl_uchar* bytes = pages + kPage;
-  ASSERT_EQ(mprotect(bytes, kPage, PROT_READ | PROT_WRITE), 0);
-  std::ranges::copy(random_integers<cl_uint>(kPage, 9), bytes);
-  Words places(kPage - 2);
+  const GuardedPage<cl_uchar> bytes;
+  std::ranges::copy(random_integers<cl_uint>(kPageBytes, 9), bytes.begin());
+  Words places(kPageBytes - 2);
   std::iota(places.begin(), places.end(), 0);
   std::ranges::shuffle(places, std::mt19937(10));
   const auto pixel = [&](cl_uint at) { return bytes[at] + 256U * bytes[at + 1] + 65536U * bytes[at + 2]; };
   Words expected;
   for (cl_uint i = 0; i < places.size(); ++i) {
-    expected.push_back(pixel(places[i]) + 3 * pixel(i / 3 * 3) + 5 * bytes[kPage - 1 - places[i]] +
+    expected.push_back(pixel(places[i]) + 3 * pixel(i / 3 * 3) + 5 * bytes[kPageBytes - 1 - places[i]] +
                        7 * (pixel(places[i] & ~1U) & 0xffff));
   }
   EXPECT_EQ(run<cl_uint>(R"(
@@ -413,9 +409,9 @@ TEST_F(LaneChoices, ScatteredBytesAreReadUpToBothEndsOfAMapping) {
       out[i] = pixel(bytes + at) + 3 * pixel(bytes + i / 3 * 3) + 5 * bytes[4095 - at] + 7 * ((global const ushort*)bytes)[at / 2];
     })",
                          expected.size(), {{expected.size()}},
-                         create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, kPage, bytes), buffer(places)),
+                         create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, kPageBytes, bytes.data()),
+                         buffer(places)),
             expected);
-  munmap(pages, 3 * std::size_t{kPage});
 }
 
 TEST_F(LaneChoices, BytesAndShortsAreLookedUpByAnyPartOfTheId) {
@@ -424,13 +420,9 @@ TEST_F(LaneChoices, BytesAndShortsAreLookedUpByAnyPartOfTheId) {
 }
 
 TEST_F(LaneChoices, ShortRowsOfATableAreReadUpToBothEndsOfAMapping) {
-  constexpr cl_uint kPage = 4096;
-  constexpr cl_int kWords = kPage / sizeof(cl_uint);
-  auto* pages =
-      static_cast<cl_uint*>(mmap(nullptr, 3 * std::size_t{kPage}, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  cl_uint* table = pages + kWords;
-  ASSERT_EQ(mprotect(table, kPage, PROT_READ | PROT_WRITE), 0);
-  std::ranges::copy(random_integers<cl_uint>(kWords, 12), table);
+  constexpr cl_int kWords = kPageBytes / sizeof(cl_uint);
+  const GuardedPage<cl_uint> table;
+  std::ranges::copy(random_integers<cl_uint>(kWords, 12), table.begin());
   const Kernel look_up = kernel(R"(
     kernel void k(global uint* out, global const uint* table, int row) {
       const int i = get_global_id(0), column = i * 3 & 7;
@@ -443,10 +435,9 @@ TEST_F(LaneChoices, ShortRowsOfATableAreReadUpToBothEndsOfAMapping) {
     }
     const Buffer out = zeros(expected.size() * sizeof(cl_uint));
     launch(look_up, {{expected.size()}}, out,
-           create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, kPage, table), row);
+           create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, kPageBytes, table.data()), row);
     EXPECT_EQ(read<cl_uint>(out), expected) << row;
   }
-  munmap(pages, 3 * std::size_t{kPage});
 }
 
 TEST_F(LaneChoices, BothWaysOfRunningALongLaunchGiveItsResults) {

@@ -1,9 +1,9 @@
 // What running items side by side must not change: barriers in any place, and accesses at the edge of memory.
-#include <sys/mman.h>
 
 #include <numeric>
 
 #include "tests/api/fixture.h"
+#include "tests/api/guarded_page.h"
 
 namespace teracl::test {
 namespace {
@@ -59,8 +59,8 @@ TEST_P(Barriers, InControlFlowThatIsUniformOnlyAtRunTime) {
 
 TEST_P(Barriers, InASwitchAfterAnEarlyReturn) {
   expect_passes(
-      "if (loaded != n) return; switch (loaded) { case 1: pass(&v); case 3: pass(&v); case 7: pass(&v); break; "
-      "default: v = 0; }",
+      "if (place / ITEMS + 2 == loaded) { out[place] = ITEMS + (RANK + 2) % ITEMS; return; }  // The second group.\n"
+      "switch (loaded) { case 1: pass(&v); case 3: pass(&v); case 7: pass(&v); break; default: v = 0; }",
       2);
 }
 
@@ -204,23 +204,32 @@ TEST_F(Lanes, RoundFloatsThatStartAtAnyAddress) {
 }
 
 TEST_F(Lanes, AnIdleOneTouchesNothingPastEitherEndOfAMapping) {
-  constexpr std::size_t kPage = 4096;
-  constexpr cl_uint kWords = kPage / sizeof(cl_uint);
-  auto* pages = static_cast<std::byte*>(mmap(nullptr, 3 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  ASSERT_EQ(mprotect(pages + kPage, kPage, PROT_READ | PROT_WRITE), 0);
-  std::ranges::copy(counting(kWords), reinterpret_cast<cl_uint*>(pages + kPage));
+  constexpr cl_uint kWords = kPageBytes / sizeof(cl_uint);
+  const GuardedPage<cl_uint> in;
+  const GuardedPage<cl_uint> tail;
+  std::ranges::copy(counting(kWords), in.begin());
+  const auto over = [&](std::span<cl_uint> page) {
+    return create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, kPageBytes, page.data());
+  };
   constexpr cl_uint kItems = kWords / 3;
   Words expected(kItems + 40);
-  for (cl_uint item = 1; item < kItems; ++item) expected[item] = (item - 1) + (kWords - item) + (3 * item + 3);
+  Words expected_tail(kWords);
+  for (cl_uint item = 1; item < kItems; ++item) {
+    expected[item] = (item - 1) + (kWords - item) + (3 * item + 1) * (3 * item + 2) + (3 * item + 3);
+    expected_tail[kWords - kItems + item] = item;
+  }
+  const Buffer stored = over(tail);
   EXPECT_EQ(run<cl_uint>(R"(
-    kernel void k(global uint* out, global const uint* in, uint words) {
+    kernel void k(global uint* out, global const uint* in, global uint* tail, uint words) {
       const uint i = get_global_id(0);
-      if (i > 0 && i < words / 3) out[i] = in[i - 1] + in[words - i] + vload3(i, in + 1).z;
+      if (i == 0 || i >= words / 3) return;
+      const uint3 three = vload3(i, in + 1);
+      out[i] = in[i - 1] + in[words - i] + three.x * three.y + three.z;
+      tail[words - words / 3 + i] = i;
     })",
-                         expected.size(), {{expected.size()}},
-                         create<Buffer>(clCreateBuffer, context_, CL_MEM_USE_HOST_PTR, kPage, pages + kPage), kWords),
+                         expected.size(), {{expected.size()}}, over(in), stored, kWords),
             expected);
-  munmap(pages, 3 * kPage);
+  EXPECT_EQ(read<cl_uint>(stored), expected_tail);
 }
 
 TEST_F(Lanes, AnIdleOneKeepsItsPrivateArray) {

@@ -1,12 +1,11 @@
 // A program of its own, since it replaces operator new for the whole process, and so for the driver.
 #include <dlfcn.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <atomic>
-#include <fstream>
+#include <optional>
 
 #include "tests/api/fixture.h"
+#include "tests/compiler/address_space_limit.h"
 
 namespace {
 
@@ -111,6 +110,22 @@ TEST_F(OutOfMemory, AtAnyAllocationOfABarrierLeavesTheQueueUsable) {
   }
 }
 
+TEST_F(OutOfMemory, InAMapLeavesNoMapAndNoEvent) {
+  const auto word = create<Buffer>(clCreateBuffer, context_, 0, 4, nullptr);
+  const auto queue = create<Queue>(clCreateCommandQueue, context_, device_, 0);
+  for (long failing = 1, left = 0; left == 0; ++failing) {
+    cl_event handle = nullptr;
+    cl_int code = CL_SUCCESS;
+    allocations_left = failing;
+    clEnqueueMapBuffer(queue, word, CL_TRUE, CL_MAP_READ, 0, 4, 0, nullptr, &handle, &code);
+    left = allocations_left.exchange(0);
+    const Event event(handle);
+    EXPECT_THAT(code, AnyOf(CL_SUCCESS, is_lack_of_memory())) << failing;
+    EXPECT_EQ(handle != nullptr, code == CL_SUCCESS) << failing;
+    EXPECT_EQ(query<cl_uint>(clGetMemObjectInfo, word, CL_MEM_MAP_COUNT) != 0, code == CL_SUCCESS) << failing;
+  }
+}
+
 TEST_F(OutOfMemory, InAnUnmapKeepsWhatTheHostWrote) {
   const auto queue = create<Queue>(clCreateCommandQueue, context_, device_, 0);
   const auto word = create<Buffer>(clCreateBuffer, context_, 0, 4, nullptr);
@@ -163,20 +178,14 @@ TEST_F(OutOfMemory, UnderALimitOnAddressSpaceRefusesBuffersAndBuildsUntilThereIs
   ASSERT_EQ(increment_once(program, 0), CL_SUCCESS);
   const Program unbuilt = program_from_source(kIncrement);
   const auto queue = create<Queue>(clCreateCommandQueue, context_, device_, 0);
-  rlimit usual{};
-  getrlimit(RLIMIT_AS, &usual);
-  rlim_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages;
-  const rlimit tight{(pages * getpagesize()) + (100 << 20), usual.rlim_max};
-
-  ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
+  std::optional<compiler::AddressSpaceLimit> limit(100 << 20);
   cl_int code = CL_SUCCESS;
   const Buffer large(clCreateBuffer(context_, 0, 200 << 20, nullptr, &code));
   const cl_uint word = 1;
   if (code == CL_SUCCESS) code = clEnqueueWriteBuffer(queue, large, CL_TRUE, 0, 4, &word, 0, nullptr, nullptr);
   const cl_int build_code = clBuildProgram(unbuilt, 0, nullptr, nullptr, nullptr, nullptr);
   const cl_int small_code = increment_once(program, 0);
-  setrlimit(RLIMIT_AS, &usual);
+  limit.reset();
 
   EXPECT_THAT(code, is_lack_of_memory());
   EXPECT_THAT(build_code, AnyOf(CL_SUCCESS, is_lack_of_memory()));

@@ -1,4 +1,6 @@
 #include <array>
+#include <fstream>
+#include <numeric>
 
 #include "tests/api/fixture.h"
 
@@ -49,8 +51,8 @@ class Programs : public ApiTest {
     check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof place, static_cast<void*>(&place), nullptr));
     return binary;
   }
-  Program reloaded(cl_program program) {
-    const Binary binary = binary_of(program);
+  Program reloaded(cl_program program) { return loaded(binary_of(program)); }
+  Program loaded(const Binary& binary) {
     const unsigned char* bytes = binary.data();
     const std::size_t size = binary.size();
     return create<Program>(clCreateProgramWithBinary, context_, 1, &device_, &size, &bytes, nullptr);
@@ -122,12 +124,36 @@ TEST_F(Programs, EachOfManyKernelsFindsItsOwnCodeAndConstants) {
   }
 }
 
+TEST_F(Programs, ThousandsOfStatementsAndConstantsGiveWhatTheHostComputes) {
+  std::string source = "kernel void k(global uint* out) { uint a = get_global_id(0), b = a + 1;\n";
+  std::vector<cl_uint> a(64);
+  std::vector<cl_uint> b(a.size());
+  std::iota(a.begin(), a.end(), 0);
+  std::iota(b.begin(), b.end(), 1);
+  for (cl_uint line = 0; line < 2500; ++line) {
+    source += fmt::format("a = a * {}u + b; b ^= a >> {};\n", 2 * line + 3, line % 13);
+    for (std::size_t item = 0; item < a.size(); ++item) {
+      a[item] = a[item] * (2 * line + 3) + b[item];
+      b[item] ^= a[item] >> line % 13;
+    }
+  }
+  EXPECT_EQ(run<cl_uint>(source + "out[get_global_id(0)] = a; }", a.size(), {{a.size()}}), a);
+}
+
 TEST_F(Programs, SourceMayComeInPiecesWhoseLengthsCountTheTerminator) {
   std::array pieces{"kernel void k(global int* out) {", "*out = 3; junk", "}"};
   const std::array<std::size_t, 3> lengths{33, 9, 0};
   const auto program = create<Program>(clCreateProgramWithSource, context_, 3, pieces.data(), lengths.data());
   build(program);
   EXPECT_EQ(result_of(program), 3);
+}
+
+TEST_F(Programs, EachPieceOfSourceMayStartWithAByteOrderMark) {
+  std::array pieces{"#define A 3\n", "\xEF\xBB\xBF#define B 4\nint a() { return A; }",
+                    "\xEF\xBB\xBFkernel void k(global int* out) { *out = a() * B; }"};
+  const auto program = create<Program>(clCreateProgramWithSource, context_, 3, pieces.data(), nullptr);
+  build(program);
+  EXPECT_EQ(result_of(program), 12);
 }
 
 TEST_F(Programs, ABinaryHasTheCodeMadeBeforeItWasFirstAskedFor) {
@@ -161,6 +187,40 @@ TEST_F(Programs, BinariesReloadWithOrWithoutABuild) {
   EXPECT_EQ(status, CL_INVALID_BINARY);
 }
 
+TEST_F(Programs, ABinaryMayRequireASizeOfSubGroups) {
+  const Program asking = program_from_source("kernel void k(global int* out) { *out = get_max_sub_group_size(); }");
+  build(asking, "-cl-std=CL3.0");
+  const Buffer sizes = zeros(4);
+  launch(kernel_of(asking), {{64}, {64}}, sizes);
+  const Program requiring =
+      program_from_source("__attribute__((intel_reqd_sub_group_size(N))) kernel void k(global int* p) { *p = 19; }");
+  build(requiring, fmt::format("-DN={}", read<cl_int>(sizes).front()));
+  EXPECT_EQ(result_of(reloaded(requiring)), 19);
+}
+
+// The CPU device of an earlier build saved it, with its machine code. Its source lies beside it.
+TEST_F(Programs, ASavedBinaryOfFormatVersion1Runs) {
+  std::ifstream file(SAVED_BINARIES "/format-1-features.bin", std::ios::binary);
+  const Program program = loaded(Binary(std::istreambuf_iterator<char>(file), {}));
+  build(program);
+  struct Ramp {
+    cl_char step;
+    cl_int3 start;
+  };
+  std::array<cl_int, 4> pixels{1000, 2000, 3000, 4000};
+  const cl_image_format format{CL_R, CL_SIGNED_INT32};
+  cl_image_desc shape{};
+  shape.image_type = CL_MEM_OBJECT_IMAGE1D;
+  shape.image_width = pixels.size();
+  const auto picture = create<Image>(clCreateImage, context_, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data());
+  const Buffer out = zeros(sizeof pixels);
+  ::testing::internal::CaptureStdout();
+  for (int round = 0; round < 2; ++round) launch(kernel_of(program), {{4}, {4}}, out, Ramp{3, {{0, 0, 10}}}, picture);
+  EXPECT_EQ(::testing::internal::GetCapturedStdout(), "launch 100\nlaunch 101\n");
+  EXPECT_THAT(read<cl_int>(out),
+              ElementsAre(2 * 19 * 7 + 1000, 2 * 16 * 5 + 2004, 2 * 13 * 3 + 3008, 2 * 10 * 2 + 4012));
+}
+
 TEST_F(Programs, OnlyAKernelFromSourceShowsItsAttributes) {
   const auto attributes_in = [&](const Program& program) {
     build(program);
@@ -192,6 +252,16 @@ TEST_F(Programs, ObjectsHeadersAndLibrariesLink) {
   const Program failed(clLinkProgram(context_, 0, nullptr, "", 1, &alone, nullptr, nullptr, &code));
   EXPECT_EQ(code, CL_LINK_PROGRAM_FAILURE);
   EXPECT_THAT(build_log(failed), ::testing::AnyOf(HasSubstr("twice"), HasSubstr("base")));
+}
+
+TEST_F(Programs, EachObjectCallsItsOwnInlineFunction) {
+  const Program program = linked(
+      {compiled(
+           "inline int f() { return 1; } int g(); int h(); kernel void k(global int* p) { *p = f() + g() + h(); }"),
+       compiled("inline int f() { return 20; } inline int only() { return 300; } int g() { return f(); }"),
+       compiled("int only(); int h() { return only(); }")},
+      "-O3");
+  EXPECT_EQ(result_of(program), 321);
 }
 
 TEST_F(Programs, VariablesAreSharedByKernelsAndResetByABuild) {

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <future>
 #include <latch>
+#include <thread>
 
 #include "tests/api/fixture.h"
 
@@ -116,6 +117,46 @@ TEST_F(Threads, WaitForAndWatchOneEventWhileItEnds) {
                 status == CL_COMPLETE ? CL_SUCCESS : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     });
     called.wait();
+  }
+}
+
+TEST_F(Threads, ABufferMayBeReleasedByTheQueueWhileALaunchTakesIt) {
+  const Kernel add = kernel(kAdd, "-DEXTRA=0");
+  for (int round = 0; round < 20; ++round) {
+    std::atomic<int> destroyed = 0;
+    Buffer counter = zeros(4);
+    check(clSetMemObjectDestructorCallback(
+        counter,
+        [](cl_mem, void* count) {
+          ++*static_cast<std::atomic<int>*>(count);
+          std::this_thread::sleep_for(std::chrono::microseconds(200));
+        },
+        &destroyed));
+    set_arguments(add, counter, 1);
+    check(enqueue(queue_, add, {{1}}));
+    counter.reset();
+    check(clFlush(queue_));
+    while (destroyed == 0) std::this_thread::yield();
+    EXPECT_EQ(enqueue(queue_, add, {{1}}), CL_INVALID_KERNEL_ARGS);
+    check(clFinish(queue_));
+    EXPECT_EQ(destroyed, 1);
+  }
+}
+
+TEST_F(Threads, ABlockingReadThatWasSkippedFailsThoughAnotherCallTookTheFailure) {
+  if (on_gpu()) GTEST_SKIP() << "needs a native kernel, to fail";
+  const Buffer word = buffer<cl_uint>({7});
+  for (int round = 0; round < 20; ++round) {
+    cl_event failing = nullptr;
+    check(clEnqueueNativeKernel(
+        queue_, [](void*) { throw std::bad_alloc(); }, nullptr, 0, 0, nullptr, nullptr, 0, nullptr, &failing));
+    check(clSetEventCallback(
+        Event(failing), CL_COMPLETE,
+        [](cl_event, cl_int, void* queue) { clFinish(static_cast<cl_command_queue>(queue)); }, queue_.get()));
+    cl_uint value = 0;
+    const cl_int code = clEnqueueReadBuffer(queue_, word, CL_TRUE, 0, sizeof value, &value, 0, nullptr, nullptr);
+    EXPECT_TRUE(code != CL_SUCCESS || value == 7);
+    clFinish(queue_);
   }
 }
 
