@@ -66,6 +66,11 @@ struct BoxLayout {
   std::uint64_t offset = 0;
   std::uint64_t row_pitch = 0;
   std::uint64_t slice_pitch = 0;
+
+  // Rows are counted through all of the box's slices.
+  [[nodiscard]] std::uint64_t start_of_row(std::uint64_t row, const Extent& box) const {
+    return offset + (row % box[1] * row_pitch) + (row / box[1] * slice_pitch);
+  }
 };
 
 struct BufferValue {

@@ -64,6 +64,9 @@ Storage::Holders::iterator Storage::split_at(std::uint64_t offset) {
 void Storage::acquire_shared(ContextDevice& device, ByteRange range, Access access) {
   const std::lock_guard lock(mutex_);
   const DeviceSet self = DeviceSet{1} << device.index();
+  const auto containing = std::prev(holders_.upper_bound(range.offset));
+  if (containing->second == self && std::next(containing)->first >= range.offset + range.size) return;
+  allocated(device);  // If this fails, the device must not become the only holder.
   const auto first = split_at(range.offset);
   const auto last = split_at(range.offset + range.size);
   for (auto piece = first; piece != last; ++piece) {
@@ -75,6 +78,13 @@ void Storage::acquire_shared(ContextDevice& device, ByteRange range, Access acce
   if (access == Access::Read || first == last) return;
   holders_.erase(std::next(first), last);
   first->second = self;
+}
+
+void Storage::claim(ContextDevice& device, const BoxLayout& layout, const Extent& box) {
+  if (!is_shared_) return;
+  for (std::uint64_t row = 0; row < box[1] * box[2]; ++row) {
+    acquire(device, {layout.start_of_row(row, box), box[0]}, Access::Overwrite);
+  }
 }
 
 void Storage::transfer(ContextDevice& from, ContextDevice& to, ByteRange range) {

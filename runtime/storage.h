@@ -30,6 +30,9 @@ class Storage {
     if (is_shared_) acquire_shared(holder_for(device), range, access);
   }
 
+  // Takes the device's bytes in a box, and none between its rows, as the newest.
+  void claim(ContextDevice& device, const BoxLayout& layout, const Extent& box);
+
   // Where maps show the first byte.
   [[nodiscard]] std::byte* host_view();
   // The device whose Memory is the host view itself. If null, a map must copy.

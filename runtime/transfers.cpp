@@ -74,8 +74,17 @@ std::unique_ptr<Command> map_command(Region region, Extent box, Access access) {
 }
 
 std::unique_ptr<Command> unmap_command(MemoryObject& object, const MemoryObject::Mapping& mapping) {
-  if (!mapping.writes || object.storage().view_device() != nullptr) return make_empty_command();
-  return upload_command(object.storage().host_view(), mapping.layout, {Ref(&object), mapping.layout}, mapping.box);
+  ContextDevice* viewed = object.storage().view_device();
+  if (mapping.writes && viewed == nullptr) {
+    return upload_command(object.storage().host_view(), mapping.layout, {Ref(&object), mapping.layout}, mapping.box);
+  }
+  // Even with nothing to do it keeps the object, since earlier commands may have the map as their host memory.
+  return make_command([viewed, mapping, kept = Ref(&object)](ContextDevice& device, Stream& stream) {
+    if (!mapping.writes) return;
+    // A read in this very batch, on another device, may still have to reach the map.
+    if (viewed != &device) stream.finish();
+    kept->storage().claim(*viewed, mapping.layout, mapping.box);
+  });
 }
 
 std::unique_ptr<Command> migrate_command(std::vector<Ref<MemoryObject>> objects, cl_mem_migration_flags flags) {
@@ -93,13 +102,10 @@ std::unique_ptr<Command> migrate_command(std::vector<Ref<MemoryObject>> objects,
 bool boxes_overlap(const BoxLayout& one, const BoxLayout& other, const Extent& box) {
   if (box[0] == 0 || one.offset >= other.offset + span_of(other, box) || other.offset >= one.offset + span_of(one, box))
     return false;
-  const auto start = [&](const BoxLayout& layout, std::uint64_t row) {
-    return layout.offset + row % box[1] * layout.row_pitch + row / box[1] * layout.slice_pitch;
-  };
   const std::uint64_t rows = box[1] * box[2];
   for (std::uint64_t mine = 0, theirs = 0; mine < rows && theirs < rows;) {
-    const std::uint64_t a = start(one, mine);
-    const std::uint64_t b = start(other, theirs);
+    const std::uint64_t a = one.start_of_row(mine, box);
+    const std::uint64_t b = other.start_of_row(theirs, box);
     if (a < b + box[0] && b < a + box[0]) return true;
     ++(a < b ? mine : theirs);
   }

@@ -88,6 +88,47 @@ TEST_F(BothDevices, AnyMixOfCommandsSeesTheNewestData) {
   EXPECT_EQ(read<cl_uint>(whole), model);
 }
 
+TEST_F(BothDevices, ACardsKernelSeesWhatItsQueueReadIntoAMap) {
+  const Buffer source = buffer<cl_uint>({7});
+  const Buffer target = zeros(4);
+  cl_command_queue card = queues_.front();
+  void* mapped = create<void*>(clEnqueueMapBuffer, card, target, CL_TRUE, CL_MAP_WRITE, 0, 4, 0, nullptr, nullptr);
+  const auto gate = create<Event>(clCreateUserEvent, context_);
+  cl_event before = gate;
+  check(clEnqueueReadBuffer(card, source, CL_FALSE, 0, 4, mapped, 1, &before, nullptr));
+  check(clEnqueueUnmapMemObject(card, target, mapped, 0, nullptr, nullptr));
+  set_arguments(add_, target, 10);
+  check(enqueue(card, add_, {{1}}));
+  check(clSetUserEventStatus(gate, CL_COMPLETE));
+  check(clFinish(card));
+  EXPECT_THAT(read<cl_uint>(target), ElementsAre(17));
+}
+
+TEST_F(BothDevices, WhatTheHostWritesToAMapOutlastsACardsKernelThatRanMeanwhile) {
+  const Buffer words = zeros(8);
+  cl_command_queue card = queues_.front();
+  auto* mapped = static_cast<cl_uint*>(
+      create<void*>(clEnqueueMapBuffer, card, words, CL_TRUE, CL_MAP_WRITE, 4, 4, 0, nullptr, nullptr));
+  set_arguments(add_, words, 10);
+  check(enqueue(card, add_, {{1}}));
+  check(clFinish(card));
+  *mapped = 7;
+  check(clEnqueueUnmapMemObject(card, words, mapped, 0, nullptr, nullptr));
+  check(clFinish(card));
+  EXPECT_THAT(read<cl_uint>(words), ElementsAre(10, 7));
+}
+
+TEST_F(BothDevices, AWriteThatACardHasNoRoomForLeavesTheDataOnTheCpu) {
+  const Buffer huge = zeros(query<cl_ulong>(clGetDeviceInfo, device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE) + 4);
+  cl_uint word = 7;
+  check(clEnqueueWriteBuffer(queue_, huge, CL_TRUE, 0, 4, &word, 0, nullptr, nullptr));
+  word = 8;
+  EXPECT_EQ(clEnqueueWriteBuffer(queues_.front(), huge, CL_TRUE, 0, 4, &word, 0, nullptr, nullptr),
+            CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  check(clEnqueueReadBuffer(queue_, huge, CL_TRUE, 0, 4, &word, 0, nullptr, nullptr));
+  EXPECT_EQ(word, 7);
+}
+
 TEST_F(BothDevices, EventsCarryDataFromOneToTheOther) {
   const Buffer total = zeros(4);
   Event last;

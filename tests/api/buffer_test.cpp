@@ -284,5 +284,25 @@ TEST_F(Buffers, AnEmptyFillOfSharedMemoryWritesNothing) {
   clSVMFree(context_, word);
 }
 
+TEST_F(Buffers, AnUnmapKeepsTheMapForTheTransfersBeforeIt) {
+  for (const cl_map_flags flags : {CL_MAP_READ, CL_MAP_READ | CL_MAP_WRITE}) {
+    Buffer pinned = buffer<cl_uint>({7});
+    const Buffer target = zeros(4);
+    std::atomic<bool> is_gone = false;
+    check(clSetMemObjectDestructorCallback(
+        pinned, [](cl_mem, void* flag) { *static_cast<std::atomic<bool>*>(flag) = true; }, &is_gone));
+    void* mapped = create<void*>(clEnqueueMapBuffer, queue_, pinned, CL_TRUE, flags, 0, 4, 0, nullptr, nullptr);
+    const auto gate = create<Event>(clCreateUserEvent, context_);
+    cl_event before = gate;
+    check(clEnqueueWriteBuffer(queue_, target, CL_FALSE, 0, 4, mapped, 1, &before, nullptr));
+    check(clEnqueueUnmapMemObject(queue_, pinned, mapped, 0, nullptr, nullptr));
+    pinned.reset();
+    EXPECT_FALSE(is_gone);
+    check(clSetUserEventStatus(gate, CL_COMPLETE));
+    EXPECT_EQ(read<cl_uint>(target).front(), 7);
+    EXPECT_TRUE(is_gone);
+  }
+}
+
 }  // namespace
 }  // namespace teracl::test
