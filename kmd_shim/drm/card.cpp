@@ -52,7 +52,8 @@ std::map<std::string, PciAddress> amd_render_nodes() {
 
 }  // namespace
 
-Card::Card(const std::string& node, const PciAddress& address) : descriptor_(open(node.c_str(), O_RDWR | O_CLOEXEC)) {
+Card::Card(const std::string& node, const PciAddress& address)
+    : node_(node), descriptor_(open(node.c_str(), O_RDWR | O_CLOEXEC)) {
   if (descriptor_ < 0) {
     throw std::system_error(errno, std::generic_category(),
                             errno == EACCES ? "opening it needs membership of the group 'render'" : "opening it");

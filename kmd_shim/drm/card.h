@@ -39,6 +39,9 @@ class Card {
   [[nodiscard]] const CardInfo& info() const { return info_; }
   [[nodiscard]] int descriptor() const { return descriptor_; }
 
+  // The same card through a new descriptor. The kernel frees what was made through one when its last copy closes.
+  [[nodiscard]] std::unique_ptr<Card> reopen() const { return std::make_unique<Card>(node_, info_.address); }
+
   // How often the kernel has reset the card. A wait that ends proves nothing unless this has stayed the same.
   [[nodiscard]] std::uint32_t reset_count() const;
 
@@ -53,6 +56,7 @@ class Card {
   [[nodiscard]] std::uint32_t query(std::uint32_t question) const;
   [[nodiscard]] CardInfo identify() const;
 
+  std::string node_;
   int descriptor_;
   CardInfo info_;
 };

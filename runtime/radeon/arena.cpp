@@ -116,6 +116,7 @@ Arena::Hold::~Hold() {
 }
 
 std::pair<unsigned, std::uint64_t> Arena::find_room(std::uint64_t size) {
+  const std::uint64_t vram = card_.info().vram_bytes;
   // Kernels are fastest when everything lies in heap 0, so it grows first. Growing needs the old and the new buffer
   // at once, so it is put off while that exceeds VRAM and another heap has room.
   for (const bool may_exceed_vram : {false, true}) {
@@ -126,9 +127,11 @@ std::pair<unsigned, std::uint64_t> Arena::find_room(std::uint64_t size) {
       const std::uint64_t needed =
           round_up(heap.free.start_of_tail(usable_end(old_size)) + size + kTailBytes, kWindowUnit);
       const std::uint64_t roomy = std::min(std::max({needed, old_size + (old_size / 2), kSmallestHeap}), heap_limit_);
-      const auto fits_vram = [&](std::uint64_t new_size) { return old_size + new_size <= card_.info().vram_bytes; };
-      if (needed > roomy || (!may_exceed_vram && !fits_vram(needed))) continue;
-      resize(heap, fits_vram(roomy) ? round_up(roomy, kWindowUnit) : needed);
+      const std::uint64_t beside_old = (vram - std::min(old_size, vram)) / kWindowUnit * kWindowUnit;
+      if (needed > roomy || (!may_exceed_vram && needed > beside_old)) continue;
+      // Growing by only what is needed would copy the whole heap for each new buffer.
+      const std::uint64_t wanted = may_exceed_vram ? old_size + (old_size / 16) : beside_old;
+      resize(heap, round_up(std::clamp(wanted, needed, roomy), kWindowUnit));
       return {index, heap.free.take(size).value()};
     }
   }

@@ -1,6 +1,7 @@
 #include "runtime/radeon/devices.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <system_error>
@@ -71,7 +72,7 @@ class RadeonStream final : public Stream {
 
 class RadeonContext final : public DeviceContext {
  public:
-  explicit RadeonContext(const drm::Card& card) : arena_(card) {}
+  explicit RadeonContext(std::shared_ptr<const drm::Card> card) : card_(std::move(card)), arena_(*card_) {}
 
   std::unique_ptr<Memory> allocate(std::uint64_t size) override {
     return with_code(CL_MEM_OBJECT_ALLOCATION_FAILURE, [&] { return arena_.allocate(size); });
@@ -90,6 +91,7 @@ class RadeonContext final : public DeviceContext {
   std::unique_ptr<Stream> create_stream() override { return std::make_unique<RadeonStream>(arena_); }
 
  private:
+  std::shared_ptr<const drm::Card> card_;
   Arena arena_;
 };
 
@@ -125,11 +127,14 @@ class RadeonDevice final : public Device {
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
   std::unique_ptr<DeviceContext> open() override {
-    return with_code(CL_DEVICE_NOT_AVAILABLE, [&] { return std::make_unique<RadeonContext>(*card_); });
+    // What a child of fork made through its parent's descriptor would outlive the child.
+    return with_code(CL_DEVICE_NOT_AVAILABLE,
+                     [&] { return std::make_unique<RadeonContext>(getpid() == opener_ ? card_ : card_->reopen()); });
   }
 
  private:
-  std::unique_ptr<drm::Card> card_;
+  std::shared_ptr<const drm::Card> card_;
+  pid_t opener_ = getpid();
   DeviceInfo info_;
 };
 

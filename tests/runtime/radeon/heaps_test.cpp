@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "runtime/error.h"
 #include "runtime/radeon/launch.h"
 #include "runtime/radeon/transfers.h"
@@ -114,6 +116,22 @@ TEST(Heaps, ShrinkOnceNoPacketNamesThemAndKeepWhatLives) {
   EXPECT_EQ(first_word(*kept), 42);
   EXPECT_EQ(first_word(*arena.allocate(20 << 20)), 0);
   EXPECT_EQ(arena.heap(0).size, 1 << 20);
+}
+
+TEST(Heaps, AreCopiedOnlyAFewTimesWhileSmallBuffersFillTheCard) {
+  constexpr std::uint64_t kVram = 16 << 20;
+  setenv("TERACL_VGPU_VRAM", "16", 1);
+  const drm::FoundCards found = drm::find_cards();
+  if (found.cards.at(0)->info().vram_bytes != kVram) GTEST_SKIP() << "the cards were made before this test";
+  Arena arena(*found.cards[0]);
+  constexpr std::uint64_t kBytes = 32 << 10;
+  std::vector<std::unique_ptr<HeapMemory>> buffers;
+  std::set<std::pair<unsigned, std::uint32_t>> sizes;
+  while (buffers.size() < kVram / kBytes) {
+    const unsigned heap = buffers.emplace_back(arena.allocate(kBytes))->heap();
+    sizes.emplace(heap, arena.heap(heap).size);
+  }
+  EXPECT_LE(sizes.size(), 16);
 }
 
 }  // namespace
