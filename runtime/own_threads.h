@@ -26,17 +26,24 @@ class BlockedSignals {
   sigset_t previous_{};
 };
 
-// Starts a std::thread or a std::jthread that inherits neither the caller's signal mask nor its cores. The caller may
-// be a thread that its program has pinned, so the new one takes the main thread's cores, which are the process's.
+// The main thread's cores are the process's. A program may have pinned either it or the calling thread.
+inline void add_cores_of_main_thread() {
+  cpu_set_t own;
+  cpu_set_t main;
+  if (sched_getaffinity(0, sizeof own, &own) != 0 || sched_getaffinity(getpid(), sizeof main, &main) != 0) return;
+  CPU_OR(&own, &own, &main);
+  sched_setaffinity(0, sizeof own, &own);
+}
+
+// Starts a std::thread or a std::jthread that has neither the caller's signal mask nor only the caller's cores.
 template <typename Thread, typename Work>
 [[nodiscard]] Thread start_own_thread(const char* name, Work work) {
   const BlockedSignals blocked;
   return Thread([name, work = std::move(work)]<typename... Stop>(const Stop&... stop)
                   requires std::invocable<Work, Stop...>
                 {
+                  add_cores_of_main_thread();
                   pthread_setname_np(pthread_self(), name);
-                  if (cpu_set_t cores; sched_getaffinity(getpid(), sizeof cores, &cores) == 0)
-                    sched_setaffinity(0, sizeof cores, &cores);
                   work(stop...);
                 });
 }

@@ -157,14 +157,21 @@ void Queue::join_line(std::unique_ptr<Command>&& command) {
 
 void Queue::wait_for_room(Lock& lock) {
   if (inside_event_callback()) return;
+  if (enqueues_without_waiting_ != 0) {
+    --enqueues_without_waiting_;
+    return;
+  }
   wake_background(true);
-  room_.wait_for(lock, kLongestWaitForRoom, [&] { return has_room_or_stalls(); });
+  const std::uint64_t retired_before = retired_;
+  if (room_.wait_for(lock, kLongestWaitForRoom, [&] { return has_room_or_stalls(); })) return;
+  // Another queue's command, such as a native kernel, might be waiting for the host as well.
+  if (retired_ == retired_before && waits_for_an_event()) enqueues_without_waiting_ = kMaxBatch;
 }
 
+bool Queue::waits_for_an_event() const { return watching_blocker_ || (retired_ == joined_ && running_callbacks_ == 0); }
+
 bool Queue::has_room_or_stalls() const {
-  const bool is_drained = retired_ == joined_ && running_callbacks_ == 0;
-  // Any other event ends without the host's help.
-  const bool may_wait_for_host = (is_drained || watching_blocker_) && context_->unfinished_user_events != 0;
+  const bool may_wait_for_host = waits_for_an_event() && context_->unfinished_user_events != 0;
   return line_.size() + held_.size() <= kMaxBacklog / 2 || may_wait_for_host;
 }
 

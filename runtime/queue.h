@@ -60,6 +60,7 @@ class Queue : public Object<Queue, _cl_command_queue, HandleKind::Queue> {
   // Leaves `command` as it was if it throws.
   void join_line(std::unique_ptr<Command>&& command);
   void wait_for_room(Lock& lock);
+  [[nodiscard]] bool waits_for_an_event() const;
   [[nodiscard]] bool has_room_or_stalls() const;
 
   [[nodiscard]] Event* blocker() const;
@@ -95,6 +96,7 @@ class Queue : public Object<Queue, _cl_command_queue, HandleKind::Queue> {
   unsigned waiters_ = 0;
   std::condition_variable progress_;
   std::condition_variable room_;
+  std::size_t enqueues_without_waiting_ = 0;
 
   std::map<HeldNumber, std::unique_ptr<Command>> held_;
   HeldNumber next_held_number_ = 0;

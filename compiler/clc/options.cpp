@@ -41,15 +41,19 @@ bool has_no_effect(llvm::StringRef word) {
          is_one_of(word, {"-cl-opt-disable", "-cl-strict-aliasing", "-cl-kernel-arg-info"});
 }
 
+bool consume_continuation(llvm::StringRef& rest) { return rest.consume_front("\\\n") || rest.consume_front("\\\r\n"); }
+
 // Takes what follows an opening quote from `rest`, up to and with the closing one.
 std::string take_quoted(char quote, llvm::StringRef& rest) {
   const llvm::StringRef start = rest;
   std::string text;
-  for (; !rest.consume_front({&quote, 1}); rest = rest.drop_front()) {
+  while (!rest.consume_front({&quote, 1})) {
     if (rest.empty())
       throw InvalidOptions(fmt::format("a quote in the options is not closed: {}{}", quote, start.str()));
-    if (quote == '"' && (rest.starts_with(R"(\")") || rest.starts_with(R"(\\)"))) rest = rest.drop_front();
+    if (quote == '"' && consume_continuation(rest)) continue;
+    if (quote == '"' && is_one_of(rest.take_front(2), {R"(\")", R"(\\)", R"(\$)", R"(\`)"})) rest = rest.drop_front();
     text += rest.front();
+    rest = rest.drop_front();
   }
   return text;
 }
@@ -59,7 +63,7 @@ std::vector<std::string> split(llvm::StringRef rest) {
   std::vector<std::string> words;
   bool is_in_word = false;
   while (!rest.empty()) {
-    if (rest.consume_front("\\\n") || rest.consume_front("\\\r\n")) continue;
+    if (consume_continuation(rest)) continue;
     const char first = rest.front();
     rest = rest.drop_front();
     const bool was_in_word = std::exchange(is_in_word, !llvm::isSpace(first));

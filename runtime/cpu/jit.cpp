@@ -103,6 +103,7 @@ LoadedCode::LoadedCode(std::string_view object) {
 }
 
 LoadedCode::~LoadedCode() {
+  if (library_ == nullptr) return;
   try {
     with_session([&](Session& jit) { remove(jit, *library_); });
   } catch (const std::exception&) {

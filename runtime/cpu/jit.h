@@ -20,6 +20,7 @@ class LoadedCode {
   LoadedCode& operator=(const LoadedCode&) = delete;
 
   [[nodiscard]] compiler::cpu::GroupFunction function() const { return function_; }
+  void keep_forever() { library_ = nullptr; }
 
  private:
   llvm::orc::JITDylib* library_;

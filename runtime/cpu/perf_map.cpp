@@ -9,9 +9,9 @@
 
 namespace teracl::runtime::cpu {
 
-void name_for_perf(compiler::cpu::GroupFunction function, std::string_view object, std::string_view kernel) {
+bool name_for_perf(compiler::cpu::GroupFunction function, std::string_view object, std::string_view kernel) {
   // perf sets this variable for what it runs.
-  if (secure_getenv("PERF_BUILDID_DIR") == nullptr && !debug_enabled("perf-map")) return;
+  if (secure_getenv("PERF_BUILDID_DIR") == nullptr && !debug_enabled("perf-map")) return false;
   std::uint64_t size = 0;
   const auto file = llvm::cantFail(llvm::object::ObjectFile::createELFObjectFile({object, ""}));
   for (const llvm::object::SectionRef& section : file->sections()) size += section.isText() ? section.getSize() : 0;
@@ -19,10 +19,11 @@ void name_for_perf(compiler::cpu::GroupFunction function, std::string_view objec
   // perf looks in this place and no other.
   const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
   const int map = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
-  if (map < 0) return;
+  if (map < 0) return false;
   const std::string line = fmt::format("{:x} {:x} {}\n", reinterpret_cast<std::uintptr_t>(function), size, kernel);
   std::ignore = write(map, line.data(), line.size());
   close(map);
+  return true;
 }
 
 }  // namespace teracl::runtime::cpu

@@ -43,7 +43,7 @@ const Entry& use(std::vector<Entry>& recent, std::size_t most, const Key& key, P
 
 Routine::Routine(const compiler::cpu::CompiledKernel& compiled, std::string_view kernel_name)
     : arenas(compiled.arenas), loaded(compiled.object) {
-  name_for_perf(loaded.function(), compiled.object, kernel_name);
+  if (name_for_perf(loaded.function(), compiled.object, kernel_name)) loaded.keep_forever();
 }
 
 void Variants::serve_trial(Code& code, Trial::Duty duty) noexcept {

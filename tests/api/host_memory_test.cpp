@@ -33,7 +33,7 @@ using HostMemory = ApiTest;
 
 TEST_F(HostMemory, IsBoundedUnderAFloodOfLaunches) {
   // A million would take the virtual card too long, so it gets enough to fill the queue several times.
-  const cl_uint launches = on_gpu() ? 40'000 : 1'000'000;
+  const cl_uint launches = on_gpu() ? 100'000 : 1'000'000;
   const Kernel count = kernel("kernel void k(global uint* n, uint step) { *n += step != 0; }");
   const Buffer counter = zeros(4);
   launch(count, {{1}}, counter, 0);

@@ -98,7 +98,7 @@ TEST_F(HostProcess, KeepsItsFloatingPointModeWhichTheDriverIgnores) {
 
 TEST_F(HostProcess, MayPinTheThreadThatStartsTheDriversThreads) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const auto count_confined_threads = [&] {
+  const auto check_the_threads = [&] {
     std::thread([&] {
       cpu_set_t one{};
       CPU_SET(sched_getcpu(), &one);
@@ -107,17 +107,20 @@ TEST_F(HostProcess, MayPinTheThreadThatStartsTheDriversThreads) {
     }).join();
     cpu_set_t cores{};
     sched_getaffinity(0, sizeof cores, &cores);
+    int threads = 0;
     int confined = 0;
     for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
       std::string name;
       std::ifstream(task.path() / "comm") >> name;
+      if (name != "teracl-queue" && name != "teracl-worker") continue;
+      ++threads;
       cpu_set_t own = cores;
       sched_getaffinity(std::stoi(task.path().filename()), sizeof own, &own);
-      confined += (name == "teracl-queue" || name == "teracl-worker") && !CPU_EQUAL(&own, &cores) ? 1 : 0;
+      confined += CPU_EQUAL(&own, &cores) ? 0 : 1;
     }
-    _exit(confined);
+    _exit(threads != 0 && confined == 0 && !HasFailure() ? 0 : 1);
   };
-  EXPECT_EXIT(count_confined_threads(), ::testing::ExitedWithCode(0), "^$");
+  EXPECT_EXIT(check_the_threads(), ::testing::ExitedWithCode(0), "^$");
 }
 
 TEST_F(HostProcess, IsNotWokenByAnIdleOrABlockedQueue) {

@@ -1,5 +1,6 @@
 #include "compiler/large_stack.h"
 
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <llvm/Support/ErrorHandling.h>
 
@@ -42,13 +43,15 @@ TEST(LargeStack, AFatalErrorInLlvmIsAFailedBuild) {
 
 // Either job needs far less than is left, so no allocation fails.
 TEST(LargeStack, ACompilationStopsBetweenStepsWhileMemoryIsLeft) {
+  if (dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace") != nullptr)
+    GTEST_SKIP() << "a sanitizer needs more address space";
   std::string source = "kernel void k(global uint* p) { uint a = *p; // __TIME__ keeps it out of the cache.\n__TIME__;";
   for (int line = 0; line < 25'000; ++line) source += "a = a * a + p[a];\n";
   source += "*p = a; }";
   const Module program = build(source);
   const auto when_memory_is_short = [](const auto& job) {
     run_on_large_stack([&] {
-      const AddressSpaceLimit limit(kSpareBytes - (1 << 20));
+      const AddressSpaceLimit limit(kSpareBytes * 3 / 4);
       static_cast<void>(job());
     });
   };

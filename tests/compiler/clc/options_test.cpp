@@ -21,6 +21,7 @@ TEST(BuildOptions, SplitsAsAShellDoes) {
   EXPECT_THAT(arguments_of(R"(-DA='"a\n"' -DB="'\n'" -DC="\"\\" -DD=a\ b)"),
               ElementsAre("-D", R"(A="a\n")", "-D", R"(B='\n')", "-D", R"(C="\)", "-D", "D=a b"));
   EXPECT_THAT(arguments_of("-I '' \\\n -DX=5 \"\""), ElementsAre("-I", "", "-D", "X=5"));
+  EXPECT_THAT(arguments_of("-D \"X=1+\\\n2\" -I \"\\$a\""), ElementsAre("-D", "X=1+2", "-I", "$a"));
   EXPECT_THAT(arguments_of("  "), IsEmpty());
 }
 
