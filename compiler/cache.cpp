@@ -104,10 +104,9 @@ std::optional<CacheEntry> ProgramEntries::find(const CacheKey& key) const {
 
 void ProgramEntries::add(const CacheKey& key, const CacheEntry& entry) { keep(key.digest(), encode(key, entry)); }
 
-void ProgramEntries::keep(const std::string& digest, std::string encoded) {
-  const std::size_t size = encoded.size();
+void ProgramEntries::keep(const std::string& digest, const std::string& encoded) {
   const std::scoped_lock lock(mutex_);
-  if (bytes_ + size <= kMostBytes && encoded_.try_emplace(digest, std::move(encoded)).second) bytes_ += size;
+  if (bytes_ + encoded.size() <= kMostBytes && encoded_.try_emplace(digest, encoded).second) bytes_ += encoded.size();
 }
 
 std::string ProgramEntries::save() const {

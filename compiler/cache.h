@@ -67,7 +67,7 @@ class ProgramEntries {
   [[nodiscard]] std::string_view remember(const std::string& name, const std::function<std::string()>& make);
 
  private:
-  void keep(const std::string& digest, std::string encoded);
+  void keep(const std::string& digest, const std::string& encoded);
 
   mutable std::mutex mutex_;
   std::map<std::string, std::string> encoded_;  // By digest.

@@ -16,4 +16,7 @@ teracl_library(teracl_runtime_inspect LLVM
 # Fibers' frames are copied and abandoned, and the marks that ASan puts around their variables would not follow.
 if(TERACL_SANITIZE STREQUAL address)
   target_compile_options(teracl_runtime_inspect PRIVATE -mllvm -asan-stack=0)
+elseif(TERACL_SANITIZE STREQUAL thread)
+  # They would also overflow TSan's record of the calls that have not returned.
+  target_compile_options(teracl_runtime_inspect PRIVATE -fno-sanitize-thread-func-entry-exit)
 endif()

@@ -176,6 +176,7 @@ TEST(Execution, KeepsOrderAndClosedBuffersThroughALongQueue) {
 }
 
 TEST(Execution, ThreadsShareACard) {
+  const Client first(Cayman);  // It makes the cards. TSan cannot see the guard of that static, and would report it.
   const auto work = [] {
     for (int round = 0; round < 20; ++round) {
       Launch launch(Cayman);
