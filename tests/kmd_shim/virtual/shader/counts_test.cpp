@@ -16,9 +16,9 @@ TEST(Counts, AreExactPerWaveWhateverTheThreads) {
   const auto counts = [](unsigned threads) {
     Rig rig(cayman(), {.threads = threads});
     rig.set_groups(1000, 100);
-    // Each group has words of its own, so the threads do not race.
+    // Each group has a word of its own, so the threads do not race.
     return rig.run(
-        {steps({op(LshlInt, r(2), r(1), imm(2)), op(Mov, r(3), r(0))}), load(2, 2), multiply_adds(10), store(3, 2)});
+        {steps({op(LshlInt, r(2), r(1), imm(2)), op(Mov, r(3), r(1))}), load(2, 2), multiply_adds(10), store(3, 2)});
   };
   const DispatchCounts one = counts(1);
   EXPECT_EQ(one.waves, 2000);
