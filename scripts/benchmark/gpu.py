@@ -40,10 +40,14 @@ WORST = Goal("Estimated cycles, the worst kernel", 1, 0.95, by_worst=True)
 SLOTS = Goal("Slots filled, arithmetic-heavy kernels", 0.9, 0.8, is_share=True)
 BANDWIDTH = Goal("Share of bandwidth, streaming kernels", 0.9, 0.8, is_share=True)
 LARGE_BANDWIDTH = Goal("The same kernels at the large size", 0.9, 0.8, is_share=True)
+# Each of those two again, over the kernels of the comparison with Clover.
+SHARED_WITH_CLOVER = {BANDWIDTH: Goal("Only those that Clover builds", 0.9, 0.8, is_share=True),
+                      LARGE_BANDWIDTH: Goal("Only those, at the large size", 0.9, 0.8, is_share=True)}
 FIRST_SUBMISSION = Goal("Host time from source to a first run", 3, 2)
 LAUNCH = Goal("Host time of a batched launch", 3, 2)
 AGAINST_OPENGL = Goal("Estimated cycles against OpenGL, the worst", 1, 1, by_worst=True)
-GOALS = (CYCLES, GROUPS, WORST, SLOTS, BANDWIDTH, LARGE_BANDWIDTH, FIRST_SUBMISSION, LAUNCH, AGAINST_OPENGL)
+GOALS = (CYCLES, GROUPS, WORST, SLOTS, BANDWIDTH, LARGE_BANDWIDTH, *SHARED_WITH_CLOVER.values(), FIRST_SUBMISSION,
+         LAUNCH, AGAINST_OPENGL)
 
 
 @dataclass(frozen=True)
@@ -126,6 +130,9 @@ class VirtualCard:
         if (theirs := runs.get(CLOVER)) is None:
             print_line(workload, cycles, "", "", groups, "", "", *shares)
             return
+        for whole, part in SHARED_WITH_CLOVER.items():
+            if workload in self._figures[whole]:
+                self._figures[part][workload] = self._figures[whole][workload]
         fewer_cycles = self._figures[WORST][workload] = theirs.counts["cycles"] / cycles
         fewer_groups = self._figures[GROUPS][workload] = theirs.counts["alu_groups"] / groups
         sooner = self._figures[FIRST_SUBMISSION][workload] = theirs.first_host_seconds / seconds
