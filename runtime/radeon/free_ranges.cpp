@@ -5,9 +5,23 @@
 
 namespace teracl::runtime::radeon {
 
+void FreeRanges::insert(std::uint64_t offset, std::uint64_t size) {
+  auto [by_offset, by_size] = std::move(spare_nodes_);
+  if (by_offset.empty()) {
+    sizes_.emplace(offset, size);
+    by_size_.emplace(size, offset);
+    return;
+  }
+  by_offset.key() = offset;
+  by_offset.mapped() = size;
+  by_size.value() = {size, offset};
+  sizes_.insert(std::move(by_offset));
+  by_size_.insert(std::move(by_size));
+}
+
 void FreeRanges::remove(ByOffset::iterator range) {
-  by_size_.erase({range->second, range->first});
-  sizes_.erase(range);
+  spare_nodes_.second = by_size_.extract({range->second, range->first});
+  spare_nodes_.first = sizes_.extract(range);
 }
 
 void FreeRanges::add(std::uint64_t offset, std::uint64_t size) noexcept {
@@ -19,8 +33,7 @@ void FreeRanges::add(std::uint64_t offset, std::uint64_t size) noexcept {
   }
   offset = take_tail(offset);
   try {
-    sizes_.emplace(offset, end - offset);
-    by_size_.emplace(end - offset, offset);
+    insert(offset, end - offset);
   } catch (const std::bad_alloc&) {
     sizes_.erase(offset);
   }

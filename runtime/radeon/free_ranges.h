@@ -11,7 +11,7 @@ namespace teracl::runtime::radeon {
 // The unused parts of a heap. Neighbours are joined.
 class FreeRanges {
  public:
-  // Destructors call this, so a range that the host has no memory to record stays in use.
+  // Destructors call this, so a range with no free neighbour that the host has no memory to record stays in use.
   void add(std::uint64_t offset, std::uint64_t size) noexcept;
   // From the start of the smallest range that is large enough.
   [[nodiscard]] std::optional<std::uint64_t> take(std::uint64_t size);
@@ -22,10 +22,14 @@ class FreeRanges {
 
  private:
   using ByOffset = std::map<std::uint64_t, std::uint64_t>;
+  using BySize = std::set<std::pair<std::uint64_t, std::uint64_t>>;
+  void insert(std::uint64_t offset, std::uint64_t size);
   void remove(ByOffset::iterator range);
 
   ByOffset sizes_;
-  std::set<std::pair<std::uint64_t, std::uint64_t>> by_size_;
+  BySize by_size_;
+  // Those of the range that was removed last, so that splitting and joining cannot fail.
+  std::pair<ByOffset::node_type, BySize::node_type> spare_nodes_;
 };
 
 }  // namespace teracl::runtime::radeon
