@@ -1,13 +1,19 @@
 #pragma once
 
+#include <functional>
+
 namespace teracl::compiler {
 
-// From now on, a request of this thread's for more than kMaxBlockBytes throws CompileError. A few words of source, such
-// as the index of a designated initialiser, can make Clang ask for any amount.
-void limit_allocations_of_this_thread();
+// Calls `work`, and abandons it if an allocation fails, since LLVM cannot be unwound from there. None of its
+// destructors then runs, what it holds is leaked, and this throws std::bad_alloc. So `work` must not allocate under a
+// lock that is needed again, nor keep IR that it is working on where its caller would destroy it.
+//
+// A request for more than kMaxBlockBytes abandons it too, with a CompileError. A few words of source, such as the index
+// of a designated initialiser, can make Clang ask for any amount.
+void run_with_guarded_allocations(const std::function<void()>& work);
 
-// LLVM cannot be unwound safely from an allocation that fails, so the compiler must stop before one does. Call this
-// between steps: on a limited thread, it throws std::bad_alloc unless about kSpareBytes could still be had.
+// Such work calls this between steps, where unwinding is safe. It sets kSpareBytes aside, or throws std::bad_alloc.
+// They are given back when an allocation fails, so that the step can end and nothing need be abandoned.
 void require_spare_memory();
 
 }  // namespace teracl::compiler

@@ -56,6 +56,12 @@ std::optional<CacheEntry> decode(const CacheKey& key, llvm::StringRef bytes) {
   return llvm::errorToBool(cursor.takeError()) ? std::nullopt : std::optional(std::move(entry));
 }
 
+// Made ahead, since a compilation must not allocate under a lock.
+auto node_of(const std::string& name, std::string bytes) {
+  std::map<std::string, std::string> one;
+  return one.extract(one.emplace(name, std::move(bytes)).first);
+}
+
 llvm::StringRef variable(const char* name) { return secure_getenv(name); }
 
 bool is_bypassed() { return debug_bypasses_cache() || build_id().empty(); }
@@ -97,16 +103,19 @@ ProgramEntries::ProgramEntries(std::string_view saved) {
 }
 
 std::optional<CacheEntry> ProgramEntries::find(const CacheKey& key) const {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   const auto found = encoded_.find(key.digest());
-  return found != encoded_.end() ? decode(key, found->second) : std::nullopt;
+  if (found == encoded_.end()) return std::nullopt;
+  lock.unlock();
+  return decode(key, found->second);
 }
 
 void ProgramEntries::add(const CacheKey& key, const CacheEntry& entry) { keep(key.digest(), encode(key, entry)); }
 
 void ProgramEntries::keep(const std::string& digest, const std::string& encoded) {
+  auto node = node_of(digest, encoded);
   const std::scoped_lock lock(mutex_);
-  if (bytes_ + encoded.size() <= kMostBytes && encoded_.try_emplace(digest, encoded).second) bytes_ += encoded.size();
+  if (bytes_ + encoded.size() <= kMostBytes && encoded_.insert(std::move(node)).inserted) bytes_ += encoded.size();
 }
 
 std::string ProgramEntries::save() const {
@@ -120,9 +129,9 @@ std::string_view ProgramEntries::remember(const std::string& name, const std::fu
   std::unique_lock lock(mutex_);
   if (const auto found = remembered_.find(name); found != remembered_.end()) return found->second;
   lock.unlock();
-  std::string made = make();
+  auto node = node_of(name, make());
   lock.lock();
-  return remembered_.try_emplace(name, std::move(made)).first->second;
+  return remembered_.insert(std::move(node)).position->second;
 }
 
 Cache::Cache(ProgramEntries* program) : Cache(default_folder(), kDefaultCapacityBytes) {

@@ -36,12 +36,13 @@ void install_error_handlers() {
 void* run_job(void* argument) {
   Job& job = *static_cast<Job*>(argument);
   on_large_stack = true;
-  limit_allocations_of_this_thread();
   // A thread inherits its creator's rounding mode, and LLVM folds some constants with the host's arithmetic.
   std::fesetenv(FE_DFL_ENV);
   try {
-    require_spare_memory();
-    job.work();
+    run_with_guarded_allocations([&] {
+      require_spare_memory();
+      job.work();
+    });
   } catch (...) {
     job.failure = std::current_exception();
   }

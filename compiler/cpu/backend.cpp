@@ -140,18 +140,19 @@ KernelCompiler::KernelCompiler(const Program& program, const KernelInfo& kernel,
 }
 
 void KernelCompiler::examine() {
-  unused_ = std::make_unique<LoweredKernel>(lower(std::nullopt));
-  if (assumptions_.disjoint_buffers && llvm::any_of(llvm::instructions(*unused_->entry), makes_pointer_from_data)) {
+  auto lowered = std::make_unique<LoweredKernel>(lower(std::nullopt));
+  if (assumptions_.disjoint_buffers && llvm::any_of(llvm::instructions(*lowered->entry), makes_pointer_from_data)) {
     assumptions_.disjoint_buffers = false;
-    unused_ = std::make_unique<LoweredKernel>(lower(std::nullopt));
+    lowered = std::make_unique<LoweredKernel>(lower(std::nullopt));
   }
 
-  traits_ = find_traits(*unused_->entry, kernel_);
-  traits_.may_have_rival = !unused_->is_relaxed;
-  traits_.may_keep_vectors = !unused_->may_contract && !is_reference();
-  traits_.has_long_vectors = unused_->longest_vector >= std::max(host().width / 2, 4U);
+  traits_ = find_traits(*lowered->entry, kernel_);
+  traits_.may_have_rival = !lowered->is_relaxed;
+  traits_.may_keep_vectors = !lowered->may_contract && !is_reference();
+  traits_.has_long_vectors = lowered->longest_vector >= std::max(host().width / 2, 4U);
   traits_.has_output &= assumptions_.disjoint_buffers;
-  if (assumptions_.disjoint_buffers && !is_reference()) tallies_ = find_tallies(*unused_->entry);
+  if (assumptions_.disjoint_buffers && !is_reference()) tallies_ = find_tallies(*lowered->entry);
+  unused_ = std::move(lowered);
 }
 
 KernelCompiler::~KernelCompiler() = default;

@@ -40,12 +40,13 @@ class MachinePool {
 
   void give_back(std::unique_ptr<llvm::TargetMachine> machine) {
     const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(machine));
+    // A compilation must not allocate under a lock.
+    if (idle_.size() < idle_.capacity()) idle_.push_back(std::move(machine));
   }
 
  private:
   std::mutex mutex_;
-  llvm::SmallVector<std::unique_ptr<llvm::TargetMachine>> idle_;
+  llvm::SmallVector<std::unique_ptr<llvm::TargetMachine>, 64> idle_;
 };
 
 MachinePool& pool() {

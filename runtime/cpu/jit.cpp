@@ -8,6 +8,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "compiler/allocation_limit.h"
 #include "compiler/cpu/object_code.h"
 #include "compiler/error.h"
 
@@ -70,15 +71,17 @@ struct Session {
   std::uint64_t libraries = 0;
 };
 
-// ORC does not unwind, so a session in which memory ran out may hold its lock or half an entry. It is then left as it
+// A session in which memory ran out may hold its lock or half an entry. It is then left as it
 // is, with the code that it has loaded, and a new one takes over. None is destroyed: kernels may run as the host exits.
 void with_session(llvm::function_ref<void(Session&)> work) {
   static std::mutex mutex;
   static Session* current = nullptr;
   const std::scoped_lock lock(mutex);
-  if (current == nullptr) current = new Session;
   try {
-    work(*current);
+    compiler::run_with_guarded_allocations([&] {
+      if (current == nullptr) current = new Session;
+      work(*current);
+    });
   } catch (const std::bad_alloc&) {
     current = nullptr;
     throw;

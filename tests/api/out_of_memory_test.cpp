@@ -1,4 +1,4 @@
-// A program of its own, since it replaces operator new for the whole process, and so for the driver.
+// A program of its own, since it replaces malloc for the whole process, and so for the driver.
 #include <dlfcn.h>
 
 #include <atomic>
@@ -11,7 +11,16 @@ namespace {
 
 // The allocation that takes this to zero fails.
 std::atomic<long> allocations_left = 0;
+// Whether all after it fail too.
+std::atomic<bool> shortage_lasts = false;
 std::atomic<int> requests_to_the_card = 0;
+
+bool next_allocation_fails() {
+  if (requests_to_the_card != 0) return false;
+  const bool fails = allocations_left > 0 ? allocations_left.fetch_sub(1) == 1 : shortage_lasts.load();
+  if (fails) errno = ENOMEM;
+  return fails;
+}
 
 }  // namespace
 
@@ -24,14 +33,23 @@ extern "C" [[gnu::visibility("default")]] int ioctl(int file, unsigned long requ
   return result;
 }
 
-[[gnu::visibility("default")]] void* operator new(std::size_t size) {
-  const bool fails = requests_to_the_card == 0 && allocations_left > 0 && allocations_left.fetch_sub(1) == 1;
-  void* block = fails ? nullptr : std::malloc(size);
-  if (block == nullptr) throw std::bad_alloc();
-  return block;
+void* libc_malloc(std::size_t) asm("__libc_malloc");
+void* libc_calloc(std::size_t, std::size_t) asm("__libc_calloc");
+void* libc_realloc(void*, std::size_t) asm("__libc_realloc");
+void* libc_aligned_alloc(std::size_t, std::size_t) asm("__libc_memalign");
+
+#pragma GCC visibility push(default)
+extern "C" void* malloc(std::size_t bytes) { return next_allocation_fails() ? nullptr : libc_malloc(bytes); }
+extern "C" void* calloc(std::size_t count, std::size_t bytes) {
+  return next_allocation_fails() ? nullptr : libc_calloc(count, bytes);
 }
-[[gnu::visibility("default")]] void operator delete(void* block) noexcept { std::free(block); }
-[[gnu::visibility("default")]] void operator delete(void* block, std::size_t) noexcept { std::free(block); }
+extern "C" void* realloc(void* block, std::size_t bytes) {
+  return next_allocation_fails() ? nullptr : libc_realloc(block, bytes);
+}
+extern "C" void* aligned_alloc(std::size_t alignment, std::size_t bytes) {
+  return next_allocation_fails() ? nullptr : libc_aligned_alloc(alignment, bytes);
+}
+#pragma GCC visibility pop
 
 namespace teracl::test {
 namespace {
@@ -93,6 +111,21 @@ TEST_F(OutOfMemory, AtAnyAllocationOfALaunchIsAnErrorCodeAndTheContextLives) {
   }
 }
 
+TEST_F(OutOfMemory, ThatLastsAndComesBackOftenCostsTheDeviceNoMemory) {
+  const Program program = program_from_source(kIncrement);
+  build(program);
+  ASSERT_EQ(increment_once(program, 0), CL_SUCCESS);
+  for (long failing = 1, left = 0; left == 0; ++failing) {
+    allocations_left = failing;
+    shortage_lasts = true;
+    const cl_int code = increment_once(program, 0);
+    shortage_lasts = false;
+    left = allocations_left.exchange(0);
+    EXPECT_THAT(code, AnyOf(CL_SUCCESS, is_lack_of_memory())) << failing;
+    ASSERT_EQ(increment_once(program, 0), CL_SUCCESS) << failing;
+  }
+}
+
 TEST_F(OutOfMemory, AtAnyAllocationOfABarrierLeavesTheQueueUsable) {
   const auto queue = create<Queue>(clCreateCommandQueue, context_, device_, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   const auto word = create<Buffer>(clCreateBuffer, context_, 0, 4, nullptr);
@@ -140,25 +173,44 @@ TEST_F(OutOfMemory, InAnUnmapKeepsWhatTheHostWrote) {
   EXPECT_EQ(value, 42);
 }
 
-TEST_F(OutOfMemory, AnywhereInABuildIsAnErrorCodeAndTheContextLives) {
-  const auto build_and_launch = [&](long failing) {
-    const Program program = program_from_source(kIncrement);
-    const std::string fresh = fmt::format("-DFRESH={}", std::chrono::system_clock::now().time_since_epoch().count());
+// The parameter says whether the shortage lasts.
+class ShortageInABuild : public OutOfMemory, public testing::WithParamInterface<bool> {
+ protected:
+  // Its kernel is new to the cache, so the back end runs too.
+  Program fresh_program() {
+    static const std::string run = std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
+    return program_from_source(fmt::format("constant long fresh_{}_{} = 0; {}", run, programs_++, kIncrement));
+  }
+
+  cl_int build_and_launch(cl_program program) const {
+    const cl_int code = clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr);
+    return code == CL_SUCCESS ? increment_once(program, 0) : code;
+  }
+
+ private:
+  static inline int programs_ = 0;
+};
+
+TEST_P(ShortageInABuild, IsAnErrorCodeAndTheProgramCanBeBuiltAgain) {
+  ASSERT_EQ(build_and_launch(fresh_program()), CL_SUCCESS);
+  int refusals = 0;
+  for (long failing = 1, left = 0; left == 0; failing += 1 + std::min(failing / 20, 40L)) {
+    const Program program = fresh_program();
     allocations_left = failing;
-    const cl_int code = clBuildProgram(program, 0, nullptr, fresh.c_str(), nullptr, nullptr);
-    if (code == CL_SUCCESS) return increment_once(program, 0);
+    shortage_lasts = GetParam();
+    const cl_int code = build_and_launch(program);
+    shortage_lasts = false;
+    left = allocations_left.exchange(0);
+    if (code == CL_SUCCESS) continue;
+    ++refusals;
+    EXPECT_THAT(code, is_lack_of_memory()) << failing;
     EXPECT_NE(query<cl_build_status>(clGetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_STATUS),
               CL_BUILD_IN_PROGRESS);
-    return code;
-  };
-  ASSERT_EQ(build_and_launch(0), CL_SUCCESS);
-  for (long failing = 1;; failing += 1 + (failing / 20)) {
-    const cl_int code = build_and_launch(failing);
-    if (allocations_left.exchange(0) > 0) break;
-    EXPECT_THAT(code, AnyOf(CL_SUCCESS, is_lack_of_memory())) << failing;
+    ASSERT_EQ(build_and_launch(program), CL_SUCCESS) << failing;
   }
-  EXPECT_EQ(build_and_launch(0), CL_SUCCESS);
+  EXPECT_GT(refusals, 0);
 }
+INSTANTIATE_TEST_SUITE_P(Lasting, ShortageInABuild, testing::Bool());
 
 TEST_F(OutOfMemory, AtAnyAllocationOfLoadingOrUnloadingCodeIsAnErrorCode) {
   // The first round, in which nothing fails, fills the cache.

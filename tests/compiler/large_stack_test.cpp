@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <gmock/gmock.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/ErrorHandling.h>
 
 #include <cfenv>
@@ -41,22 +42,40 @@ TEST(LargeStack, AFatalErrorInLlvmIsAFailedBuild) {
               testing::HasSubstr("cannot select"));
 }
 
-// Either job needs far less than is left, so no allocation fails.
-TEST(LargeStack, ACompilationStopsBetweenStepsWhileMemoryIsLeft) {
-  if (dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace") != nullptr)
-    GTEST_SKIP() << "a sanitizer needs more address space";
-  std::string source = "kernel void k(global uint* p) { uint a = *p; // __TIME__ keeps it out of the cache.\n__TIME__;";
-  for (int line = 0; line < 25'000; ++line) source += "a = a * a + p[a];\n";
-  source += "*p = a; }";
+// Each runs out of address space while it holds an object, and says whether that was destroyed.
+class ShortOfMemory : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace") != nullptr)
+      GTEST_SKIP() << "a sanitizer needs more address space";
+  }
+
+  static bool is_unwound_after(std::size_t bytes, const std::function<void()>& next_step) {
+    bool is_unwound = false;
+    std::optional<AddressSpaceLimit> limit;
+    std::vector<char> block;
+    EXPECT_THROW(run_on_large_stack([&] {
+                   const llvm::scope_exit on_the_way_out([&] { is_unwound = true; });
+                   limit.emplace(0);
+                   block.reserve(bytes);
+                   next_step();
+                 }),
+                 std::bad_alloc);
+    return is_unwound;
+  }
+};
+
+TEST_F(ShortOfMemory, AStepEndsOnTheSpareAndTheNextDoesNotStart) {
+  const std::string source = "kernel void k(global uint* p) { __TIME__; *p = 1; }  // That keeps it out of the cache.";
   const Module program = build(source);
-  const auto when_memory_is_short = [](const auto& job) {
-    run_on_large_stack([&] {
-      const AddressSpaceLimit limit(kSpareBytes * 3 / 4);
-      static_cast<void>(job());
-    });
-  };
-  EXPECT_THROW(when_memory_is_short([&] { return compile_object(source); }), std::bad_alloc);
-  EXPECT_THROW(when_memory_is_short([&] { return lower_kernel(program, program.kernels[0], {}); }), std::bad_alloc);
+  // More than a heap of the C library's holds, so it needs a mapping of its own.
+  constexpr std::size_t kStepBytes = kSpareBytes * 5 / 8;
+  EXPECT_TRUE(is_unwound_after(kStepBytes, [&] { static_cast<void>(compile_object(source)); }));
+  EXPECT_TRUE(is_unwound_after(kStepBytes, [&] { static_cast<void>(lower_kernel(program, program.kernels[0], {})); }));
+}
+
+TEST_F(ShortOfMemory, AStepThatNeedsMoreThanTheSpareIsAbandoned) {
+  EXPECT_FALSE(is_unwound_after(kMaxBlockBytes, [] {}));
 }
 
 }  // namespace
