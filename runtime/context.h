@@ -59,8 +59,10 @@ class Context : public Object<Context, _cl_context, HandleKind::Context> {
   [[nodiscard]] SharedMemory& shared_memory() { return shared_memory_; }
   [[nodiscard]] DestructorCallbacks& destructor_callbacks() { return destructor_callbacks_; }
 
+  void user_event_began() { ++unfinished_user_events_; }
+  void user_event_ended() { --unfinished_user_events_; }
   // While there is one, a command may be waiting for the host.
-  std::atomic<std::size_t> unfinished_user_events = 0;
+  [[nodiscard]] bool has_unfinished_user_event() const { return unfinished_user_events_ != 0; }
 
  private:
   std::vector<std::unique_ptr<ContextDevice>> owned_devices_;
@@ -70,6 +72,7 @@ class Context : public Object<Context, _cl_context, HandleKind::Context> {
   ErrorCallback on_error_;
   SharedMemory shared_memory_;
   DestructorCallbacks destructor_callbacks_;
+  std::atomic<std::size_t> unfinished_user_events_ = 0;
 };
 
 // Gives a failure to the context's callback, if there is one, and prints it under TERACL_DEBUG=errors.

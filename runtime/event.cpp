@@ -22,7 +22,7 @@ bool inside_event_callback() { return callback_depth != 0; }
 
 Event::Event(Context& context)
     : context_(context), user_context_(&context), type_(CL_COMMAND_USER), status_(CL_SUBMITTED) {
-  ++context.unfinished_user_events;
+  context.user_event_began();
 }
 
 Event::Event(Queue& queue, cl_command_type type)
@@ -35,7 +35,7 @@ Event::Event(Queue& queue, cl_command_type type)
 }
 
 Event::~Event() {
-  if (!queue_ && !finished()) --context_.unfinished_user_events;
+  if (!queue_ && !finished()) context_.user_event_ended();
 }
 
 void Event::time_start() {
@@ -61,7 +61,7 @@ bool Event::set_status(cl_int status) {
   for (cl_int old = this->status(); old > CL_COMPLETE;) {
     if (!status_.compare_exchange_weak(old, status)) continue;
     if (!queue_) {
-      --context_.unfinished_user_events;
+      context_.user_event_ended();
       status_.notify_all();
     }
     return true;

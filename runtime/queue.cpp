@@ -171,7 +171,7 @@ void Queue::wait_for_room(Lock& lock) {
 bool Queue::waits_for_an_event() const { return watching_blocker_ || (retired_ == joined_ && running_callbacks_ == 0); }
 
 bool Queue::has_room_or_stalls() const {
-  const bool may_wait_for_host = waits_for_an_event() && context_->unfinished_user_events != 0;
+  const bool may_wait_for_host = waits_for_an_event() && context_->has_unfinished_user_event();
   return line_.size() + held_.size() <= kMaxBacklog / 2 || may_wait_for_host;
 }
 

@@ -19,12 +19,9 @@ void for_each_run(Recorder& recorder, const BoxLayout& from, const BoxLayout& to
     box = {box[0] * box[1], 1, box[2]};
     if (from.slice_pitch == box[0] && to.slice_pitch == box[0]) box = {volume(box), 1, 1};
   }
-  for (std::uint64_t z = 0; z < box[2]; ++z) {
-    for (std::uint64_t y = 0; y < box[1]; ++y) {
-      const auto row = [&](const BoxLayout& layout) {
-        return layout.offset + (z * layout.slice_pitch) + (y * layout.row_pitch);
-      };
-      for (std::uint64_t x = 0; x < box[0]; x += most) move(row(from) + x, row(to) + x, std::min(most, box[0] - x));
+  for (std::uint64_t row = 0; row < box[1] * box[2]; ++row) {
+    for (std::uint64_t x = 0; x < box[0]; x += most) {
+      move(from.start_of_row(row, box) + x, to.start_of_row(row, box) + x, std::min(most, box[0] - x));
     }
   }
   recorder.packets().end_transfer();

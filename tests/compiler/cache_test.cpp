@@ -153,6 +153,12 @@ TEST_F(CacheTest, DoesNotTrustAFolderThatOthersCanWrite) {
   EXPECT_EQ(cache_.find(key_), std::nullopt);
 }
 
+TEST_F(CacheTest, DoesNotTrustAFolderOfAnotherOwner) {
+  cache_.store(key_, {"code"});
+  if (chown(path_.c_str(), geteuid() + 1, -1) != 0) GTEST_SKIP() << "only root can give a folder away";
+  EXPECT_EQ(cache_.find(key_), std::nullopt);
+}
+
 TEST_F(CacheTest, AnUnusableFolderKeepsNothing) {
   folder_.write("file", "");
   const Cache broken(folder_.path() + "/file/teracl", kCapacity);
