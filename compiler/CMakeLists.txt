@@ -7,8 +7,8 @@ add_subdirectory(r600)
 add_subdirectory(spirv)
 
 teracl_library(teracl_allocation_limit SOURCES allocation_limit.cpp)
-# One variable of this dialect makes glibc place the whole driver's with each thread's stack, if there is room. It would
-# otherwise allocate them at their first use, and end the process if it cannot.
+# One thread-local variable of this dialect makes glibc put all of the driver's beside each thread's stack, if there is
+# room. It would otherwise allocate them at their first use, and end the process if it cannot.
 target_compile_options(teracl_allocation_limit PRIVATE -mtls-dialect=gnu2)
 target_link_options(teracl_allocation_limit INTERFACE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=_Znwm,--wrap=_Znam

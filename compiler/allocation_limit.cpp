@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <csetjmp>
+#include <exception>
 #include <new>
 #include <string>
 #include <utility>
@@ -16,6 +17,9 @@ template class std::basic_string<char>;
 
 namespace teracl::compiler {
 namespace {
+
+// The mapping counts against every limit that could make an allocation fail, and costs no page.
+void* map_spare() { return mmap(nullptr, kSpareBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
 
 class Guard;
 thread_local Guard* guard = nullptr;
@@ -30,10 +34,8 @@ class Guard {
     give_spare_back();
   }
 
-  // The mapping counts against every limit that could make an allocation fail, and costs no page.
   void set_spare_aside() {
-    if (spare_ != MAP_FAILED) return;
-    spare_ = mmap(nullptr, kSpareBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (spare_ == MAP_FAILED) spare_ = map_spare();
     if (spare_ == MAP_FAILED) throw std::bad_alloc();
   }
 
@@ -86,6 +88,14 @@ void* guarded_new(std::size_t bytes, const Allocate& allocate) {
 }
 
 }  // namespace
+
+bool prepare_thread_for_shortage() noexcept {
+  void* room = map_spare();
+  if (room == MAP_FAILED) return false;
+  munmap(room, kSpareBytes);
+  // These read variables of the C++ library's and of ours.
+  return std::uncaught_exceptions() == 0 && guard == nullptr;
+}
 
 void run_with_guarded_allocations(const std::function<void()>& work) {
   std::size_t refused = 0;

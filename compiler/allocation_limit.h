@@ -4,6 +4,10 @@
 
 namespace teracl::compiler {
 
+// A new thread calls this first, and must end without throwing if it gives false. glibc may allocate a thread's
+// variables only at its first throw, and ends the process if it cannot.
+[[nodiscard]] bool prepare_thread_for_shortage() noexcept;
+
 // Calls `work`, and abandons it if an allocation fails, since LLVM cannot be unwound from there. None of its
 // destructors then runs, what it holds is leaked, and this throws std::bad_alloc. So `work` must not allocate under a
 // lock that is needed again, nor keep IR that it is working on where its caller would destroy it.

@@ -23,6 +23,7 @@ thread_local bool on_large_stack = false;
 
 struct Job {
   const std::function<void()>& work;
+  bool has_begun = false;
   std::exception_ptr failure{};
 };
 
@@ -35,6 +36,8 @@ void install_error_handlers() {
 
 void* run_job(void* argument) {
   Job& job = *static_cast<Job*>(argument);
+  job.has_begun = prepare_thread_for_shortage();
+  if (!job.has_begun) return nullptr;
   on_large_stack = true;
   // A thread inherits its creator's rounding mode, and LLVM folds some constants with the host's arithmetic.
   std::fesetenv(FE_DFL_ENV);
@@ -69,8 +72,8 @@ void run_on_large_stack(const std::function<void()>& work) {
   const int status = pthread_create(&thread, &attributes, run_job, &job);
   pthread_sigmask(SIG_SETMASK, &callers_signals, nullptr);
   pthread_attr_destroy(&attributes);
-  if (status != 0) throw std::bad_alloc();
-  pthread_join(thread, nullptr);
+  if (status == 0) pthread_join(thread, nullptr);
+  if (!job.has_begun) throw std::bad_alloc();
   if (job.failure) std::rethrow_exception(job.failure);
 }
 

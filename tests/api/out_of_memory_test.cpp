@@ -17,7 +17,9 @@ std::atomic<int> requests_to_the_card = 0;
 
 bool next_allocation_fails() {
   if (requests_to_the_card != 0) return false;
-  const bool fails = allocations_left > 0 ? allocations_left.fetch_sub(1) == 1 : shortage_lasts.load();
+  long left = allocations_left;
+  while (left > 0 && !allocations_left.compare_exchange_weak(left, left - 1)) continue;
+  const bool fails = left == 1 || (left == 0 && shortage_lasts);
   if (fails) errno = ENOMEM;
   return fails;
 }

@@ -61,6 +61,7 @@ class ShortOfMemory : public testing::Test {
                    next_step();
                  }),
                  std::bad_alloc);
+    EXPECT_TRUE(limit) << "the work never began";
     return is_unwound;
   }
 };

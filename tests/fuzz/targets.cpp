@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "compiler/allocation_limit.h"
 #include "compiler/builtins/printf_buffer.h"
 #include "compiler/builtins/printf_format.h"
 #include "compiler/cache.h"
@@ -31,9 +32,10 @@ void expect(bool holds, const char* promise) {
   if (!holds) throw std::logic_error(promise);
 }
 
+// A guard of its own keeps a request for too large a block from abandoning the whole fuzzer.
 template <typename Work>
 void may_refuse(const Work& work) {
-  const std::string message = failure_of(work);
+  const std::string message = failure_of([&] { run_with_guarded_allocations([&] { static_cast<void>(work()); }); });
   if (message.starts_with("internal compiler error")) throw std::logic_error(message);
 }
 
