@@ -39,14 +39,14 @@ static Division divide_long(Real x, Real y) {
 }
 
 // A quotient that is well within the precision takes one step, unless the remainder could be denormal.
+#define takes_one_step(ratio, y) ((ratio) < BY_WIDTH(0x1p20f, 0x1p30) && (y) > power_of_two(kFractionBits + 2 - kBias))
+
 static Division divide(Real x, Real y) {
 #ifdef UNFUSED
   return divide_long(x, y);
 #else
   const Real ratio = x / y, digit = x < y ? 0 : rint(ratio), signed_rest = fma(-digit, y, x);
-  if (rarely(!(ratio < BY_WIDTH(0x1p20f, 0x1p30) && y > power_of_two(kFractionBits + 2 - kBias) && is_finite(y)))) {
-    return divide_long(x, y);
-  }
+  if (rarely(!(takes_one_step(ratio, y) && is_finite(y)))) return divide_long(x, y);
   const Real rest = signed_rest < 0 ? signed_rest + y : signed_rest;
   return (Division){rest, (int)digit - (signed_rest < 0), 2 * rest - y, rest - y};
 #endif
@@ -54,12 +54,21 @@ static Division divide(Real x, Real y) {
 
 Real VARIANT(fmod)(Real x, Real y) { return copysign(divide(fabs(x), fabs(y)).remainder, x); }
 
-Real2 VARIANT(remquo)(Real x, Real y) {
-  const Division division = divide(fabs(x), fabs(y));
+// The remainder of magnitudes, and the quotient's low bits.
+static Real2 divide_to_nearest(Real x, Real y) {
+#ifndef UNFUSED
+  // Only the nearest multiple leaves less than half of the divisor, and what it leaves is exact.
+  const Real ratio = x / y, digit = rint(ratio), rest = fma(-digit, y, x);
+  if (!rarely(!(takes_one_step(ratio, y) && 2 * fabs(rest) < y))) return (Real2)(rest, (int)digit & 0x7f);
+#endif
+  const Division division = divide(x, y);
   const bool up = division.excess > 0 || (division.excess == 0 && (division.quotient & 1) != 0);
-  const Real remainder = up ? division.negative : fabs(division.remainder);
-  const int quotient = (division.quotient + up) & 0x7f;
-  return (Real2)(as_bits(x) < 0 ? -remainder : remainder, (as_bits(x) ^ as_bits(y)) < 0 ? -quotient : quotient);
+  return (Real2)(up ? division.negative : fabs(division.remainder), (int)(division.quotient + up) & 0x7f);
+}
+
+Real2 VARIANT(remquo)(Real x, Real y) {
+  const Real2 result = divide_to_nearest(fabs(x), fabs(y));
+  return (Real2)(as_bits(x) < 0 ? -result.x : result.x, (as_bits(x) ^ as_bits(y)) < 0 ? -result.y : result.y);
 }
 
 Real VARIANT(remainder)(Real x, Real y) { return VARIANT(remquo)(x, y).x; }
