@@ -83,7 +83,11 @@ llvm::Function* run_in_lanes(llvm::Function& item, const LaneLayout& lanes) {
 FetchAhead where_to_fetch_ahead(const Variant& variant, const KernelTraits& traits, const BlockShape& shape) {
   // One item after another makes steady streams, which the processor follows better by itself.
   if (variant.footprint == Footprint::Small || shape.lanes.width == 1) return FetchAhead::Nowhere;
-  return traits.strides_over_items ? FetchAhead::Everywhere : FetchAhead::OutsideLoops;
+  if (traits.strides_over_items) return FetchAhead::Everywhere;
+  // So does a row of whole blocks. In narrower registers its loads are the limit, and each prefetch takes one's turn.
+  const bool is_one_row = variant.local_size[1] * variant.local_size[2] == 1 && variant.lane_axis == 0;
+  const bool is_steady = is_one_row && variant.footprint == Footprint::Large && !host().unit.has_mask_registers;
+  return is_steady ? FetchAhead::Nowhere : FetchAhead::OutsideLoops;
 }
 
 CacheKey code_key(const std::string& kernel_key, const Variant& variant, const Choice& choice) {
