@@ -47,7 +47,8 @@ class HostStream final : public Stream {
 
   void fill(std::span<const std::byte> pattern, Memory& to, const BoxLayout& to_layout, const Extent& box) override {
     if (box[0] == 0) return;
-    const bool is_large = outgrows_caches(box, 1);
+    // The start of a large box stays in the caches, where it takes none of memory's bandwidth and is soon read.
+    const std::uint64_t first_streamed = outgrows_caches(box, 1) ? to_layout.offset + (cache_bytes() / 3) : UINT64_MAX;
     // Enough repeats of the pattern that copying them runs at full speed, and few enough to stay in the first cache.
     std::vector<std::byte> run(std::min(box[0], kRunBytes / pattern.size() * pattern.size()));
     std::ranges::copy(pattern, run.begin());
@@ -55,10 +56,11 @@ class HostStream final : public Stream {
       std::memcpy(&run[done], run.data(), std::min(done, run.size() - done));
     }
     for_each_span(box, pattern.size(), [&](const Extent& position, std::uint64_t size) {
-      std::byte* start = to.host_address() + offset_of(to_layout, position);
-      for (std::uint64_t done = 0; done < size; done += run.size()) {
-        const auto part = std::span(run).first(std::min(run.size(), size - done));
-        is_large ? copy_past_caches(part, start + done) : static_cast<void>(std::ranges::copy(part, start + done));
+      const std::uint64_t end = offset_of(to_layout, position) + size;
+      for (std::uint64_t offset = end - size; offset < end; offset += run.size()) {
+        const auto part = std::span(run).first(std::min(run.size(), end - offset));
+        std::byte* target = to.host_address() + offset;
+        offset >= first_streamed ? copy_past_caches(part, target) : static_cast<void>(std::ranges::copy(part, target));
       }
     });
   }
