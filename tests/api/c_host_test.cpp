@@ -42,19 +42,23 @@ int compile_with_room_for(rlim_t bytes) {
 
 int main() {
   int refusals = 0;
-  // Just the compiler's stack fits in the first, and its spare memory too in the second.
-  for (const rlim_t tight : {256 << 20, 384 << 20}) {
+  int successes = 0;
+  // The first three just hold the compiler's stack, then its spare memory too, and then a heap of the C library's as
+  // well.
+  for (const rlim_t tight : {256 << 20, 384 << 20, 448 << 20, 1024 << 20}) {
     for (rlim_t more = 4096; more < 8 << 20; more += more / 2) {
       if (fork() == 0) _exit(compile_with_room_for(tight + more));
       int status = -1;
       wait(&status);
       if (WIFEXITED(status) && WEXITSTATUS(status) == kRefused) {
         ++refusals;
-      } else if (status != 0) {
+      } else if (status == 0) {
+        ++successes;
+      } else {
         std::printf("with room for %lu bytes, the process ended with status %d\n", tight + more, status);
         return 1;
       }
     }
   }
-  return refusals > 0 ? 0 : 1;
+  return refusals > 0 && successes > 0 ? 0 : 1;
 }
