@@ -148,8 +148,13 @@ std::unique_ptr<HeapMemory> Arena::allocate(std::uint64_t size, std::span<const 
   const std::scoped_lock lock(mutex_);
   const auto [index, offset] = find_room(size);
   Heap& heap = heaps_.at(index);
-  memory = std::make_unique<HeapMemory>(*this, index, Location{&heap.buffer, offset}, size);
-  const std::uint64_t used_before = std::min(offset + size, heap.untouched) - offset;
+  try {
+    memory = std::make_unique<HeapMemory>(*this, index, Location{&heap.buffer, offset}, size);
+  } catch (const std::bad_alloc&) {
+    heap.free.add(offset, size);
+    throw;
+  }
+  const std::uint64_t used_before = std::clamp(heap.untouched, offset, offset + size) - offset;
   heap.untouched = std::max(heap.untouched, offset + size);
   if (!uncleared_.empty() && uncleared_.back().start.buffer == &heap.buffer &&
       uncleared_.back().start.offset + uncleared_.back().size == offset) {
