@@ -6,13 +6,16 @@ add_subdirectory(passes)
 add_subdirectory(r600)
 add_subdirectory(spirv)
 
-teracl_library(teracl_allocation_limit SOURCES allocation_limit.cpp)
+teracl_library(teracl_allocation_limit SOURCES allocation_limit.cpp claims.cpp)
 # One thread-local variable of this dialect makes glibc put all of the driver's beside each thread's stack, if there is
 # room. It would otherwise allocate them at their first use, and end the process if it cannot.
 target_compile_options(teracl_allocation_limit PRIVATE -mtls-dialect=gnu2)
 target_link_options(teracl_allocation_limit INTERFACE
   LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=_Znwm,--wrap=_Znam
-  LINKER:--wrap=_ZnwmSt11align_val_t,--wrap=_ZnwmSt11align_val_tRKSt9nothrow_t)
+  LINKER:--wrap=_ZnwmSt11align_val_t,--wrap=_ZnwmSt11align_val_tRKSt9nothrow_t
+  LINKER:--wrap=__cxa_guard_acquire,--wrap=__cxa_guard_release,--wrap=__cxa_guard_abort
+  LINKER:--wrap=pthread_mutex_lock,--wrap=pthread_mutex_unlock
+  LINKER:--wrap=pthread_rwlock_rdlock,--wrap=pthread_rwlock_wrlock,--wrap=pthread_rwlock_unlock)
 teracl_library(teracl_debug SOURCES debug.cpp)
 teracl_library(teracl_cache LLVM SOURCES build_id.cpp cache.cpp LINK teracl_debug)
 target_link_options(teracl_cache INTERFACE LINKER:--build-id)

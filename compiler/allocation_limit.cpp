@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "compiler/claims.h"
 #include "compiler/error.h"
 #include "compiler/limits.h"
 
@@ -54,6 +55,7 @@ class Guard {
         if (void* block = attempt(); block != nullptr) return block;
       } while (give_spare_back());
     }
+    claims_.give_up();
     std::longjmp(way_out_, 1);
   }
 
@@ -65,6 +67,7 @@ class Guard {
   Guard* outer_;
   void* spare_ = MAP_FAILED;
   std::size_t last_request_ = 0;
+  Claims claims_;
   std::jmp_buf way_out_{};
 };
 

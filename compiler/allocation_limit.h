@@ -9,8 +9,8 @@ namespace teracl::compiler {
 [[nodiscard]] bool prepare_thread_for_shortage() noexcept;
 
 // Calls `work`, and abandons it if an allocation fails, since LLVM cannot be unwound from there. None of its
-// destructors then runs, what it holds is leaked, and this throws std::bad_alloc. So `work` must not allocate under a
-// lock that is needed again, nor keep IR that it is working on where its caller would destroy it.
+// destructors then runs, its memory is leaked, its locks are released, and this throws std::bad_alloc. So what a lock
+// protects must be whole at each allocation, and `work` must not keep IR where its caller would destroy it.
 //
 // A request for more than kMaxBlockBytes abandons it too, with a CompileError. A few words of source, such as the index
 // of a designated initialiser, can make Clang ask for any amount.

@@ -1,6 +1,7 @@
 #include "compiler/large_stack.h"
 
 #include <llvm/Support/ErrorHandling.h>
+#include <llvm/Support/Timer.h>
 #include <pthread.h>
 
 #include <cfenv>
@@ -20,6 +21,9 @@ namespace {
 constexpr std::size_t kStackBytes = std::size_t{256} << 20;
 
 thread_local bool on_large_stack = false;
+
+// Clang's first statistic would do this, which registers options and so cannot be abandoned and done again.
+[[gnu::constructor]] void set_up_timers() { llvm::TimerGroup::constructForStatistics(); }
 
 struct Job {
   const std::function<void()>& work;

@@ -1,5 +1,7 @@
 // A program of its own, since it replaces malloc for the whole process, and so for the driver.
 #include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <optional>
@@ -128,6 +130,27 @@ TEST_F(OutOfMemory, ThatLastsAndComesBackOftenCostsTheDeviceNoMemory) {
   }
 }
 
+TEST_F(OutOfMemory, AtAnyAllocationOfAContextsFirstBufferLeavesItUsable) {
+  for (long failing = 1, left = 0; left == 0; ++failing) {
+    const auto context = create<Context>(clCreateContext, nullptr, 1, &device_, nullptr, nullptr);
+    const auto queue = create<Queue>(clCreateCommandQueue, context, device_, 0);
+    const auto write_and_read = [&] {
+      cl_uint word = 42;
+      cl_int code = CL_SUCCESS;
+      const Buffer buffer(clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof word, &word, &code));
+      word = 0;
+      if (code == CL_SUCCESS) code = clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4, &word, 0, nullptr, nullptr);
+      EXPECT_TRUE(code != CL_SUCCESS || word == 42);
+      return code;
+    };
+    allocations_left = failing;
+    const cl_int code = write_and_read();
+    left = allocations_left.exchange(0);
+    EXPECT_THAT(code, AnyOf(CL_SUCCESS, is_lack_of_memory())) << failing;
+    ASSERT_EQ(write_and_read(), CL_SUCCESS) << failing;
+  }
+}
+
 TEST_F(OutOfMemory, AtAnyAllocationOfABarrierLeavesTheQueueUsable) {
   const auto queue = create<Queue>(clCreateCommandQueue, context_, device_, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   const auto word = create<Buffer>(clCreateBuffer, context_, 0, 4, nullptr);
@@ -175,13 +198,12 @@ TEST_F(OutOfMemory, InAnUnmapKeepsWhatTheHostWrote) {
   EXPECT_EQ(value, 42);
 }
 
-// The parameter says whether the shortage lasts.
-class ShortageInABuild : public OutOfMemory, public testing::WithParamInterface<bool> {
+class ShortageInABuild : public OutOfMemory {
  protected:
   // Its kernel is new to the cache, so the back end runs too.
   Program fresh_program() {
-    static const std::string run = std::to_string(std::chrono::system_clock::now().time_since_epoch().count());
-    return program_from_source(fmt::format("constant long fresh_{}_{} = 0; {}", run, programs_++, kIncrement));
+    const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+    return program_from_source(fmt::format("constant long fresh_{} = 0; {}", now, kIncrement));
   }
 
   cl_int build_and_launch(cl_program program) const {
@@ -189,30 +211,63 @@ class ShortageInABuild : public OutOfMemory, public testing::WithParamInterface<
     return code == CL_SUCCESS ? increment_once(program, 0) : code;
   }
 
- private:
-  static inline int programs_ = 0;
-};
+  enum class Outcome : std::uint8_t { Refused, Survived, NotReached };
 
-TEST_P(ShortageInABuild, IsAnErrorCodeAndTheProgramCanBeBuiltAgain) {
-  ASSERT_EQ(build_and_launch(fresh_program()), CL_SUCCESS);
-  int refusals = 0;
-  for (long failing = 1, left = 0; left == 0; failing += 1 + std::min(failing / 20, 40L)) {
+  // Fails that allocation of a build and its launch, and then does them again without a shortage.
+  Outcome fail_and_retry(long failing, bool lasts) {
     const Program program = fresh_program();
     allocations_left = failing;
-    shortage_lasts = GetParam();
+    shortage_lasts = lasts;
     const cl_int code = build_and_launch(program);
     shortage_lasts = false;
-    left = allocations_left.exchange(0);
-    if (code == CL_SUCCESS) continue;
-    ++refusals;
+    if (allocations_left.exchange(0) != 0) return Outcome::NotReached;
+    if (code == CL_SUCCESS) return Outcome::Survived;
     EXPECT_THAT(code, is_lack_of_memory()) << failing;
     EXPECT_NE(query<cl_build_status>(clGetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_STATUS),
               CL_BUILD_IN_PROGRESS);
-    ASSERT_EQ(build_and_launch(program), CL_SUCCESS) << failing;
+    EXPECT_EQ(build_and_launch(program), CL_SUCCESS) << failing;
+    return Outcome::Refused;
+  }
+};
+
+TEST_F(ShortageInABuild, IsAnErrorCodeAndTheProgramCanBeBuiltAgain) {
+  ASSERT_EQ(build_and_launch(fresh_program()), CL_SUCCESS);
+  for (const bool lasts : {false, true}) {
+    int refusals = 0;
+    for (long failing = 1; !HasFailure(); failing += 1 + std::min(failing / 20, 40L)) {
+      const Outcome outcome = fail_and_retry(failing, lasts);
+      if (outcome == Outcome::NotReached) break;
+      refusals += outcome == Outcome::Refused ? 1 : 0;
+    }
+    EXPECT_GT(refusals, 0);
+  }
+}
+
+// GoogleTest runs a suite of such a name first, so each child meets a compiler that has set up none of its tables.
+using FirstBuildDeathTest = ShortageInABuild;
+
+TEST_F(FirstBuildDeathTest, ThatRunsOutOfMemoryCanBeBuiltAgain) {
+  const auto is = [](Outcome outcome) { return testing::ExitedWithCode(static_cast<int>(outcome)); };
+  int refusals = 0;
+  for (long failing = 1;; failing += 29) {
+    std::fflush(nullptr);
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      context_ = create<Context>(clCreateContext, nullptr, 1, &device_, nullptr, nullptr);
+      const Outcome outcome = fail_and_retry(failing, true);
+      std::fflush(nullptr);
+      _exit(HasFailure() ? 100 : static_cast<int>(outcome));
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    if (is(Outcome::NotReached)(status)) break;
+    if (is(Outcome::Survived)(status)) continue;
+    ASSERT_TRUE(is(Outcome::Refused)(status)) << "allocation " << failing << " gave the wait status " << status;
+    ++refusals;
   }
   EXPECT_GT(refusals, 0);
 }
-INSTANTIATE_TEST_SUITE_P(Lasting, ShortageInABuild, testing::Bool());
 
 TEST_F(OutOfMemory, AtAnyAllocationOfLoadingOrUnloadingCodeIsAnErrorCode) {
   // The first round, in which nothing fails, fills the cache.

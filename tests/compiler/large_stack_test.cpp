@@ -6,6 +6,8 @@
 #include <llvm/Support/ErrorHandling.h>
 
 #include <cfenv>
+#include <mutex>
+#include <shared_mutex>
 #include <thread>
 
 #include "compiler/limits.h"
@@ -77,6 +79,42 @@ TEST_F(ShortOfMemory, AStepEndsOnTheSpareAndTheNextDoesNotStart) {
 
 TEST_F(ShortOfMemory, AStepThatNeedsMoreThanTheSpareIsAbandoned) {
   EXPECT_FALSE(is_unwound_after(kMaxBlockBytes, [] {}));
+}
+
+// Allocates so much that the work is abandoned.
+std::size_t ask_for_too_much() {
+  static std::vector<char> block;
+  block.reserve(kMaxBlockBytes + 1);
+  return block.capacity();
+}
+
+TEST(AbandonedWork, GivesUpItsLocks) {
+  std::mutex mutex;
+  std::mutex released;
+  std::shared_mutex read;
+  std::shared_mutex written;
+  EXPECT_THROW(run_on_large_stack([&] {
+                 std::unique_lock first(released);
+                 const std::scoped_lock second(mutex);
+                 const std::shared_lock reader(read);
+                 const std::scoped_lock writer(written);
+                 first.unlock();
+                 ask_for_too_much();
+               }),
+               CompileError);
+  ASSERT_EQ(std::try_lock(mutex, released, read, written), -1);
+  const std::scoped_lock all(std::adopt_lock, mutex, released, read, written);
+}
+
+TEST(AbandonedWork, LeavesAStaticVariableToBeInitialisedAgain) {
+  const auto first_value = [](const std::function<std::size_t()>& make) {
+    return with_large_stack([&] {
+      static const std::size_t value = make();
+      return value;
+    });
+  };
+  EXPECT_THROW(static_cast<void>(first_value(ask_for_too_much)), CompileError);
+  EXPECT_EQ(first_value([] { return 7; }), 7);
 }
 
 }  // namespace
