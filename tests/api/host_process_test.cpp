@@ -1,4 +1,6 @@
 // The driver lives in someone else's process, and must leave it as it was.
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <xmmintrin.h>
@@ -180,6 +182,39 @@ TEST_F(HostProcess, ForksAChildThatCannotUseOldObjectsButCanMakeNewOnes) {
   check(clSetUserEventStatus(gate, CL_COMPLETE));
   EXPECT_THAT(read<cl_uint>(counter), ElementsAre(2));
   work_in_background();
+}
+
+// What it made through its parent's descriptor would stay on the card after its end.
+TEST_F(HostProcess, ForksAChildThatOpensTheCardForItself) {
+  if (!on_gpu()) GTEST_SKIP() << "the CPU has no card";
+  const auto descriptors_of_a_new_context = [&] {
+    const auto count = [] { return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/fd")); };
+    const auto before = count();
+    const auto context = create<Context>(clCreateContext, nullptr, 1, &device_, nullptr, nullptr);
+    return static_cast<int>(count() - before);
+  };
+  const int in_the_parent = descriptors_of_a_new_context();
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) _exit(descriptors_of_a_new_context());
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_TRUE(testing::ExitedWithCode(in_the_parent + 1)(status)) << status;
+}
+
+// Other code at the same address would take the blame for its samples.
+TEST_F(HostProcess, UnderPerfKeepsTheCodeOfAReleasedKernel) {
+  if (on_gpu()) GTEST_SKIP() << "perf cannot see the card";
+  const std::string map = fmt::format("/tmp/perf-{}.map", getpid());
+  std::filesystem::remove(map);
+  setenv("PERF_BUILDID_DIR", "", 1);
+  launch(kernel(kCount), {{1}}, zeros(4));
+  unsetenv("PERF_BUILDID_DIR");
+  std::uintptr_t address = 0;
+  std::ifstream(map) >> std::hex >> address;
+  std::filesystem::remove(map);
+  ASSERT_NE(address, 0);
+  EXPECT_EQ(syscall(SYS_msync, address - (address % getpagesize()), 1, MS_ASYNC), 0);
 }
 
 TEST_F(HostProcess, MayLaunchFromAnExitHandler) {

@@ -28,5 +28,26 @@ TEST(CpuBackend, TakesTheCodeInABinaryOnlyOnTheSameKindOfProcessor) {
   features = real;
 }
 
+TEST(CpuBackend, WithoutMaskRegistersOneRowInTheCachesFetchesNothingAhead) {
+  setenv("XDG_CACHE_HOME", "/dev/null", 1);
+  const auto module = std::make_shared<const Module>(
+      build("kernel void k(global int* p) { p[get_global_id(1) * 4096 + get_global_id(0)] += 1; }"));
+  const Program program(module);
+  // Fetching ahead is all that sets this kernel's code for large buffers apart.
+  const auto fetches_ahead = [&](std::uint64_t rows, Footprint footprint) {
+    KernelCompiler compiler(program, module->kernels.at(0), {});
+    const auto code = [&](Footprint size) {
+      return compiler.compile({.local_size = {64, rows, 1}, .footprint = size}, Choice::Likelier).object;
+    };
+    return code(footprint) != code(Footprint::Small);
+  };
+  bool& has_masks = const_cast<Host&>(host()).unit.has_mask_registers;
+  const bool real = std::exchange(has_masks, false);
+  EXPECT_FALSE(fetches_ahead(1, Footprint::Large));
+  EXPECT_TRUE(fetches_ahead(4, Footprint::Large));
+  EXPECT_TRUE(fetches_ahead(1, Footprint::Streamed));
+  has_masks = real;
+}
+
 }  // namespace
 }  // namespace teracl::compiler::cpu
