@@ -69,6 +69,9 @@ inline constexpr std::uint32_t kBufferAddress32 = 0x2000'0000;
 // Of the launch block and of the three arenas.
 inline constexpr std::size_t kBlockAlignment = 128;
 
+// Code reads a table of up to this size as whole registers, but gathers from one that crosses a page.
+inline constexpr std::uint64_t kLargestTableBytes = 1024;
+
 struct LaunchLayout {
   explicit LaunchLayout(const KernelInfo& kernel);
 

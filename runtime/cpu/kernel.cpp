@@ -142,8 +142,9 @@ void run_routine(const Routine& routine, const std::byte* launch_block, const Ex
   // A gap keeps the end of one arena from being the start of the next.
   const std::uint64_t private_offset = aligned(local_bytes + 1, sizes.alignment);
   const std::uint64_t saved_offset = aligned(private_offset + sizes.private_arrays + 1);
-  std::byte* arena = arena_of_this_thread(sizes.alignment + saved_offset + sizes.saved);
-  arena += -reinterpret_cast<std::uintptr_t>(arena) & (sizes.alignment - 1);
+  const std::uint64_t alignment = std::max(sizes.alignment, abi::kLargestTableBytes);
+  std::byte* arena = arena_of_this_thread(alignment + saved_offset + sizes.saved);
+  arena += -reinterpret_cast<std::uintptr_t>(arena) & (alignment - 1);
   while (begin < end) {
     const std::uint64_t row = begin / groups[0];
     const std::uint64_t first = begin % groups[0];

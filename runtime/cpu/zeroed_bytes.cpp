@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstdlib>
 #include <memory>
 #include <new>
 #include <utility>
 
+#include "compiler/cpu/abi.h"
 #include "runtime/cpu/machine.h"
 #include "runtime/device.h"
 
@@ -28,6 +30,12 @@ std::uint64_t next_stagger() {
   return count.fetch_add(1, std::memory_order_relaxed) % kStaggers * kStaggerStep;
 }
 
+// A small buffer may well hold tables.
+std::uint64_t alignment_for(std::uint64_t size) {
+  if (size > kPage) return kMemoryAlignment;
+  return std::clamp<std::uint64_t>(std::bit_ceil(size), kMemoryAlignment, compiler::cpu::kLargestTableBytes);
+}
+
 std::byte* align_up(void* address, std::uint64_t alignment) {
   return static_cast<std::byte*>(address) + (-reinterpret_cast<std::uintptr_t>(address) & (alignment - 1));
 }
@@ -39,7 +47,8 @@ std::byte* page_of(std::byte* address) { return address - reinterpret_cast<std::
 ZeroedBytes::ZeroedBytes(std::uint64_t size) : size_(size) {
   if (size < kHugePage / 2) {
     // Kernels that run a little past a buffer do no harm on a GPU, so they exist. The slack keeps them off the heap.
-    data_ = take_from_heap(size + 2 * kMemoryAlignment, kMemoryAlignment);
+    const std::uint64_t alignment = alignment_for(size);
+    data_ = take_from_heap(size + alignment + kMemoryAlignment, alignment);
     return;
   }
   const std::uint64_t stagger = next_stagger();

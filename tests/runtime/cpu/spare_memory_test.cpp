@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <vector>
 
 namespace teracl::runtime::cpu {
 namespace {
@@ -28,6 +29,14 @@ TEST(ZeroedBytes, PopulatingTouchesPagesAndChangesNoByte) {
   EXPECT_TRUE(bytes.was_touched());
   EXPECT_EQ(bytes.data()[7], std::byte{9});
   EXPECT_EQ(std::count(bytes.data(), bytes.data() + bytes.size(), std::byte{0}), bytes.size() - 1);
+}
+
+TEST(ZeroedBytes, KeepsASmallTableWithinAPage) {
+  std::vector<ZeroedBytes> tables;
+  for (std::uint64_t size = 4; size <= 1024; size += 4) {
+    const auto start = reinterpret_cast<std::uintptr_t>(tables.emplace_back(size).data());
+    EXPECT_EQ(start / 4096, (start + size - 1) / 4096) << size;
+  }
 }
 
 TEST(SpareMemory, ClearsWhatItReuses) {
