@@ -76,6 +76,7 @@ void Arena::clear_new_memory() {
 void Arena::resize(Heap& heap, std::uint64_t size) {
   const std::uint64_t old_end = usable_end(heap.buffer.size());
   const std::uint64_t kept = std::min(heap.free.start_of_tail(old_end), heap.buffer.size());
+  heap.free.reserve();
   drm::BufferObject resized(card_, size, drm::Placement::Vram);
   copy_now({&heap.buffer}, {&resized}, kept);
   clear_now({{{{&resized, kept}, size - kept}}});

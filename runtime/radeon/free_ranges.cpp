@@ -24,6 +24,12 @@ void FreeRanges::remove(ByOffset::iterator range) {
   spare_nodes_.first = sizes_.extract(range);
 }
 
+void FreeRanges::reserve() {
+  ByOffset by_offset{{0, 0}};
+  BySize by_size{{0, 0}};
+  spare_nodes_ = {by_offset.extract(by_offset.begin()), by_size.extract(by_size.begin())};
+}
+
 void FreeRanges::add(std::uint64_t offset, std::uint64_t size) noexcept {
   if (size == 0) return;
   std::uint64_t end = offset + size;

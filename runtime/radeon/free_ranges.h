@@ -13,6 +13,8 @@ class FreeRanges {
  public:
   // Destructors call this, so a range with no free neighbour that the host has no memory to record stays in use.
   void add(std::uint64_t offset, std::uint64_t size) noexcept;
+  // After this, the next add() needs no memory.
+  void reserve();
   // From the start of the smallest range that is large enough.
   [[nodiscard]] std::optional<std::uint64_t> take(std::uint64_t size);
   // Where the free range that ends at `end` starts, or `end` if there is none.
