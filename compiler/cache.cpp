@@ -56,7 +56,7 @@ std::optional<CacheEntry> decode(const CacheKey& key, llvm::StringRef bytes) {
   return llvm::errorToBool(cursor.takeError()) ? std::nullopt : std::optional(std::move(entry));
 }
 
-// Made ahead, since a compilation must not allocate under a lock.
+// Made ahead, so that a compilation is never abandoned while it changes the map.
 auto node_of(const std::string& name, std::string bytes) {
   std::map<std::string, std::string> one;
   return one.extract(one.emplace(name, std::move(bytes)).first);

@@ -40,7 +40,7 @@ class MachinePool {
 
   void give_back(std::unique_ptr<llvm::TargetMachine> machine) {
     const std::scoped_lock lock(mutex_);
-    // A compilation must not allocate under a lock.
+    // A destructor calls this, so it must not allocate.
     if (idle_.size() < idle_.capacity()) idle_.push_back(std::move(machine));
   }
 

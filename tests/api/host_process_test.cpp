@@ -193,13 +193,14 @@ TEST_F(HostProcess, ForksAChildThatOpensTheCardForItself) {
     const auto context = create<Context>(clCreateContext, nullptr, 1, &device_, nullptr, nullptr);
     return static_cast<int>(count() - before);
   };
+  constexpr int kUnlikeAFailure = 10;
   const int in_the_parent = descriptors_of_a_new_context();
   std::fflush(nullptr);
   const pid_t child = fork();
-  if (child == 0) _exit(descriptors_of_a_new_context());
+  if (child == 0) _exit(kUnlikeAFailure + descriptors_of_a_new_context());
   int status = -1;
   waitpid(child, &status, 0);
-  EXPECT_TRUE(testing::ExitedWithCode(in_the_parent + 1)(status)) << status;
+  EXPECT_TRUE(testing::ExitedWithCode(kUnlikeAFailure + in_the_parent + 1)(status)) << status;
 }
 
 // Other code at the same address would take the blame for its samples.

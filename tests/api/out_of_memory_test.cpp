@@ -146,7 +146,7 @@ TEST_F(OutOfMemory, AtAnyAllocationOfAContextsFirstBufferLeavesItUsable) {
     allocations_left = failing;
     const cl_int code = write_and_read();
     left = allocations_left.exchange(0);
-    EXPECT_THAT(code, AnyOf(CL_SUCCESS, is_lack_of_memory())) << failing;
+    EXPECT_THAT(code, AnyOf(CL_SUCCESS, CL_OUT_OF_HOST_MEMORY, CL_MEM_OBJECT_ALLOCATION_FAILURE)) << failing;
     ASSERT_EQ(write_and_read(), CL_SUCCESS) << failing;
   }
 }
@@ -211,7 +211,8 @@ class ShortageInABuild : public OutOfMemory {
     return code == CL_SUCCESS ? increment_once(program, 0) : code;
   }
 
-  enum class Outcome : std::uint8_t { Refused, Survived, NotReached };
+  // They serve as exit codes, and differ from those of a child that is ended early.
+  enum class Outcome : std::uint8_t { Refused = 10, Survived, NotReached };
 
   // Fails that allocation of a build and its launch, and then does them again without a shortage.
   Outcome fail_and_retry(long failing, bool lasts) {
@@ -220,8 +221,9 @@ class ShortageInABuild : public OutOfMemory {
     shortage_lasts = lasts;
     const cl_int code = build_and_launch(program);
     shortage_lasts = false;
-    if (allocations_left.exchange(0) != 0) return Outcome::NotReached;
-    if (code == CL_SUCCESS) return Outcome::Survived;
+    const bool was_reached = allocations_left.exchange(0) == 0;
+    if (code == CL_SUCCESS) return was_reached ? Outcome::Survived : Outcome::NotReached;
+    EXPECT_TRUE(was_reached) << "the code was " << code;
     EXPECT_THAT(code, is_lack_of_memory()) << failing;
     EXPECT_NE(query<cl_build_status>(clGetProgramBuildInfo, program, device_, CL_PROGRAM_BUILD_STATUS),
               CL_BUILD_IN_PROGRESS);

@@ -5,6 +5,7 @@
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/ErrorHandling.h>
 
+#include <barrier>
 #include <cfenv>
 #include <mutex>
 #include <shared_mutex>
@@ -88,22 +89,33 @@ std::size_t ask_for_too_much() {
   return block.capacity();
 }
 
-TEST(AbandonedWork, GivesUpItsLocks) {
+TEST(AbandonedWork, GivesUpItsLocksAndNoOthers) {
   std::mutex mutex;
   std::mutex released;
   std::shared_mutex read;
   std::shared_mutex written;
+  std::barrier turns(2);
+  std::jthread other;
   EXPECT_THROW(run_on_large_stack([&] {
                  std::unique_lock first(released);
                  const std::scoped_lock second(mutex);
                  const std::shared_lock reader(read);
                  const std::scoped_lock writer(written);
                  first.unlock();
+                 other = std::jthread([&] {
+                   const std::scoped_lock taken(released);
+                   turns.arrive_and_wait();
+                   turns.arrive_and_wait();
+                 });
+                 turns.arrive_and_wait();
                  ask_for_too_much();
                }),
                CompileError);
-  ASSERT_EQ(std::try_lock(mutex, released, read, written), -1);
-  const std::scoped_lock all(std::adopt_lock, mutex, released, read, written);
+  EXPECT_TRUE(std::unique_lock(mutex, std::try_to_lock));
+  EXPECT_TRUE(std::unique_lock(read, std::try_to_lock));
+  EXPECT_TRUE(std::unique_lock(written, std::try_to_lock));
+  EXPECT_FALSE(std::unique_lock(released, std::try_to_lock));
+  turns.arrive_and_wait();
 }
 
 TEST(AbandonedWork, LeavesAStaticVariableToBeInitialisedAgain) {
