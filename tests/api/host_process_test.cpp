@@ -1,7 +1,6 @@
 // The driver lives in someone else's process, and must leave it as it was.
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <xmmintrin.h>
 
@@ -12,6 +11,7 @@
 #include <functional>
 #include <thread>
 
+#include "tests/api/child_process.h"
 #include "tests/api/fixture.h"
 #include "tests/compiler/signal_handlers.h"
 
@@ -166,18 +166,13 @@ TEST_F(HostProcess, ForksAChildThatCannotUseOldObjectsButCanMakeNewOnes) {
   launch(count, {{1}}, counter);
   const auto gate = create<Event>(clCreateUserEvent, context_);
   check(enqueue(queue_, count, {{1}}, {gate}));
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    if (clFinish(queue_) != CL_INVALID_COMMAND_QUEUE) _exit(1);
+  const int status = status_of_child([&] {
+    if (clFinish(queue_) != CL_INVALID_COMMAND_QUEUE) return 1;
     context_ = create<Context>(clCreateContext, nullptr, 1, &device_, nullptr, nullptr);
     queue_ = create<Queue>(clCreateCommandQueue, context_, device_, 0);
     work_in_background();
-    _exit(HasFailure() ? 2 : 0);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
+    return HasFailure() ? 2 : 0;
+  });
   EXPECT_EQ(status, 0);
   check(clSetUserEventStatus(gate, CL_COMPLETE));
   EXPECT_THAT(read<cl_uint>(counter), ElementsAre(2));
@@ -195,11 +190,7 @@ TEST_F(HostProcess, ForksAChildThatOpensTheCardForItself) {
   };
   constexpr int kUnlikeAFailure = 10;
   const int in_the_parent = descriptors_of_a_new_context();
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child == 0) _exit(kUnlikeAFailure + descriptors_of_a_new_context());
-  int status = -1;
-  waitpid(child, &status, 0);
+  const int status = status_of_child([&] { return kUnlikeAFailure + descriptors_of_a_new_context(); });
   EXPECT_TRUE(testing::ExitedWithCode(kUnlikeAFailure + in_the_parent + 1)(status)) << status;
 }
 

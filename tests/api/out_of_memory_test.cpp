@@ -1,11 +1,10 @@
 // A program of its own, since it replaces malloc for the whole process, and so for the driver.
 #include <dlfcn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <optional>
 
+#include "tests/api/child_process.h"
 #include "tests/api/fixture.h"
 #include "tests/compiler/address_space_limit.h"
 
@@ -252,17 +251,11 @@ TEST_F(FirstBuildDeathTest, ThatRunsOutOfMemoryCanBeBuiltAgain) {
   const auto is = [](Outcome outcome) { return testing::ExitedWithCode(static_cast<int>(outcome)); };
   int refusals = 0;
   for (long failing = 1;; failing += 29) {
-    std::fflush(nullptr);
-    const pid_t child = fork();
-    if (child == 0) {
-      alarm(60);
+    const int status = status_of_child([&] {
       context_ = create<Context>(clCreateContext, nullptr, 1, &device_, nullptr, nullptr);
       const Outcome outcome = fail_and_retry(failing, true);
-      std::fflush(nullptr);
-      _exit(HasFailure() ? 100 : static_cast<int>(outcome));
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
+      return HasFailure() ? 100 : static_cast<int>(outcome);
+    });
     if (is(Outcome::NotReached)(status)) break;
     if (is(Outcome::Survived)(status)) continue;
     ASSERT_TRUE(is(Outcome::Refused)(status)) << "allocation " << failing << " gave the wait status " << status;
