@@ -1,5 +1,5 @@
-"""Runs one workload's twin from bench/glsl through OpenGL compute, at the workload's medium size, and checks a sample
-of its results. Prints the bytes of its buffers. Usage: glsl.py WORKLOAD
+"""Runs one workload's twin from bench/glsl through OpenGL compute, and checks a sample of its results. Prints the
+bytes of its buffers. Usage: glsl.py WORKLOAD SIZE
 """
 
 import ctypes
@@ -14,6 +14,7 @@ from typing import Any
 
 SHADERS = Path(__file__).resolve().parent.parent.parent / "bench/glsl"
 SAMPLES = 200
+SIZES = ("small", "medium", "large")
 
 EGL_OPENGL_API = 0x30A2
 EGL_CORE_4_3 = (0x3098, 4, 0x30FB, 3, 0x3038)
@@ -42,20 +43,20 @@ def single(value: float) -> float:
     return array("f", [value])[0]
 
 
-def vector_add() -> Twin:
-    count = 500000
+def vector_add(count: int) -> Twin:
     a, b = floats(count), floats(count)
     return Twin((math.ceil(count / 256), 1), [a, b], array("f", [0]) * count, [count], lambda i: single(a[i] + b[i]))
 
 
-def product(n: int, groups: tuple[int, int]) -> Twin:
+def product(n: int, width: int, height: int) -> Twin:
     a, b = floats(n * n), floats(n * n)
-    return Twin(groups, [a, b], array("f", [0]) * (n * n), [n],
+    return Twin((math.ceil(n / width), math.ceil(n / height)), [a, b], array("f", [0]) * (n * n), [n],
                 lambda i: sum(a[i - i % n + k] * b[k * n + i % n] for k in range(n)), 1e-3)
 
 
-def reduction() -> Twin:
-    count, size, groups = 400000, 256, 196
+def reduction(count: int) -> Twin:
+    size = 256
+    groups = math.ceil(count / (8 * size))
     values = array("I", random.randbytes(4 * count))
 
     def group_sum(group: int) -> float:
@@ -64,9 +65,9 @@ def reduction() -> Twin:
     return Twin((groups, 1), [values], array("I", [0]) * groups, [count], group_sum)
 
 
-def mandelbrot() -> Twin:
-    width, height, limit = 256, 192, 256
-    left, top, pitch = -2.25, single(-1.2), single(3.2) / width
+def mandelbrot(width: int) -> Twin:
+    height, limit = width * 3 // 4, 256
+    left, top, pitch = -2.25, single(-1.2), single(single(3.2) / width)
 
     def steps(index: int) -> float:
         cx, cy = single(left + single(index % width * pitch)), single(top + single(index // width * pitch))
@@ -78,12 +79,12 @@ def mandelbrot() -> Twin:
             x, y = single(single(xx - yy) + cx), single(single(2 * x * y) + cy)
         return limit
 
-    return Twin((width // 16, height // 16), [], array("I", [0]) * (width * height),
+    return Twin((math.ceil(width / 16), math.ceil(height / 16)), [], array("I", [0]) * (width * height),
                 [width, height, left, top, pitch, limit], steps)
 
 
-def nbody() -> Twin:
-    count, softening = 1024, 0.01
+def nbody(count: int) -> Twin:
+    softening = 0.01
     bodies = floats(4 * count)
 
     def acceleration(index: int) -> float:
@@ -96,9 +97,14 @@ def nbody() -> Twin:
     return Twin((count // 128, 1), [bodies], array("f", [0]) * (4 * count), [softening], acceleration, 0.05)
 
 
-TWINS: dict[str, Callable[[], Twin]] = {
-    "vector_add": vector_add, "matrix_multiply": lambda: product(128, (8, 8)), "reduction": reduction,
-    "mandelbrot": mandelbrot, "gemm_naive": lambda: product(127, (4, 16)), "nbody": nbody}
+# With the workload's figure for each of SIZES.
+TWINS: dict[str, tuple[Callable[[int], Twin], tuple[int, int, int]]] = {
+    "vector_add": (vector_add, (10000, 500000, 4000000)),
+    "matrix_multiply": (lambda n: product(n, 16, 16), (64, 128, 512)),
+    "reduction": (reduction, (30000, 400000, 4000000)),
+    "mandelbrot": (mandelbrot, (100, 256, 800)),
+    "gemm_naive": (lambda n: product(n, 32, 8), (50, 127, 383)),
+    "nbody": (nbody, (256, 1024, 3072))}
 
 
 class OpenGl:
@@ -147,8 +153,10 @@ def extent_of(data: "array[Any]") -> tuple[ctypes.c_ssize_t, ctypes.c_void_p]:
 
 def main() -> None:
     random.seed(1)
-    twin = TWINS[sys.argv[1]]()
-    OpenGl().run((SHADERS / f"{sys.argv[1]}.comp").read_bytes(), twin)
+    workload, size = sys.argv[1:]
+    make, figures = TWINS[workload]
+    twin = make(figures[SIZES.index(size)])
+    OpenGl().run((SHADERS / f"{workload}.comp").read_bytes(), twin)
     for index in random.choices(range(len(twin.output)), k=SAMPLES):
         if not abs(twin.output[index] - (expected := twin.expected(index))) <= twin.tolerance:
             sys.exit(f"result {index} is {twin.output[index]}, not {expected}")

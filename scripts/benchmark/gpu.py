@@ -28,6 +28,7 @@ class Chip:
 
 
 CHIPS = {"cayman": Chip(24, 4), "cypress": Chip(20, 5)}
+USUAL_SIZES = ["medium", "large"]
 GROUP_CLOCKS = 4
 FETCH_CLOCKS = 16
 BANDWIDTH_BOUND_SHARE = 0.8  # Of a kernel's cycles, that its traffic alone would take.
@@ -39,15 +40,11 @@ GROUPS = Goal("ALU groups executed", 2, 1.7)
 WORST = Goal("Estimated cycles, the worst kernel", 1, 0.95, by_worst=True)
 SLOTS = Goal("Slots filled, arithmetic-heavy kernels", 0.9, 0.8, is_share=True)
 BANDWIDTH = Goal("Share of bandwidth, streaming kernels", 0.9, 0.8, is_share=True)
-LARGE_BANDWIDTH = Goal("The same kernels at the large size", 0.9, 0.8, is_share=True)
-# Each of those two again, over the kernels of the comparison with Clover.
-SHARED_WITH_CLOVER = {BANDWIDTH: Goal("Only those that Clover builds", 0.9, 0.8, is_share=True),
-                      LARGE_BANDWIDTH: Goal("Only those, at the large size", 0.9, 0.8, is_share=True)}
+SHARED_BANDWIDTH = Goal("Only those that Clover builds", 0.9, 0.8, is_share=True)
 FIRST_SUBMISSION = Goal("Host time from source to a first run", 3, 2)
 LAUNCH = Goal("Host time of a batched launch", 3, 2)
 AGAINST_OPENGL = Goal("Estimated cycles against OpenGL, the worst", 1, 1, by_worst=True)
-GOALS = (CYCLES, GROUPS, WORST, SLOTS, BANDWIDTH, LARGE_BANDWIDTH, *SHARED_WITH_CLOVER.values(), FIRST_SUBMISSION,
-         LAUNCH, AGAINST_OPENGL)
+GOALS = (CYCLES, GROUPS, WORST, SLOTS, BANDWIDTH, SHARED_BANDWIDTH, FIRST_SUBMISSION, LAUNCH, AGAINST_OPENGL)
 
 
 @dataclass(frozen=True)
@@ -68,12 +65,14 @@ def total(lines: list[str]) -> Counter[str]:
 
 
 class VirtualCard:
-    """One chip's rows, and its table of goals."""
+    """One chip's rows at one size of the workloads, and their table of goals."""
 
-    def __init__(self, report: Report, drivers: list[Driver], chip: str) -> None:
+    def __init__(self, report: Report, drivers: list[Driver], chip: str, size: str) -> None:
         self._report = report
         self._drivers = drivers
         self._name = chip
+        self._size = size
+        self._label = f"virtual {chip}, {size}"
         self._chip = CHIPS[chip]
         self._ours: dict[str, Run] = {}
         self._held_out: list[str] = []
@@ -82,9 +81,9 @@ class VirtualCard:
     def run(self, groups: dict[str, list[str]]) -> None:
         self._held_out = groups["held-out"]
         for group, names in (("tuned on", groups["samples"] + groups["tuned"]), (HELD_OUT, self._held_out)):
-            title = f"On a virtual {self._name}: {group}"
+            title = f"On a {self._label}: {group}"
             with self._report.section(title):
-                wanted = [name for name in names if self._report.wants(f"{name}, virtual {self._name}")]
+                wanted = [name for name in names if self._report.wants(f"{name}, {self._label}")]
             if wanted:
                 print()
                 print_line("", "Cycles", "", "", "ALU groups", "", "", "Slots", "Bandwidth", "Host time")
@@ -98,11 +97,11 @@ class VirtualCard:
         counting = ["--stats", str(stats)] if stats else []
         return [str(BUILD / "bin/teracl"), "vgpu", "--chip", self._name, *counting, "--"]
 
-    def _measure(self, driver: Driver, workload: str, size: str = "medium") -> Run:
+    def _measure(self, driver: Driver, workload: str) -> Run:
         stats = driver.new_folder() / "stats.jsonl"
         with driver.fresh(launcher=self._launcher(stats)) as on_card:
             on_card.ask("host-clock")
-            seconds = on_card.ask(f"first {workload} {size} source")
+            seconds = on_card.ask(f"first {workload} {self._size} source")
             first = stats.read_text().splitlines()
             on_card.ask("clear")
             before = len(stats.read_text().splitlines())
@@ -117,28 +116,25 @@ class VirtualCard:
             try:
                 runs[driver.name] = self._measure(driver, workload)
             except Failure as failure:
-                self._report.note_failure(driver, f"{workload}, virtual {self._name}", failure)
+                self._report.note_failure(driver, f"{workload}, {self._label}", failure)
         if OURS not in runs:
             print_line(workload, "failed")
             return
         ours = self._ours[workload] = runs[OURS]
         slots, bandwidth = self._note_shares(workload, ours.counts)
-        if workload in self._figures[BANDWIDTH]:
-            self._note_large_share(workload)
         cycles, groups, seconds = ours.counts["cycles"], ours.counts["alu_groups"], ours.first_host_seconds
         shares = (f"{slots:.0%}", f"{bandwidth:.0%}", as_time(seconds))
         if (theirs := runs.get(CLOVER)) is None:
             print_line(workload, cycles, "", "", groups, "", "", *shares)
             return
-        for whole, part in SHARED_WITH_CLOVER.items():
-            if workload in self._figures[whole]:
-                self._figures[part][workload] = self._figures[whole][workload]
+        if workload in self._figures[BANDWIDTH]:
+            self._figures[SHARED_BANDWIDTH][workload] = bandwidth
         fewer_cycles = self._figures[WORST][workload] = theirs.counts["cycles"] / cycles
         fewer_groups = self._figures[GROUPS][workload] = theirs.counts["alu_groups"] / groups
         sooner = self._figures[FIRST_SUBMISSION][workload] = theirs.first_host_seconds / seconds
         if bandwidth < BANDWIDTH_BOUND_SHARE:
             self._figures[CYCLES][workload] = fewer_cycles
-        self._report.add_ratio(f"Virtual {self._name}, cycles of a first run", workload,
+        self._report.add_ratio(f"A first run's cycles, {self._label}", workload,
                                theirs.first_cycles / ours.first_cycles)
         print_line(workload, cycles, theirs.counts["cycles"], f"{fewer_cycles:.2f}",
                    groups, theirs.counts["alu_groups"], f"{fewer_groups:.2f}", *shares, f"{sooner:.2f}")
@@ -155,19 +151,10 @@ class VirtualCard:
             self._figures[BANDWIDTH][workload] = bandwidth
         return slots, bandwidth
 
-    def _note_large_share(self, workload: str) -> None:
-        """A dispatch that is shorter than one wait for memory cannot show what the code would stream."""
-        try:
-            counts = self._measure(self._drivers[0], workload, "large").counts
-        except Failure as failure:
-            self._report.note_failure(self._drivers[0], f"{workload}, large, virtual {self._name}", failure)
-        else:
-            self._figures[LARGE_BANDWIDTH][workload] = counts["memory_cycles"] / counts["cycles"]
-
     def _through_opengl(self, workload: str) -> Counter[str]:
         stats = self._drivers[0].new_folder() / "stats.jsonl"
         command = [str(ROOT / "dev"), "with", "opengl", *self._launcher(stats), sys.executable, "-B", glsl.__file__]
-        twin = subprocess.run([*command, workload], capture_output=True, text=True, check=False)
+        twin = subprocess.run([*command, workload, self._size], capture_output=True, text=True, check=False)
         if twin.returncode != 0:
             raise Failure(twin.stderr.strip())
         if not math.isclose(int(twin.stdout), self._ours[workload].buffer_bytes, rel_tol=1e-5):
@@ -179,12 +166,12 @@ class VirtualCard:
         if workloads:
             print()
             print_line("", "Cycles", "", "", "ALU groups")
-            print_line(f"On a virtual {self._name}: twins in GLSL", *[OURS, OPENGL, "Ratio"] * 2)
+            print_line(f"On a {self._label}: twins in GLSL", *[OURS, OPENGL, "Ratio"] * 2)
         for workload in workloads:
             try:
                 ours, theirs = self._ours[workload].counts, self._through_opengl(workload)
             except Failure as failure:
-                self._report.note(f"{OPENGL} failed {workload}, virtual {self._name}: {failure!s:.200}")
+                self._report.note(f"{OPENGL} failed {workload}, {self._label}: {failure!s:.200}")
                 continue
             self._figures[AGAINST_OPENGL][workload] = theirs["cycles"] / ours["cycles"]
             print_line(workload, *(cell for key in ("cycles", "alu_groups")
@@ -199,13 +186,13 @@ class VirtualCard:
                 seconds[driver.name].append(on_card.ask("batch"))
             return seconds[driver.name][-1]
 
-        with self._report.section(f"On a virtual {self._name}: the host's time"):
-            self._report.row(self._drivers, f"batched launch, virtual {self._name}", measure)
+        with self._report.section(f"On a {self._label}: the host's time"):
+            self._report.row(self._drivers, f"batched launch, {self._label}", measure)
         if seconds[OURS] and seconds[CLOVER]:
             self._figures[LAUNCH]["one work-item"] = min(seconds[CLOVER]) / min(seconds[OURS])
 
     def print_goals(self) -> None:
-        print_goals(f"Goals, on a virtual {self._name}", {goal: self._figures[goal] for goal in GOALS}, self._held_out)
+        print_goals(f"Goals, on a {self._label}", {goal: self._figures[goal] for goal in GOALS}, self._held_out)
 
 
 def real_card_rows(report: Report, drivers: list[Driver], groups: dict[str, list[str]]) -> None:
@@ -231,9 +218,10 @@ def time_on_card(report: Report, drivers: list[Driver], workload: str) -> None:
                after=Driver.check_again)
 
 
-def gpu_rows(report: Report, drivers: list[Driver], groups: dict[str, list[str]], chips: list[str]) -> None:
+def gpu_rows(report: Report, drivers: list[Driver], groups: dict[str, list[str]], chips: list[str],
+             sizes: list[str]) -> None:
     real_card_rows(report, drivers, groups)
-    cards = [VirtualCard(report, drivers, chip) for chip in chips]
+    cards = [VirtualCard(report, drivers, chip, size) for chip in chips for size in sizes]
     for card in cards:
         card.run(groups)
     for card in cards:
