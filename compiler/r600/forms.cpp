@@ -10,6 +10,7 @@
 #include "compiler/debug.h"
 #include "compiler/r600/legalize/merge_items.h"
 #include "compiler/r600/legalize/regroup.h"
+#include "compiler/r600/legalize/tables.h"
 #include "compiler/r600/occupancy.h"
 #include "compiler/sizes.h"
 
@@ -32,10 +33,28 @@ constexpr double kRegroupingMargin = 0.9;
 
 constexpr unsigned kMostJoinedWaves = 4;
 
+// Copying tables is tried for a kernel with this many lookups. It costs a wipe of local memory too.
+constexpr unsigned kFewestLookups = 8;
+constexpr double kWipeClocks = 640;
+constexpr double kTablesMargin = 0.9;
+
+bool is_forced() { return debug_enabled("r600-always-merge"); }
+
+Form generate(LegalFunction legal, const Chip& chip, const Variant& variant) {
+  MachineOptions options = Occupancy(legal.layout, chip, variant).limits();
+  options.favours_latency = legalize::favours_latency(variant, chip);
+  MachineCode code = generate_machine_code(*legal.function, chip, options);
+  return {std::move(legal), std::move(code)};
+}
+
 class Search {
  public:
-  Search(LegalFunction single, const Chip& chip, const Variant& variant)
-      : single_(std::move(single)), chip_(chip), variant_(variant), size_(single_.function->getInstructionCount()) {}
+  Search(LegalFunction single, const Chip& chip, const Variant& variant, bool is_loose)
+      : single_(std::move(single)),
+        chip_(chip),
+        variant_(variant),
+        size_(single_.function->getInstructionCount()),
+        is_loose_(is_loose) {}
 
   Form run() {
     if (variant_.sharing == Sharing::None || !variant_.local_size || single_.needs_its_waves) return compile(single_);
@@ -52,7 +71,7 @@ class Search {
     LegalFunction legal = form.legal;
     legal.layout.arrangement = best.arrangement;
     legalize::regroup(legal, chip_, *variant_.local_size);
-    Form regrouped = generate(std::move(legal));
+    Form regrouped = generate(std::move(legal), chip_, variant_);
     // A joined work-group that does not exist has no memory to spill to.
     return std::move(best.arrangement.joined > 1 && regrouped.code.spill_bytes != 0 ? form : regrouped);
   }
@@ -71,16 +90,9 @@ class Search {
     return {layout, chip_, variant_};
   }
 
-  [[nodiscard]] Form generate(LegalFunction legal) const {
-    MachineOptions options = Occupancy(legal.layout, chip_, variant_).limits();
-    options.favours_latency = legalize::favours_latency(variant_, chip_);
-    MachineCode code = generate_machine_code(*legal.function, chip_, options);
-    return {std::move(legal), std::move(code)};
-  }
-
   [[nodiscard]] Form compile(LegalFunction legal) const {
     legalize::finish(legal, chip_, variant_);
-    return generate(std::move(legal));
+    return generate(std::move(legal), chip_, variant_);
   }
 
   // Parts reach SIMDs that a few large groups would leave idle. Joining small groups gets round the limit on how many
@@ -208,14 +220,39 @@ class Search {
   const Variant& variant_;
   unsigned size_;
   unsigned spent_ = 0;
-  bool is_forced_ = debug_enabled("r600-always-merge");
-  bool is_loose_ = legalize::items_share_nothing(*single_.function) && variant_.local_fits;
+  bool is_forced_ = is_forced();
+  bool is_loose_;  // The hardware's groups need not be the work-groups.
 };
+
+// Of a kernel whose items share nothing. The copy's cost depends on the hardware's groups, so it is added last.
+std::optional<Form> with_local_tables(LegalFunction single, const Chip& chip, const Variant& variant) {
+  const std::vector<legalize::Table> tables = legalize::read_tables_locally(single, chip);
+  if (tables.empty()) return std::nullopt;
+  LegalFunction legal = Search(std::move(single), chip, variant, /*is_loose=*/true).run().legal;
+  legalize::copy_tables(legal, tables, chip, Occupancy(legal.layout, chip, variant).shape().threads);
+  Form form = generate(std::move(legal), chip, variant);
+  // Work-groups that do not exist help with the copy, and have no memory to spill to.
+  return form.code.spill_bytes == 0 ? std::optional(std::move(form)) : std::nullopt;
+}
 
 }  // namespace
 
 Form fastest_form(LegalFunction single, const Chip& chip, const Variant& variant) {
-  return Search(std::move(single), chip, variant).run();
+  const bool is_loose = legalize::items_share_nothing(*single.function) && variant.local_fits;
+  const unsigned lookups = variant.is_busy ? legalize::mark_lookups(*single.function) : 0;
+  const bool tries_tables = lookups >= (is_forced() ? 1 : kFewestLookups) && is_loose && variant.local_size &&
+                            single.layout.local_bytes == 0 && !single.needs_its_waves &&
+                            legalize::loads_may_stray(variant) && !debug_enabled("r600-no-tables");
+  if (!tries_tables) return Search(std::move(single), chip, variant, is_loose).run();
+
+  Form plain = Search(legalize::copy(single), chip, variant, is_loose).run();
+  std::optional<Form> local = with_local_tables(std::move(single), chip, variant);
+  if (!local) return plain;
+  const auto clocks = [&](const Form& form) { return Occupancy(form.legal.layout, chip, variant).clocks(form.code); };
+  const double local_clocks = clocks(*local) + kWipeClocks;
+  if (debug_enabled("r600-forms"))
+    std::fputs(fmt::format("with its tables in local memory: {:.0f} clocks\n", local_clocks).c_str(), stderr);
+  return std::move(local_clocks < kTablesMargin * clocks(plain) || is_forced() ? *local : plain);
 }
 
 }  // namespace teracl::r600

@@ -81,8 +81,9 @@ class AccessEmitter {
       call->setAttributes(access_.position->getAttributes());
       return {emitter_.wrap(call)};
     }
-    llvm::Value* whole =
+    llvm::CallInst* whole =
         call_legal_op(builder_, access_.lanes.size() == 2 ? LegalOp::Fetch64 : LegalOp::Fetch128, operands);
+    if (is_lookup(*access_.position)) mark_as_lookup(*whole);
     Vals lanes;
     for (unsigned i = 0; i < access_.lanes.size(); ++i) {
       lanes.push_back(emitter_.wrap(builder_.CreateExtractElement(whole, builder_.getInt32(i))));

@@ -118,7 +118,12 @@ Facts::Fact Facts::derive(const Instruction& instruction) const {
     case Instruction::Xor: return {result, std::min(a.zeros, b.zeros)};
     case Instruction::And: return {result, std::max(a.zeros, b.zeros)};
     case Instruction::Mul: return {result, std::min(a.zeros + b.zeros, 32U)};
-    case Instruction::Shl: return {result, std::min<unsigned>(a.zeros + b.range.getUnsignedMin().getZExtValue(), 32)};
+    case Instruction::Shl: {
+      // LLVM's own rule gives up on a range that holds both signs.
+      const ConstantRange factor = ConstantRange(llvm::APInt(a.range.getBitWidth(), 1)).shl(b.range);
+      return {result.intersectWith(a.range.multiply(factor)),
+              std::min<unsigned>(a.zeros + b.range.getUnsignedMin().getZExtValue(), 32)};
+    }
     default: return {result};
   }
 }

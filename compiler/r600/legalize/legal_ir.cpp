@@ -11,6 +11,8 @@ namespace {
 
 constexpr llvm::StringLiteral kPrefix = "r600.";
 
+constexpr llvm::StringLiteral kLookupMark = "lookup";
+
 enum class Result : std::uint8_t { Void, Word, Float, Double, Pair, Quad };
 enum class Effect : std::uint8_t { None, Reads, Writes };
 
@@ -130,6 +132,10 @@ std::optional<LegalOp> legal_op_of(const llvm::Value& value) {
 std::uint32_t constant_operand(const llvm::CallInst& call, unsigned index) {
   return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))->getZExtValue();
 }
+
+void mark_as_lookup(llvm::CallInst& fetch) { fetch.addFnAttr(llvm::Attribute::get(fetch.getContext(), kLookupMark)); }
+
+bool is_lookup(const llvm::CallInst& fetch) { return fetch.hasFnAttr(kLookupMark); }
 
 llvm::CallInst* call_legal_op(llvm::IRBuilderBase& builder, LegalOp op, llvm::ArrayRef<llvm::Value*> operands) {
   return builder.CreateCall(declare(builder, op, operands), operands);

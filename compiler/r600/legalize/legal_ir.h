@@ -130,6 +130,10 @@ enum class AtomicOp : std::uint8_t { Add, Sub, And, Or, Xor, MinS, MaxS, MinU, M
 }
 [[nodiscard]] inline bool is_unread(const llvm::CallInst& call) { return (constant_operand(call, 0) & kUnread) != 0; }
 
+// A lookup is a fetch from a table that is small enough to stay in the cache. Only guesses at cost depend on the mark.
+void mark_as_lookup(llvm::CallInst& fetch);
+[[nodiscard]] bool is_lookup(const llvm::CallInst& fetch);
+
 // Emits a call, and declares the operation with the attributes that its effects allow.
 llvm::CallInst* call_legal_op(llvm::IRBuilderBase& builder, LegalOp op, llvm::ArrayRef<llvm::Value*> operands = {});
 

@@ -19,9 +19,11 @@ constexpr double kFetchIssue = 16;
 constexpr double kGatherIssue = 96;  // each of its misses takes the second-level cache's time
 constexpr double kControlLatency = 40;
 constexpr double kFetchLatency = 285;
+constexpr double kLookupLatency = 120;
 
 constexpr double kLocalIssue = 4;
-constexpr double kBytesPerClock = 8;  // one SIMD's share of memory
+constexpr double kRandomConflicts = 2.5;  // about the most of 16 random addresses that share one of 32 banks
+constexpr double kBytesPerClock = 8;      // one SIMD's share of memory
 constexpr double kSlowPathFactor = 96.0 / 18;
 constexpr double kBurstDwords = 8;
 constexpr double kWaveDwordBytes = 256;
@@ -68,18 +70,27 @@ double wasted_clocks(const Instruction& store, double stride) {
 }
 
 // Sixteen threads share 32 banks.
-double bank_conflicts(double stride) {
+double bank_conflicts(Spread address) {
+  const double stride = address.stride;
+  if (address.is_data && std::isnan(stride)) return kRandomConflicts;
   constexpr double kBankBytes = 128;
   if (!std::isfinite(stride) || std::abs(stride) < 1) return 1;
   const auto bytes = static_cast<unsigned>(std::fmod(std::abs(stride), kBankBytes));
   return std::max(std::gcd(bytes, 128U) / 8, 1U);
 }
 
+bool is_lookup(const Instruction& load) { return std::get<Load>(load.action).is_lookup; }
+
+double clause_latency(const Instruction& first) {
+  if (!first.is<Load>()) return kControlLatency;
+  return kControlLatency + (is_lookup(first) ? kLookupLatency : kFetchLatency);
+}
+
 double unit_clocks(const Instruction& instruction, std::span<const Spread> sources) {
-  if (instruction.is<Load>()) return sources[0].is_data ? kGatherIssue : kFetchIssue;
+  if (instruction.is<Load>()) return sources[0].is_data && !is_lookup(instruction) ? kGatherIssue : kFetchIssue;
   if (instruction.is<Store>()) return wasted_clocks(instruction, sources[Store::kIndexSource].stride);
   const bool is_local = info(instruction.op()).encoding == AluEncoding::Lds;
-  return is_local ? kLocalIssue * bank_conflicts(sources[0].stride) : 0;
+  return is_local ? kLocalIssue * bank_conflicts(sources[0]) : 0;
 }
 
 // How often the loops around each block repeat it.
@@ -141,9 +152,7 @@ WaveCost guess_cost(const Shader& shader) {
     const double runs = passes[index] * (block.is_rare ? kRareShare : 1);
     cost.alone += runs * kControlLatency;
     for (const Instruction& instruction : block.instructions) {
-      if (!instruction.joins_clause) {
-        cost.alone += runs * (kControlLatency + (instruction.is<Load>() ? kFetchLatency : 0));
-      }
+      if (!instruction.joins_clause) cost.alone += runs * clause_latency(instruction);
       if (!instruction.is<Load>())
         (instruction.is<Store>() ? cost.waste : cost.local) += runs * instruction.unit_clocks;
       if (instruction.is<Alu>() && !instruction.joins_group) {

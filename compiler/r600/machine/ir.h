@@ -84,8 +84,9 @@ struct Alu {
 
 // Its sources are an address or four coordinates, and its results the components.
 struct Load {
-  Fetch fetch;            // without registers and selects
-  bool coherent = false;  // it must see earlier stores. No load may see later ones.
+  Fetch fetch;             // without registers and selects
+  bool coherent = false;   // it must see earlier stores. No load may see later ones.
+  bool is_lookup = false;  // it is likely to hit the cache, whatever its address
 };
 
 // Its sources are the data's four channels, then the index.

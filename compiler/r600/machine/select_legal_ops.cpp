@@ -132,8 +132,9 @@ class CallSelector {
   Words fetch(unsigned bytes) {
     const bool coherent = constant(1) != 0;
     const unsigned resource = coherent ? abi::uncached_resource(window()) : abi::cached_resource(window());
-    return selector_.emit(make_load(resource, bytes, word(2), constant(3), domain_of(window()), coherent),
-                          word_count(*call_.getType()));
+    Instruction load = make_load(resource, bytes, word(2), constant(3), domain_of(window()), coherent);
+    std::get<Load>(load.action).is_lookup = is_lookup(call_);
+    return selector_.emit(std::move(load), word_count(*call_.getType()));
   }
 
   Words sample() {

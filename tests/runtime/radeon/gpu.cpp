@@ -21,6 +21,21 @@ Grid grid_of(const Extent& groups, const Extent& local_size) {
   return grid;
 }
 
+r600::CompiledKernel busy_code(std::string_view source, const r600::Chip& chip, const Extent& local_size,
+                               const std::optional<Extent>& global_size,
+                               const std::vector<compiler::KnownWord>& known_words) {
+  const compiler::Features features = r600::features(chip);
+  std::string log;
+  const compiler::Module object = compiler::compile_source(source, "-cl-std=CL3.0", {}, features, log);
+  const compiler::Module program = compiler::link(std::array{&object}, "", features);
+  return r600::compile_kernel(program, program.kernels.front(), chip,
+                              {.local_size = local_size,
+                               .known_words = known_words,
+                               .global_size = global_size,
+                               .is_busy = true,
+                               .sharing = r600::Sharing::AcrossGroups});
+}
+
 DeviceKernel& Gpu::load(const compiler::Module& object) {
   const auto executable = std::make_shared<compiler::Module>(compiler::link(std::array{&object}, "", info().features));
   return *kernels_.emplace_back(std::move(context_->load(executable).at(0)));

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/r600/backend.h"
 #include "runtime/device.h"
 
 namespace teracl::runtime::radeon {
@@ -17,6 +18,11 @@ inline constexpr std::array<std::string_view, 4> kTestChips{"cayman", "cypress",
 [[nodiscard]] Device& device_of(std::string_view chip);
 
 [[nodiscard]] Grid grid_of(const Extent& groups, const Extent& local_size);
+
+// What the source's first kernel becomes once it is busy with such launches.
+[[nodiscard]] r600::CompiledKernel busy_code(std::string_view source, const r600::Chip& chip, const Extent& local_size,
+                                             const std::optional<Extent>& global_size = std::nullopt,
+                                             const std::vector<compiler::KnownWord>& known_words = {});
 
 template <typename T>
 [[nodiscard]] ParameterValue by_value(const T& value) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "compiler/r600/backend.h"
 #include "tests/runtime/radeon/gpu.h"
 
 namespace teracl::runtime::radeon {
@@ -16,24 +15,8 @@ using Words = std::vector<std::uint32_t>;
 constexpr std::uint32_t kGroupSize = 256;
 constexpr std::uint32_t kItems = 400 * kGroupSize;
 
-r600::Arrangement arrangement_of(std::string_view source, const r600::Chip& chip, const compiler::Extent& local_size,
-                                 const std::optional<compiler::Extent>& global_size = std::nullopt,
-                                 const std::vector<compiler::KnownWord>& known_words = {}) {
-  const compiler::Features features = r600::features(chip);
-  std::string log;
-  const compiler::Module object = compiler::compile_source(source, "-cl-std=CL3.0", {}, features, log);
-  const compiler::Module program = compiler::link(std::array{&object}, "", features);
-  return r600::compile_kernel(program, program.kernels.front(), chip,
-                              {.local_size = local_size,
-                               .known_words = known_words,
-                               .global_size = global_size,
-                               .is_busy = true,
-                               .sharing = r600::Sharing::AcrossGroups})
-      .layout.arrangement;
-}
-
 unsigned items_per_thread(std::string_view source, const r600::Chip& chip, const compiler::Extent& local_size) {
-  return arrangement_of(source, chip, local_size).items_per_thread;
+  return busy_code(source, chip, local_size).layout.arrangement.items_per_thread;
 }
 
 class MergedItems : public OnEachChip {
@@ -42,8 +25,9 @@ class MergedItems : public OnEachChip {
   Words run(const std::string& body, std::uint32_t n = 0, std::uint32_t group_size = kGroupSize) {
     const std::string source =
         "kernel void k(global const uint* in, global uint* out, uint n) { uint i = get_global_id(0);" + body + "}";
-    const r600::Arrangement arrangement = arrangement_of(source, *r600::find_chip(GetParam()), {group_size, 1, 1},
-                                                         {{kItems / group_size * group_size, 1, 1}}, {{2, 0, n}});
+    const r600::Arrangement arrangement = busy_code(source, *r600::find_chip(GetParam()), {group_size, 1, 1},
+                                                    {{kItems / group_size * group_size, 1, 1}}, {{2, 0, n}})
+                                              .layout.arrangement;
     EXPECT_GT(
         group_size == kGroupSize ? arrangement.items_per_thread : arrangement.items_per_thread * arrangement.joined,
         1U);
@@ -191,7 +175,7 @@ TEST(Merging, KeepsWavesWholeAndGroupsWithLocalMemoryApart) {
   })";
   EXPECT_EQ(items_per_thread(kSource, chip, {128, 1, 1}), 2U);
   EXPECT_EQ(items_per_thread(kSource, chip, {64, 1, 1}), 1U);
-  EXPECT_EQ(arrangement_of(kSource, chip, {1, 256, 1}).merging, r600::Merging::Rows);
+  EXPECT_EQ(busy_code(kSource, chip, {1, 256, 1}).layout.arrangement.merging, r600::Merging::Rows);
 }
 
 TEST(Regrouping, SpreadsAFewGroupsOverTheSimdsUnlessTheyShareMemory) {
@@ -203,7 +187,7 @@ TEST(Regrouping, SpreadsAFewGroupsOverTheSimdsUnlessTheyShareMemory) {
       }
       out[get_global_id(0)] = v;
     })";
-    return arrangement_of(source, *r600::find_chip("cayman"), {256, 1, 1}, {{1024, 1, 1}}).parts;
+    return busy_code(source, *r600::find_chip("cayman"), {256, 1, 1}, {{1024, 1, 1}}).layout.arrangement.parts;
   };
   EXPECT_GT(parts("global"), 1U);
   EXPECT_EQ(parts("local"), 1U);
