@@ -68,7 +68,7 @@ class Search {
     }
     Form& form = best.form;
     if (best.arrangement.parts * best.arrangement.joined == 1) return std::move(form);
-    LegalFunction legal = form.legal;
+    LegalFunction legal = legalize::copy(form.legal);
     legal.layout.arrangement = best.arrangement;
     legalize::regroup(legal, chip_, *variant_.local_size);
     Form regrouped = generate(std::move(legal), chip_, variant_);
@@ -240,10 +240,11 @@ std::optional<Form> with_local_tables(LegalFunction single, const Chip& chip, co
 Form fastest_form(LegalFunction single, const Chip& chip, const Variant& variant) {
   const bool is_loose = legalize::items_share_nothing(*single.function) && variant.local_fits;
   const unsigned lookups = variant.is_busy ? legalize::mark_lookups(*single.function) : 0;
-  const bool tries_tables = lookups >= (is_forced() ? 1 : kFewestLookups) && is_loose && variant.local_size &&
-                            single.layout.local_bytes == 0 && !single.needs_its_waves &&
-                            legalize::loads_may_stray(variant) && !debug_enabled("r600-no-tables");
-  if (!tries_tables) return Search(std::move(single), chip, variant, is_loose).run();
+  const bool has_free_local_memory = is_loose && single.layout.local_bytes == 0 && !single.needs_its_waves;
+  // The copy is laid out for the group's size, and may reach past a buffer.
+  const bool can_copy = variant.local_size && legalize::loads_may_stray(variant) && !debug_enabled("r600-no-tables");
+  if (lookups < (is_forced() ? 1 : kFewestLookups) || !has_free_local_memory || !can_copy)
+    return Search(std::move(single), chip, variant, is_loose).run();
 
   Form plain = Search(legalize::copy(single), chip, variant, is_loose).run();
   std::optional<Form> local = with_local_tables(std::move(single), chip, variant);

@@ -54,6 +54,13 @@ void regroup(LegalFunction& legal, const Chip& chip, const compiler::Extent& loc
   skip_missing_groups(kernel, *group.get(), axis);
 }
 
+llvm::BasicBlock::iterator start_of(llvm::Function& kernel) {
+  llvm::BasicBlock& entry = kernel.getEntryBlock();
+  const auto spill_base =
+      llvm::find_if(entry, [](const llvm::Instruction& step) { return legal_op_of(step) == LegalOp::SpillBase; });
+  return spill_base == entry.end() ? entry.begin() : std::next(spill_base);
+}
+
 // SpillBase stays in the entry block.
 void skip_missing_groups(llvm::Function& kernel, llvm::Value& group, unsigned axis) {
   llvm::BasicBlock& entry = kernel.getEntryBlock();

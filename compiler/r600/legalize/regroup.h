@@ -2,11 +2,9 @@
 
 // Where the items of a work-group share nothing, the hardware's groups can have another size.
 
-#include "compiler/r600/legalize/legalize.h"
+#include <llvm/IR/BasicBlock.h>
 
-namespace llvm {
-class Value;
-}
+#include "compiler/r600/legalize/legalize.h"
 
 namespace teracl::r600::legalize {
 
@@ -15,6 +13,9 @@ namespace teracl::r600::legalize {
 
 // Makes a finished kernel compute its ids from the hardware's, as the parts or the joining of its arrangement demand.
 void regroup(LegalFunction& legal, const Chip& chip, const compiler::Extent& local_size);
+
+// The first place for code that every thread runs, even those of work-groups that do not exist.
+[[nodiscard]] llvm::BasicBlock::iterator start_of(llvm::Function& kernel);
 
 // Ends the kernel at once if `group`, which its entry block computes, lies past the dispatch's last along `axis`.
 void skip_missing_groups(llvm::Function& kernel, llvm::Value& group, unsigned axis);

@@ -1,5 +1,6 @@
 #include "compiler/r600/legalize/tables.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
@@ -7,7 +8,7 @@
 #include "compiler/passes/pass_runner.h"
 #include "compiler/r600/legalize/accesses.h"
 #include "compiler/r600/legalize/polish.h"
-#include "compiler/sizes.h"
+#include "compiler/r600/legalize/regroup.h"
 
 namespace teracl::r600::legalize {
 namespace {
@@ -18,11 +19,16 @@ constexpr std::uint32_t kMostTableBytes = 8192;  // The first-level cache's size
 constexpr std::uint32_t kPieceBytes = abi::kMaxAccessBytes;
 constexpr unsigned kRoundsOfALoop = 16;
 constexpr unsigned kDeepestSum = 4;
+constexpr unsigned kDeepestIndex = 8;
+
+// Of an address. With more, items crowd into 8 or fewer of the 32 banks, and take as long as a fetch or longer.
+constexpr unsigned kMostZeros = 3;
 
 struct Lookup {
   llvm::CallInst* fetch = nullptr;
   LegalOp local_read{};
   Table table{};
+  bool spreads_over_banks = false;
   llvm::SmallVector<llvm::Value*, 4> terms{};  // Their sum is its distance from the table's pointer.
 };
 
@@ -40,18 +46,50 @@ void gather_terms(llvm::Value* sum, unsigned depth, llvm::SmallVectorImpl<llvm::
   for (llvm::Value* part : llvm::cast<llvm::Instruction>(sum)->operand_values()) gather_terms(part, depth - 1, terms);
 }
 
-// Fetches at such places mostly join into wide ones, and move up out of the way.
-bool is_regular(const llvm::Value* index, unsigned depth) {
-  const auto* instruction = llvm::dyn_cast<llvm::Instruction>(index);
-  if (instruction == nullptr || llvm::isa<llvm::PHINode>(index)) return true;
-  if (const std::optional<LegalOp> op = legal_op_of(*index)) return op <= LegalOp::BufferWord;
-  using enum llvm::Instruction::BinaryOps;
-  return depth != 0 && llvm::is_contained({Add, Sub, Mul, Shl}, instruction->getOpcode()) &&
-         llvm::all_of(instruction->operand_values(),
-                      [&](const llvm::Value* part) { return is_regular(part, depth - 1); });
-}
+// What differs among a wave's items, as far as their ids flow through operands.
+class Scatter {
+ public:
+  static constexpr unsigned kNone = 32;
 
-std::optional<Lookup> lookup_of(llvm::CallInst& fetch, const Facts& facts) {
+  Scatter(const llvm::Function& kernel, const Facts& facts) : facts_(facts) {
+    for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+      const std::optional<LegalOp> op = legal_op_of(instruction);
+      if (op == LegalOp::LocalId || op == LegalOp::GroupId) varying_.insert(&instruction);
+    }
+    for (unsigned next = 0; next < varying_.size(); ++next)
+      varying_.insert(varying_[next]->user_begin(), varying_[next]->user_end());
+  }
+
+  // The low bits that are zero in each part of `sum` that scatters the items. Ids and counters do not scatter them:
+  // fetches at such places mostly join into wide ones, and move up out of the way.
+  [[nodiscard]] unsigned zeros(const llvm::Value* sum, unsigned depth) const {
+    const std::optional<LegalOp> op = legal_op_of(*sum);
+    if (!varying_.contains(sum) || llvm::isa<llvm::PHINode>(sum) || op == LegalOp::LocalId || op == LegalOp::GroupId)
+      return kNone;
+    const auto* step = llvm::dyn_cast<llvm::BinaryOperator>(sum);
+    if (step == nullptr || depth == 0) return facts_.trailing_zeros(sum);
+    const auto part = [&](unsigned index) { return zeros(step->getOperand(index), depth - 1); };
+    const auto scaled = [&](unsigned index, std::uint64_t bits) {
+      return static_cast<unsigned>(std::min<std::uint64_t>(part(index) + bits, kNone));
+    };
+    switch (step->getOpcode()) {
+      case llvm::Instruction::Add:
+      case llvm::Instruction::Sub:
+      case llvm::Instruction::Or: return std::min(part(0), part(1));
+      case llvm::Instruction::Mul:
+        return std::min(scaled(0, facts_.trailing_zeros(step->getOperand(1))),
+                        scaled(1, facts_.trailing_zeros(step->getOperand(0))));
+      case llvm::Instruction::Shl: return scaled(0, facts_.range(step->getOperand(1)).getUnsignedMin().getZExtValue());
+      default: return facts_.trailing_zeros(sum);
+    }
+  }
+
+ private:
+  const Facts& facts_;
+  llvm::SetVector<const llvm::Value*> varying_;
+};
+
+std::optional<Lookup> lookup_of(llvm::CallInst& fetch, const Facts& facts, const Scatter& scatter) {
   Lookup lookup{.fetch = &fetch};
   unsigned bytes = 0;
   switch (*legal_op_of(fetch)) {
@@ -71,22 +109,23 @@ std::optional<Lookup> lookup_of(llvm::CallInst& fetch, const Facts& facts) {
   for (const llvm::Value* term : lookup.terms) distance = distance.add(facts.range(term));
   const std::uint64_t start = llvm::alignDown(distance.getUnsignedMin().getZExtValue(), kPieceBytes);
   const std::uint64_t end = llvm::alignTo(distance.getUnsignedMax().getZExtValue() + bytes, kPieceBytes);
-  if (end - start > kMostTableBytes || end > abi::kOffsetMask ||
-      llvm::all_of(lookup.terms, [](const llvm::Value* term) { return is_regular(term, kDeepestSum); })) {
-    return std::nullopt;
-  }
+  if (end - start > kMostTableBytes || end > abi::kOffsetMask) return std::nullopt;
+  const unsigned zeros = scatter.zeros(fetch.getArgOperand(2), kDeepestIndex);
+  if (zeros == Scatter::kNone) return std::nullopt;
+  lookup.spreads_over_banks = zeros <= kMostZeros;
   lookup.table = {word, static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(end)};
   return lookup;
 }
 
 std::vector<Lookup> find_lookups(llvm::Function& kernel) {
   const Facts facts(kernel);
+  const Scatter scatter(kernel, facts);
   std::vector<Lookup> lookups;
   for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
     if (!is_cached_fetch(instruction)) continue;
     auto& fetch = llvm::cast<llvm::CallInst>(instruction);
     if (window_of(fetch) == abi::Window::Scratch) continue;
-    if (std::optional<Lookup> lookup = lookup_of(fetch, facts)) lookups.push_back(std::move(*lookup));
+    if (std::optional<Lookup> lookup = lookup_of(fetch, facts, scatter)) lookups.push_back(std::move(*lookup));
   }
   return lookups;
 }
@@ -100,6 +139,7 @@ unsigned mark_lookups(llvm::Function& kernel) {
   unsigned runs = 0;
   for (const Lookup& lookup : lookups) {
     mark_as_lookup(*lookup.fetch);
+    if (!lookup.spreads_over_banks) continue;
     runs += analyses.get<llvm::LoopAnalysis>().getLoopFor(lookup.fetch->getParent()) != nullptr ? kRoundsOfALoop : 1;
   }
   return runs;
@@ -107,6 +147,7 @@ unsigned mark_lookups(llvm::Function& kernel) {
 
 std::vector<Table> read_tables_locally(LegalFunction& legal, const Chip& chip) {
   std::vector<Lookup> lookups = find_lookups(*legal.function);
+  std::erase_if(lookups, [](const Lookup& lookup) { return !lookup.spreads_over_banks; });
   std::ranges::sort(lookups, {},
                     [](const Lookup& lookup) { return std::pair(lookup.table.pointer_word, lookup.table.start); });
   std::vector<Table> tables;
@@ -150,11 +191,7 @@ void copy_tables(LegalFunction& legal, const std::vector<Table>& tables, const C
                  const compiler::Extent& threads) {
   Emitter emitter(*legal.function, chip);
   llvm::IRBuilderBase& builder = emitter.builder();
-  llvm::BasicBlock& entry = legal.function->getEntryBlock();
-  // Groups that are joined or merged, but do not exist, leave the kernel after this block.
-  const auto spill_base =
-      llvm::find_if(entry, [](const llvm::Instruction& step) { return legal_op_of(step) == LegalOp::SpillBase; });
-  builder.SetInsertPoint(spill_base == entry.end() ? entry.begin() : std::next(spill_base));
+  builder.SetInsertPoint(start_of(*legal.function));
 
   Val first = emitter.op(LegalOp::LocalId, {0}) * kPieceBytes;
   std::uint32_t stride = threads[0] * kPieceBytes;

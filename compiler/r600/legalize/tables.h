@@ -17,7 +17,7 @@ struct Table {
 };
 
 // Marks the lookups of a prepared kernel: its cached fetches from a small table, at an index that is more than a sum of
-// ids and counters. Returns a guess at how many each work-item runs.
+// ids and counters. Returns a guess at how many of those that suit local memory each work-item runs.
 unsigned mark_lookups(llvm::Function& kernel);
 
 // Makes the lookups of a prepared kernel without local memory read from there, where the returned tables must lie in a

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "compiler/sizes.h"
@@ -111,6 +112,42 @@ TEST_P(Tables, MayBeShorterThanTheirIndexAllowsAndChangeBetweenLaunches) {
   }
 }
 
+// Joined groups leave each item fewer registers, so here they are tried, spill and are given up.
+TEST_P(Tables, SurviveAJoiningThatIsGivenUp) {
+  constexpr unsigned kValues = 280;
+  std::string declarations;
+  std::string round;
+  std::string result = "0";
+  for (unsigned n = 0; n < kValues; ++n) {
+    declarations += fmt::format("uint v{0} = i + {0};", n);
+    const unsigned before = (n + kValues - 1) % kValues;
+    round += n % 4 == 0 ? fmt::format("v{} += table[v{} & 255];", n, before)
+                        : fmt::format("v{0} = (v{0} ^ v{1}) + 1;", n, before);
+    result += fmt::format(" ^ v{}", n);
+  }
+  grid_ = grid_of({400, 1, 1}, {48, 1, 1});
+  const Words table = random_table<std::uint32_t>(256, 1);
+  Words expected(items());
+  for (std::uint32_t i = 0; i < expected.size(); ++i) {
+    Words values(kValues);
+    std::iota(values.begin(), values.end(), i);
+    for (unsigned step = 0; step < (2 + (i & 1)) * kValues; ++step) {
+      const std::uint32_t before = values[(step + kValues - 1) % kValues];
+      std::uint32_t& value = values[step % kValues];
+      value = step % 4 == 0 ? value + table[before & 255] : (value ^ before) + 1;
+    }
+    expected[i] = std::accumulate(values.begin(), values.end(), 0U, std::bit_xor{});
+  }
+  EXPECT_EQ(run(build(fmt::format(R"(kernel void k(global uint* out, global const uint* table, uint rounds) {{
+      const uint i = get_group_id(0) * get_local_size(0) + get_local_id(0);
+      {} for (uint r = 0; r < rounds + (i & 1); ++r) {{ {} }}
+      out[i] = {};
+    }})",
+                                  declarations, round, result)),
+                {upload(table), by_value(2U)}),
+            expected);
+}
+
 TEST_P(Tables, GiveWayToALocalArgumentThatLeavesNoRoom) {
   const Words table = random_table<std::uint32_t>(256, 1);
   EXPECT_EQ(run(build(chain(", constant uint* table, local uint* unused", "table[(v + r) & 255] + v + r")),
@@ -118,12 +155,14 @@ TEST_P(Tables, GiveWayToALocalArgumentThatLeavesNoRoom) {
             chains(items(), [&](std::uint32_t v) { return table[v & 255] + v; }));
 }
 
-TEST_P(Tables, StayInMemoryIfLargeWrittenOrSeldomRead) {
+TEST_P(Tables, StayInMemoryIfLargeWrittenStridedOrSeldomRead) {
   for (const std::string& source : {
            chain(", global uint* a", "a[(v + r) & 4095] + v"),
            chain(", global uint* a, global uint* b", "a[(v + r) & 2047] + b[v >> 21]"),
            chain(", global uint* a", "a[(char)(v + r)] + v"),
            chain(", global uint* a", "(a[r] = v, a[v & 255] + v)"),
+           chain(", global uint* a", "a[(v & 31) * 64 + r] + v / 32"),
+           chain(", global uint* a", "a[(v & 31) * 32 + (*a >> r % 32 & 31)] + v / 32"),
            chain(", volatile global uint* a", "a[(v + r) & 255] + v"),
            std::string(
                "kernel void k(global uint* a, global uchar* b) { b[get_global_id(0)] = a[b[get_global_id(0)]]; }"),
