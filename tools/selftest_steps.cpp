@@ -80,7 +80,7 @@ constexpr auto kSteps = std::to_array<SelftestStep>({
      .groups = 96,
      .probes_the_card = true},
     {.subject = "harmless reads far outside global and local memory",
-     .body = "volatile local uint words[4]; out[i] = (in[in[i] >> 2] + words[in[i] >> 2]) & zero;",
+     .body = "volatile local uint words[8000]; out[i] = (in[in[i] >> 2] + words[in[i] >> 2]) & zero;",
      .probes_the_card = true},
     {.subject = "reading back a store", .body = "out[i] = in[i]; out[1024 + i] = out[i + zero] + 1;"},
     {.subject = "another wave's store, after a barrier",

@@ -58,18 +58,14 @@ void seam_costs(Job& job) {
   }
 }
 
-void radix_split(Job& job) {
-  constexpr std::size_t kGroup = 128;
-  constexpr cl_uint kBit = 5;
-  const auto in = random_words(job.pick(48, 384, 6000) * kGroup, 1);
-  std::vector<cl_uint> out;
-  for (auto group = in.begin(); group != in.end(); group += kGroup) {
-    for (const cl_uint bit : {0, 1}) {
-      std::copy_if(group, group + kGroup, std::back_inserter(out),
-                   [&](cl_uint key) { return (key >> kBit & 1) == bit; });
-    }
-  }
-  job.launch("radix_split", {in.size()}, {kGroup}, job.input(in), job.output(out), kBit);
+void merge_runs(Job& job) {
+  constexpr std::size_t kRun = 64;
+  auto in = random_words(job.pick(40, 400, 5000) * 2 * kRun, 1);
+  for (cl_uint& key : in) key %= 1000;
+  for (auto run = in.begin(); run != in.end(); run += kRun) std::sort(run, run + kRun);
+  std::vector<cl_uint> out = in;
+  for (auto pair = out.begin(); pair != out.end(); pair += 2 * kRun) std::sort(pair, pair + (2 * kRun));
+  job.launch("merge_runs", {in.size()}, {2 * kRun}, job.input(in), job.output(out));
 }
 
 void bloom_filter(Job& job) {
@@ -121,7 +117,7 @@ void wavelet(Job& job) {
 std::vector<Workload> held_out_integer_workloads() {
   return {{"bloom_filter", bloom_filter}, {"string_search", string_search},
           {"find_roots", find_roots},     {"seam_costs", seam_costs},
-          {"wavelet", wavelet},           {"radix_split", radix_split}};
+          {"wavelet", wavelet},           {"merge_runs", merge_runs}};
 }
 
 }  // namespace teracl::bench

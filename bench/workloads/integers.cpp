@@ -170,14 +170,34 @@ void floyd_warshall(Job& job) {
   }
 }
 
+void radix_split(Job& job) {
+  constexpr std::size_t kGroup = 128;
+  constexpr cl_uint kBit = 5;
+  const auto in = random_words(job.pick(48, 384, 6000) * kGroup, 1);
+  std::vector<cl_uint> out;
+  for (auto group = in.begin(); group != in.end(); group += kGroup) {
+    for (const cl_uint bit : {0, 1}) {
+      std::copy_if(group, group + kGroup, std::back_inserter(out),
+                   [&](cl_uint key) { return (key >> kBit & 1) == bit; });
+    }
+  }
+  job.launch("radix_split", {in.size()}, {kGroup}, job.input(in), job.output(out), kBit);
+}
+
 }  // namespace
 
 std::vector<Workload> integer_workloads() {
-  return {{"scan", scan},           {"bitonic_sort", bitonic_sort},
-          {"histogram", histogram}, {"binary_search", binary_search},
-          {"chacha", chacha},       {"edit_distance", edit_distance},
-          {"crc32", crc32},         {"collatz", collatz},
-          {"hash_join", hash_join}, {"floyd_warshall", floyd_warshall}};
+  return {{"scan", scan},
+          {"bitonic_sort", bitonic_sort},
+          {"histogram", histogram},
+          {"binary_search", binary_search},
+          {"chacha", chacha},
+          {"edit_distance", edit_distance},
+          {"crc32", crc32},
+          {"collatz", collatz},
+          {"hash_join", hash_join},
+          {"floyd_warshall", floyd_warshall},
+          {"radix_split", radix_split}};
 }
 
 }  // namespace teracl::bench

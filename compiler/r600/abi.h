@@ -56,6 +56,7 @@ enum ArgumentWord : unsigned {
   kGlobalOffset = 20,
   kLocalOverflowStride = 23,
   kNumGroups = 24,
+  kLastLocalWord = 27,   // The byte address of the last dword of a group's local memory.
   kFirstGroup = 28,      // The group id of the dispatch's first group.
   kDispatchGroups = 32,  // How many groups this dispatch has.
   kFirstParameter = 36,
@@ -70,6 +71,15 @@ inline constexpr std::uint32_t kPrivateBase = 0xE0000000;
 // Nothing lives at the start of a window. So null differs from every buffer, and a pointer less a fetch instruction's
 // offset never wraps.
 inline constexpr std::uint32_t kGuardBytes = 4096;
+
+// What unwritten local memory shows. Not zero, so that a kernel which forgets to initialise it does not seem to work.
+inline constexpr std::uint32_t kWipedWord = 0xDEADBEEF;
+
+// About what it takes to fill all local memory with that, before a submission first uses it.
+inline constexpr std::uint32_t kWipeClocks = 640;
+
+// For each thread, in a kernel with KernelLayout::clears_local_memory. A group must have at least that much.
+inline constexpr std::uint32_t kClearedBytes = 16;
 
 // The widest store, and the room that a window keeps free at its end for stores through wild pointers.
 inline constexpr std::uint32_t kMaxAccessBytes = 16;

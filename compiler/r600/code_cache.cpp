@@ -15,11 +15,11 @@ using compiler::bytes_of;
 // Here and in key_of, the bindings stop compiling when a member is added.
 auto fields_of(CompiledKernel& kernel) {
   auto& [name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, layout, statistics] = kernel;
-  auto& [parameter_words, host_steps, constant_data, constant_buffers, local_bytes, private_bytes, windows,
-         frame_registers, arrangement, steering_parameters, ignores_groups] = layout;
+  auto& [parameter_words, host_steps, constant_data, constant_buffers, local_bytes, clears_local_memory, private_bytes,
+         windows, frame_registers, arrangement, steering_parameters, ignores_groups] = layout;
   return std::tie(name, code, gprs, stack_entries, spill_bytes, uses_return_buffer, statistics, parameter_words,
-                  host_steps, constant_data, constant_buffers, local_bytes, private_bytes, windows, frame_registers,
-                  arrangement, steering_parameters, ignores_groups);
+                  host_steps, constant_data, constant_buffers, local_bytes, clears_local_memory, private_bytes, windows,
+                  frame_registers, arrangement, steering_parameters, ignores_groups);
 }
 
 compiler::CacheKey key_of(const compiler::Module& executable, const compiler::KernelInfo& kernel, const Chip& chip,

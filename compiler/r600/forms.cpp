@@ -33,9 +33,8 @@ constexpr double kRegroupingMargin = 0.9;
 
 constexpr unsigned kMostJoinedWaves = 4;
 
-// Copying tables is tried for a kernel with this many lookups. It costs a wipe of local memory too.
+// Copying tables is tried for a kernel with this many lookups.
 constexpr unsigned kFewestLookups = 8;
-constexpr double kWipeClocks = 640;
 constexpr double kTablesMargin = 0.9;
 
 bool is_forced() { return debug_enabled("r600-always-merge"); }
@@ -250,7 +249,7 @@ Form fastest_form(LegalFunction single, const Chip& chip, const Variant& variant
   std::optional<Form> local = with_local_tables(std::move(single), chip, variant);
   if (!local) return plain;
   const auto clocks = [&](const Form& form) { return Occupancy(form.legal.layout, chip, variant).clocks(form.code); };
-  const double local_clocks = clocks(*local) + kWipeClocks;
+  const double local_clocks = clocks(*local) + abi::kWipeClocks;
   if (debug_enabled("r600-forms"))
     std::fputs(fmt::format("with its tables in local memory: {:.0f} clocks\n", local_clocks).c_str(), stderr);
   return std::move(local_clocks < kTablesMargin * clocks(plain) || is_forced() ? *local : plain);

@@ -90,6 +90,8 @@ struct KernelLayout {
   std::vector<std::byte> constant_data;
   std::vector<ConstantBuffer> constant_buffers;
   std::uint32_t local_bytes = 0;  // Of its own variables, which come first in local memory.
+  // Its threads first overwrite the start of local memory, and it reads nothing past abi::kLastLocalWord.
+  bool clears_local_memory = false;
   std::uint32_t private_bytes = 0;
   std::bitset<abi::kWindowCount> windows{};  // Those that it reads or writes.
   std::uint32_t frame_registers = 0;         // That hold its private memory instead, a dword in each.

@@ -36,6 +36,7 @@ struct Dispatch {
   compiler::Extent local_size{};
   compiler::Extent groups{};
   std::uint32_t lds_bytes = 0;
+  bool clears_its_lds = false;  // All that it can read, so it needs no wipe.
 };
 
 [[nodiscard]] drm::BufferObject upload_code(const drm::Card& card, const r600::CompiledKernel& kernel);

@@ -186,13 +186,17 @@ class Launch {
   void dispatch(const Slice& slice) {
     recorder_.reserve(0);  // From here on no heap shrinks.
     const r600::DispatchShape shape = layout().arrangement.shape(grid_.local_size, slice.count);
+    const std::uint64_t cleared = layout().clears_local_memory ? volume(shape.threads) * abi::kClearedBytes : 0;
+    const auto lds_bytes = static_cast<std::uint32_t>(std::clamp(round_up(local_bytes_, 4), cleared, lds_bytes_));
+    block_[abi::kLastLocalWord] = lds_bytes - 4;
     Dispatch dispatch{.kernel = &code_->kernel,
                       .code = &code_->code,
                       .constant_buffers = constant_buffers_,
                       .textures = textures_,
                       .local_size = shape.threads,
                       .groups = shape.groups,
-                      .lds_bytes = static_cast<std::uint32_t>(std::min(local_bytes_, lds_bytes_))};
+                      .lds_bytes = lds_bytes,
+                      .clears_its_lds = lds_bytes == cleared};
     for (unsigned window = 0; window < abi::kWindowCount; ++window) {
       if (!layout().windows.test(window)) continue;
       dispatch.windows.at(window) = window < abi::kHeapCount ? arena_.heap(window) : scratch_for(slice);

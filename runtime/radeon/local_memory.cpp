@@ -10,6 +10,7 @@ namespace {
 using r600::AluInstruction;
 using r600::AluOp;
 using r600::Source;
+using r600::abi::kWipedWord;
 
 constexpr std::uint32_t kGroupsInAClause = 40;
 

@@ -6,9 +6,6 @@
 // it, one group for each SIMD overwrites all of it. Such a group leaves no room for another, so each SIMD gets one.
 namespace teracl::runtime::radeon {
 
-// Not zero, so that a kernel which forgets to initialise its local memory does not seem to work.
-inline constexpr std::uint32_t kWipedWord = 0xDEADBEEF;
-
 class LocalMemoryWiper {
  public:
   explicit LocalMemoryWiper(const drm::Card& card);

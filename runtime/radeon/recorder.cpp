@@ -42,7 +42,7 @@ bool Recorder::will_overwrite(std::span<const std::byte> host) const {
 }
 
 void Recorder::dispatch(const Dispatch& dispatch) {
-  if (dispatch.lds_bytes != 0 && !current().has_wiped_lds) {
+  if (dispatch.lds_bytes != 0 && !dispatch.clears_its_lds && !current().has_wiped_lds) {
     write_dispatch(packets_, arena_.wiper().before(dispatch));
     current().has_wiped_lds = true;
   }

@@ -15,6 +15,7 @@
 #include "compiler/r600/legalize/flatten.h"
 #include "compiler/r600/legalize/inputs.h"
 #include "compiler/r600/legalize/merge_items.h"
+#include "compiler/r600/legalize/own_clearing.h"
 #include "compiler/r600/legalize/polish.h"
 #include "compiler/r600/legalize/precompute.h"
 #include "compiler/r600/legalize/prepare.h"
@@ -23,6 +24,8 @@
 
 namespace teracl::r600::legalize {
 namespace {
+
+constexpr unsigned kFewWaves = 4;  // On each SIMD.
 
 // Whether index arithmetic leads from it to a comparison, an address or a divisor.
 bool steers(const llvm::Argument& parameter) {
@@ -53,8 +56,9 @@ void remove_needless_barriers(const LegalFunction& legal, const Chip& chip, cons
 
 void simplify(llvm::Function& function) {
   remove_redundancy(function);
-  const bool folded = fold_ranges(function);
-  if (simplify_flow(function) || folded) remove_redundancy(function);
+  // A branch is seen to be decided only once the constants have reached its condition.
+  if (fold_ranges(function)) remove_redundancy(function);
+  if (simplify_flow(function)) remove_redundancy(function);
 }
 
 }  // namespace
@@ -65,11 +69,12 @@ bool is_graphics_shader(const llvm::Function& function) {
          convention == llvm::CallingConv::AMDGPU_GS;
 }
 
-bool favours_latency(const Variant& variant, const Chip& chip) {
-  constexpr unsigned kFewWaves = 4;  // On each SIMD.
-  if (!variant.global_size) return variant.sharing == Sharing::None;
-  return volume(*variant.global_size) <= kFewWaves * chip.simds * chip.wave_size;
+std::uint64_t likely_waves(const Variant& variant, const Chip& chip) {
+  if (variant.global_size) return divide_up(volume(*variant.global_size), chip.simds * chip.wave_size);
+  return variant.sharing == Sharing::None ? kFewWaves : variant.waves_per_simd;
 }
+
+bool favours_latency(const Variant& variant, const Chip& chip) { return likely_waves(variant, chip) <= kFewWaves; }
 
 bool talks_without_barriers(const llvm::Function& source) {
   return llvm::any_of(llvm::instructions(source), [](const llvm::Instruction& instruction) {
@@ -109,6 +114,7 @@ LegalFunction prepare(llvm::Function& source, const Chip& chip, const Variant& v
     if (favours_latency(variant, chip) && loads_may_stray(variant) && !legal.needs_its_waves)
       fetch_before_branches(function);
   }
+  legal.layout.clears_local_memory = suits_own_clearing(legal, chip, variant);
   return legal;
 }
 
@@ -145,6 +151,7 @@ void finish(LegalFunction& legal, const Chip& chip, const Variant& variant) {
   form_hardware_operations(function, emitter, facts);
   remove_dead_code(function);
   if (chip.family == Family::Evergreen) relieve_slot_t(function, emitter, facts);
+  if (legal.layout.clears_local_memory) clear_own_local_memory(legal, emitter, variant);
   remove_needless_barriers(legal, chip, variant);
 
   if (debug_enabled("r600-ir")) function.print(llvm::errs());

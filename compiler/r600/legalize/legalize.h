@@ -27,6 +27,9 @@ struct LegalFunction {
 // Whether a load may run for work-items that do not need it, with any address.
 [[nodiscard]] inline bool loads_may_stray(const Variant& variant) { return variant.one_heap && variant.local_fits; }
 
+// That a launch has on each SIMD without merging.
+[[nodiscard]] std::uint64_t likely_waves(const Variant& variant, const Chip& chip);
+
 // Whether a launch may have too few waves to hide each other's waits. Such a one has slots and bandwidth to spare.
 [[nodiscard]] bool favours_latency(const Variant& variant, const Chip& chip);
 

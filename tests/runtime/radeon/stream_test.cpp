@@ -156,7 +156,7 @@ TEST_P(Streams, LocalMemoryShowsNothingOfAnEarlierSubmission) {
   const BufferValue out = zeros(4 * 8160);
   for (int submission = 0; submission < 2; ++submission) {
     launch(kernel, 1, 64, {out, LocalValue{out.size}});
-    EXPECT_EQ(std::ranges::count(download<std::uint32_t>(out), kWipedWord), 8160);
+    EXPECT_EQ(std::ranges::count(download<std::uint32_t>(out), r600::abi::kWipedWord), 8160);
   }
 }
 

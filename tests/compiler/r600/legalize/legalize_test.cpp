@@ -201,11 +201,21 @@ TEST(Legalize, DropsTheSpreadItemsThatABoundExcludes) {
   EXPECT_EQ(legal.blocks(), 1);
 }
 
+TEST(Legalize, TestsTheBoundOfTheOnlySpreadItemLeftOnce) {
+  const Legalized legal(
+      "kernel void k(local int* a) { uint i = get_local_id(0); if (i < 32) a[2 * i] += a[2 * i + 1]; }",
+      {.local_size = {{256, 1, 1}}}, "cayman", Merging::Spread);
+  EXPECT_THAT(legal.text(), testing::ContainsRegex("br i1"));
+  EXPECT_EQ(legal.text().find("br i1"), legal.text().rfind("br i1"));
+}
+
 TEST(Legalize, PairsLocalWritesUnlessAReadComesBetween) {
   EXPECT_EQ(Legalized("kernel void k(local int* a, int i) { a[i] = 1; a[i + 1] = 2; }").count(LegalOp::LocalWrite64),
             1);
-  EXPECT_EQ(Legalized("kernel void k(local int* a, int i) { a[i] = 1; a[i + 1] = *a; }").count(LegalOp::LocalWrite64),
-            0);
+  const Variant large{.sharing = Sharing::WithinGroups};  // A small launch would start with writes that clear.
+  EXPECT_EQ(
+      Legalized("kernel void k(local int* a, int i) { a[i] = 1; a[i + 1] = *a; }", large).count(LegalOp::LocalWrite64),
+      0);
 }
 
 TEST(Legalize, UnrollsALoopOfUnknownLengthIntoWideFetches) {
