@@ -28,7 +28,6 @@ class Chip:
 
 
 CHIPS = {"cayman": Chip(24, 4), "cypress": Chip(20, 5)}
-USUAL_SIZES = ["medium", "large"]
 GROUP_CLOCKS = 4
 FETCH_CLOCKS = 16
 BANDWIDTH_BOUND_SHARE = 0.8  # Of a kernel's cycles, that its traffic alone would take.

@@ -16,7 +16,7 @@ from checker import OCLGRIND_CHECKS, checker_rows
 from cpu import CpuRows
 from driver import BUILD, ROOT, Driver, workloads_by_group
 from glsl import SIZES
-from gpu import CHIPS, USUAL_SIZES, gpu_rows
+from gpu import CHIPS, gpu_rows
 from report import OURS, Report
 
 PEERS = {"intel": "Intel", "pocl": "PoCL", "clover": "Clover", "oclgrind": "Oclgrind"}
@@ -51,8 +51,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--avx2", action="store_true", help="keep every CPU driver to AVX2")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the kernel times' ratios there, in SVG")
     parser.add_argument("--chip", choices=CHIPS, action="append", help="of the virtual card; default: both")
-    parser.add_argument("--size", choices=SIZES, action="append",
-                        help=f"of the workloads on the virtual card; default: {' and '.join(USUAL_SIZES)}")
+    parser.add_argument("--size", choices=SIZES, action="append", help="of the virtual card's workloads; default: all")
     return parser
 
 
@@ -82,7 +81,7 @@ def main() -> int:
         finally:
             for driver in on_cpu:
                 driver.stop()
-        gpu_rows(report, on_gpu, groups, options.chip or list(CHIPS), options.size or USUAL_SIZES)
+        gpu_rows(report, on_gpu, groups, options.chip or list(CHIPS), options.size or list(SIZES))
         checker_rows(report, on_cpu[0], oclgrind, groups)
 
     if report.rows == 0:
