@@ -45,6 +45,7 @@ constexpr auto kWords = std::to_array<DebugWord>({
     {"r600-no-merge", "run one work-item in each thread"},
     {"r600-always-merge", "merge and regroup work-items wherever that is possible, even if it does not pay"},
     {"r600-no-tables", "copy no table into local memory"},
+    {"r600-no-own-clearing", "wipe local memory in a dispatch of its own, even for small launches"},
     {"r600-no-flatten", "keep short branches instead of turning them into selects"},
     {"r600-no-balance", "keep the order of chains of integer additions and bit operations"},
     {"r600-no-hoist", "move no arithmetic into the empty slots of earlier blocks"},

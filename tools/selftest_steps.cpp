@@ -79,6 +79,7 @@ constexpr auto kSteps = std::to_array<SelftestStep>({
              "for (uint n = get_local_id(0); n < 8000; n += 256) if (words[n] != 0xDEADBEEF) out[n] = words[n] | 1;",
      .groups = 96,
      .probes_the_card = true},
+    // A kernel with a smaller array would clamp the address.
     {.subject = "harmless reads far outside global and local memory",
      .body = "volatile local uint words[8000]; out[i] = (in[in[i] >> 2] + words[in[i] >> 2]) & zero;",
      .probes_the_card = true},

@@ -188,7 +188,7 @@ class Launch {
     const r600::DispatchShape shape = layout().arrangement.shape(grid_.local_size, slice.count);
     const std::uint64_t cleared = layout().clears_local_memory ? volume(shape.threads) * abi::kClearedBytes : 0;
     const auto lds_bytes = static_cast<std::uint32_t>(std::clamp(round_up(local_bytes_, 4), cleared, lds_bytes_));
-    block_[abi::kLastLocalWord] = lds_bytes - 4;
+    if (cleared != 0) block_[abi::kLastLocalWord] = lds_bytes - 4;
     Dispatch dispatch{.kernel = &code_->kernel,
                       .code = &code_->code,
                       .constant_buffers = constant_buffers_,
@@ -196,7 +196,7 @@ class Launch {
                       .local_size = shape.threads,
                       .groups = shape.groups,
                       .lds_bytes = lds_bytes,
-                      .clears_its_lds = lds_bytes == cleared};
+                      .clears_its_lds = cleared != 0 && lds_bytes == cleared};
     for (unsigned window = 0; window < abi::kWindowCount; ++window) {
       if (!layout().windows.test(window)) continue;
       dispatch.windows.at(window) = window < abi::kHeapCount ? arena_.heap(window) : scratch_for(slice);

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
 #include <numeric>
 
 #include "tests/api/fixture.h"
@@ -40,6 +43,19 @@ TEST_F(Launch, LocalLoadsSeeStoresToScatteredPlaces) {
       out[id] = ring[id]; })",
                                   32, {{8}, {8}});
   for (cl_int i = 0; i < 32; ++i) EXPECT_EQ(values[i], i + 1);
+}
+
+TEST_F(Launch, WipesTheCardsLocalMemoryOnlyIfAGroupDoesNotClearItsOwn) {
+  const char* log = std::getenv("TERACL_VGPU_STATS");  // It gets a line for each dispatch.
+  if (!on_gpu() || log == nullptr) GTEST_SKIP() << "needs the virtual card's counts";
+  const Kernel peek = kernel("kernel void k(global int* out, volatile local int* words) { *out = words[1]; }");
+  const Buffer out = zeros(4);
+  std::ignore = read<cl_int>(out);
+  for (const auto [bytes, expected] : {std::pair(64U * 16, 1), {(64 * 16) + 1, 2}}) {
+    std::ifstream new_lines(log, std::ios::ate);
+    launch(peek, {{64}, {64}}, out, Local{bytes});
+    EXPECT_EQ(std::count(std::istreambuf_iterator<char>(new_lines), {}, '\n'), expected) << bytes;
+  }
 }
 
 TEST_F(Launch, TakesArgumentsAsTheyAreWhenEnqueued) {

@@ -3,8 +3,10 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/InstIterator.h>
 
+#include "compiler/debug.h"
 #include "compiler/passes/pass_runner.h"
 #include "compiler/r600/legalize/regroup.h"
+#include "compiler/sizes.h"
 
 namespace teracl::r600::legalize {
 namespace {
@@ -56,7 +58,9 @@ Val thread_in_group(Emitter& emitter, const Arrangement& arrangement, const Vari
 }  // namespace
 
 bool suits_own_clearing(const LegalFunction& prepared, const Chip& chip, const Variant& variant) {
-  if (!variant.local_fits || prepared.layout.local_bytes > kMaxGroupSize * abi::kClearedBytes) return false;
+  if (!variant.local_fits || debug_enabled("r600-no-own-clearing")) return false;
+  const std::uint64_t most_threads = variant.local_size ? volume(*variant.local_size) : kMaxGroupSize;
+  if (prepared.layout.local_bytes > most_threads * abi::kClearedBytes) return false;
   const std::vector<Read> reads = local_reads(*prepared.function);
   if (reads.empty() || likely_waves(variant, chip) * (kClearingClocks + reads.size()) > kMostClocks) return false;
   compiler::PassRunner analyses(*prepared.function);

@@ -85,6 +85,17 @@ TEST_P(OwnClearing, ReadsTheLastBytesAndKeepsWhatEarlyWavesWrote) {
   EXPECT_EQ(run(build(kernel_with(body)), {256, 1, 1}, 4096), expected);
 }
 
+// A kernel is busy after 64 such launches, and then knows its group's size and may merge its items.
+// The launches are small enough to clear their own even on Cedar.
+TEST_P(OwnClearing, ShowsNothingOfItsOwnVariablesInGeneralOrBusyCode) {
+  for (const Extent& size : {Extent{64, 1, 1}, {5, 7, 3}, {16, 8, 1}}) {
+    DeviceKernel& kernel =
+        build(kernel_with("volatile local uint own[200]; *data = own[199] + own[*data % 200] + own[*data + 9000];"));
+    for (int launch = 0; launch < 70; ++launch)
+      ASSERT_THAT(run(kernel, size, 4), Each(3 * kWipedWord)) << fmt::format("launch {} of {}", launch, size);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Radeon, OwnClearing, testing::ValuesIn(kTestChips), chip_name);
 
 }  // namespace
