@@ -41,20 +41,6 @@ std::vector<Read> local_reads(llvm::Function& kernel) {
 
 llvm::Instruction* instruction_of(const Read& read) { return llvm::cast<llvm::Instruction>(read.address->getUser()); }
 
-Val thread_in_group(Emitter& emitter, const Arrangement& arrangement, const Variant& variant) {
-  std::optional<compiler::Extent> threads;
-  if (variant.local_size) threads = arrangement.shape(*variant.local_size, {}).threads;
-  Val thread = emitter.word(0);
-  for (const unsigned axis : {2, 1, 0}) {
-    if (threads && threads->at(axis) == 1) continue;
-    const Val count =
-        threads ? emitter.word(threads->at(axis)) : emitter.op(LegalOp::Argument, {abi::kLocalSize + axis});
-    const Val id = emitter.op(LegalOp::LocalId, {axis});
-    thread = thread.is_zero() ? id : emitter.op(LegalOp::MulAddU24, {thread, count, id});
-  }
-  return thread;
-}
-
 }  // namespace
 
 bool suits_own_clearing(const LegalFunction& prepared, const Chip& chip, const Variant& variant) {
@@ -81,7 +67,9 @@ void clear_own_local_memory(const LegalFunction& legal, Emitter& emitter, const 
   }
 
   emitter.builder().SetInsertPoint(start_of(*legal.function));
-  const Val thread = thread_in_group(emitter, legal.layout.arrangement, variant);
+  std::optional<compiler::Extent> threads;
+  if (variant.local_size) threads = legal.layout.arrangement.shape(*variant.local_size, {}).threads;
+  const Val thread = thread_in_group(emitter, threads);
   for (std::uint32_t offset = 0; offset < abi::kClearedBytes; offset += 8) {
     emitter.op(LegalOp::LocalWrite64, {emitter.op(LegalOp::MulAddU24, {thread, abi::kClearedBytes, offset}),
                                        abi::kWipedWord, abi::kWipedWord});

@@ -61,6 +61,18 @@ llvm::BasicBlock::iterator start_of(llvm::Function& kernel) {
   return spill_base == entry.end() ? entry.begin() : std::next(spill_base);
 }
 
+Val thread_in_group(Emitter& emitter, const std::optional<compiler::Extent>& threads) {
+  Val thread = emitter.word(0);
+  for (const unsigned axis : {2, 1, 0}) {
+    if (threads && threads->at(axis) == 1) continue;
+    const Val count =
+        threads ? emitter.word(threads->at(axis)) : emitter.op(LegalOp::Argument, {abi::kLocalSize + axis});
+    const Val id = emitter.op(LegalOp::LocalId, {axis});
+    thread = thread.is_zero() ? id : emitter.op(LegalOp::MulAddU24, {thread, count, id});
+  }
+  return thread;
+}
+
 // SpillBase stays in the entry block.
 void skip_missing_groups(llvm::Function& kernel, llvm::Value& group, unsigned axis) {
   llvm::BasicBlock& entry = kernel.getEntryBlock();

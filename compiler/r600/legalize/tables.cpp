@@ -9,6 +9,7 @@
 #include "compiler/r600/legalize/accesses.h"
 #include "compiler/r600/legalize/polish.h"
 #include "compiler/r600/legalize/regroup.h"
+#include "compiler/sizes.h"
 
 namespace teracl::r600::legalize {
 namespace {
@@ -193,13 +194,8 @@ void copy_tables(LegalFunction& legal, const std::vector<Table>& tables, const C
   llvm::IRBuilderBase& builder = emitter.builder();
   builder.SetInsertPoint(start_of(*legal.function));
 
-  Val first = emitter.op(LegalOp::LocalId, {0}) * kPieceBytes;
-  std::uint32_t stride = threads[0] * kPieceBytes;
-  for (const unsigned axis : {1, 2}) {
-    if (threads.at(axis) > 1)
-      first = emitter.op(LegalOp::MulAddU24, {emitter.op(LegalOp::LocalId, {axis}), stride, first});
-    stride *= threads.at(axis);
-  }
+  const Val first = thread_in_group(emitter, threads) * kPieceBytes;
+  const std::uint32_t stride = volume(threads) * kPieceBytes;
   std::uint32_t place = 0;
   for (const auto [word, start, end] : tables) {
     const Val source = (emitter.op(LegalOp::Argument, {word}) & ~3U) + start;
